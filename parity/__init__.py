@@ -1,0 +1,1 @@
+"""Cases that compare pyfable with R."""

@@ -1,0 +1,1 @@
+"""Panels, distributions, calendars, formulas, errors and options."""

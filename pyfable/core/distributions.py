@@ -1,0 +1,170 @@
+"""Forecast distributions, held as arrays with one cell per series and step."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Protocol
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.core.runner import run_in_chunks
+
+
+class Distribution(ABC):
+    """An array of distributions. NaN marks a cell that has no forecast."""
+
+    @abstractmethod
+    def mean(self) -> Floats: ...
+
+    @abstractmethod
+    def variance(self) -> Floats: ...
+
+    @abstractmethod
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        """One array of cells for each probability, stacked along a new first axis."""
+
+    def quantile(self, probability: float) -> Floats:
+        return self.quantiles([probability])[0]
+
+    def intervals(self, levels: Sequence[float]) -> tuple[Floats, Floats]:
+        """Lower and upper bounds of central intervals, with a row per level (in percent)."""
+        tails = [(100 - level) / 200 for level in levels]
+        bounds = self.quantiles([*tails, *(1 - tail for tail in tails)])
+        return bounds[: len(tails)], bounds[len(tails) :]
+
+
+@dataclass(frozen=True, eq=False)
+class Normal(Distribution):
+    """
+    >>> Normal(np.array([10.0]), np.array([4.0])).quantile(0.975).round(2)
+    array([13.92])
+    """
+
+    mu: Floats
+    sigma2: Floats
+
+    def mean(self) -> Floats:
+        return self.mu
+
+    def variance(self) -> Floats:
+        return self.sigma2
+
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        scores = [NormalDist().inv_cdf(p) for p in probabilities]
+        return self.mu + np.multiply.outer(scores, np.sqrt(self.sigma2))
+
+
+class Monotone(Protocol):
+    """The way back from a model's scale to the data's."""
+
+    @property
+    def increasing(self) -> bool: ...
+
+    def inverse(self, z: Floats) -> Floats: ...
+
+    def inverse_with_derivatives(self, z: Floats) -> tuple[Floats, Floats, Floats]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class BackTransformed(Distribution):
+    """Quantiles are exact; the moments are second-order Taylor approximations, as in fable."""
+
+    base: Distribution
+    transformation: Monotone
+
+    def mean(self) -> Floats:
+        median, _, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
+        return median + curvature * self.base.variance() / 2
+
+    def variance(self) -> Floats:
+        _, slope, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
+        variance = self.base.variance()
+        return slope**2 * variance + (curvature * variance) ** 2 / 2
+
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        if not self.transformation.increasing:
+            probabilities = [1 - p for p in probabilities]
+        return self.transformation.inverse(self.base.quantiles(probabilities))
+
+
+class PathSource(Protocol):
+    """Sample paths that can be drawn again, identically, for any range of series."""
+
+    @property
+    def draws_per_series(self) -> Floats: ...
+
+    def paths(self, start: int, stop: int) -> Floats:
+        """An array of shape (series, steps, paths)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled(Distribution):
+    """The empirical distribution of sample paths, drawn in chunks and never all held at once."""
+
+    source: PathSource
+
+    SECONDS_PER_DRAW = 5e-8
+
+    def summarise(self, statistic: Callable[[Floats], Floats]) -> Floats:
+        """Apply a statistic that turns (series, steps, paths) into (..., series, steps)."""
+
+        def summarise_chunk(start: int, stop: int) -> Floats:
+            with np.errstate(invalid="ignore", over="ignore"):
+                return statistic(self.source.paths(start, stop))
+
+        seconds = self.source.draws_per_series * self.SECONDS_PER_DRAW
+        return np.concatenate(run_in_chunks(summarise_chunk, seconds, "Simulating"), axis=-2)
+
+    def mean(self) -> Floats:
+        return self.summarise(_mean_of_paths)
+
+    def variance(self) -> Floats:
+        def variance_of_paths(paths: Floats) -> Floats:
+            count = np.sum(~np.isnan(paths), axis=-1)
+            squares = (paths - _mean_of_paths(paths)[..., None]) ** 2
+            return _mean_of_paths(squares) * count / np.maximum(count - 1, 1)
+
+        return self.summarise(variance_of_paths)
+
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        # np.nanquantile loops over cells in Python; sorting puts the NaNs last instead.
+        def quantiles_of_paths(paths: Floats) -> Floats:
+            ordered = np.sort(paths, axis=-1)
+            last = np.maximum(np.sum(~np.isnan(paths), axis=-1, keepdims=True) - 1, 0)
+            rank = last * np.asarray(probabilities)
+            below = np.take_along_axis(ordered, np.floor(rank).astype(np.int64), axis=-1)
+            above = np.take_along_axis(ordered, np.ceil(rank).astype(np.int64), axis=-1)
+            between = np.where(above > below, below + (above - below) * (rank % 1), below)
+            return np.moveaxis(between, -1, 0)
+
+        return self.summarise(quantiles_of_paths)
+
+
+def _mean_of_paths(paths: Floats) -> Floats:
+    """Paths that left a model's domain are NaN, and do not count."""
+    return np.nansum(paths, axis=-1) / np.sum(~np.isnan(paths), axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered(Distribution):
+    """Cells picked from other distributions.
+
+    `cells` has the shape of the result. It counts through the parts' cells, flattened and
+    laid end to end.
+    """
+
+    parts: tuple[Distribution, ...]
+    cells: Ints
+
+    def mean(self) -> Floats:
+        return np.concatenate([part.mean().ravel() for part in self.parts])[self.cells]
+
+    def variance(self) -> Floats:
+        return np.concatenate([part.variance().ravel() for part in self.parts])[self.cells]
+
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        count = len(probabilities)
+        flat = [part.quantiles(probabilities).reshape(count, -1) for part in self.parts]
+        return np.concatenate(flat, axis=1).take(self.cells, axis=1)

@@ -1,0 +1,81 @@
+"""Many series held as one flat array."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+
+
+@dataclass(frozen=True, eq=False)
+class PerSeries:
+    """A record whose arrays all have one row per series, so that it can be subset as a whole."""
+
+    def take(self, series: Ints) -> Self:
+        """The same record for the chosen series only, in the order given."""
+        return replace(self, **{f.name: _take(getattr(self, f.name), series) for f in fields(self)})
+
+
+def _take(value: Any, series: Ints) -> Any:
+    if isinstance(value, np.ndarray):
+        return value[series]
+    if isinstance(value, PerSeries):
+        return value.take(series)
+    if type(value) is tuple:
+        return tuple(_take(item, series) for item in value)
+    return value
+
+
+@dataclass(frozen=True, eq=False)
+class Panel(PerSeries):
+    """Series laid end to end: series ``i`` is ``values[offsets[i]:offsets[i + 1]]``.
+
+    NaN marks a missing value.
+
+    >>> panel = Panel.of([[1, 2, 3], [10, 20]])
+    >>> panel.lengths, panel[1]
+    (array([3, 2]), array([10., 20.]))
+    """
+
+    values: Floats
+    offsets: Ints
+
+    def __post_init__(self) -> None:
+        # numba compiles a kernel anew for read-only or strided arrays, which polars hands out.
+        object.__setattr__(self, "values", np.require(self.values, np.float64, "CW"))
+        object.__setattr__(self, "offsets", np.require(self.offsets, np.int64, "CW"))
+
+    @classmethod
+    def of(cls, series: Iterable[ArrayLike]) -> Self:
+        arrays = [np.asarray(one, np.float64) for one in series]
+        lengths = np.array([one.size for one in arrays], np.int64)
+        return cls(np.concatenate([np.empty(0), *arrays]), offsets_from(lengths))
+
+    def __len__(self) -> int:
+        return self.offsets.size - 1
+
+    def __getitem__(self, series: int) -> Floats:
+        return self.values[self.offsets[series] : self.offsets[series + 1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def with_values(self, values: Floats) -> "Panel":
+        """Other values in the same layout."""
+        return Panel(values, self.offsets)
+
+    def take(self, series: Ints) -> Self:
+        lengths = self.lengths[series]
+        return type(self)(self.values[ranges(self.offsets[series], lengths)], offsets_from(lengths))
+
+    def spread(self, per_series: np.ndarray) -> np.ndarray:
+        """Repeat one value per series over that series' rows."""
+        return np.repeat(per_series, self.lengths)
+
+    def series_at(self, rows: Ints) -> Ints:
+        """The series that each row belongs to."""
+        return np.searchsorted(self.offsets, rows, side="right") - 1

@@ -1,0 +1,69 @@
+"""Sharing a batch of series among threads."""
+
+import math
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from pyfable.core.arrays import Floats
+from pyfable.core.options import settings
+
+Result = TypeVar("Result")
+
+# Long enough to fill SIMD lanes, short enough for Ctrl-C and a smooth progress bar.
+CHUNK_SECONDS = 0.2
+# Below this, starting threads costs more than they save.
+INLINE_SECONDS = 0.004
+PROGRESS_DELAY_SECONDS = 2
+
+
+def run_in_chunks(
+    task: Callable[[int, int], Result], seconds: Floats, label: str = "Working"
+) -> list[Result]:
+    """Call ``task(start, stop)`` on consecutive ranges of series; return its results in order.
+
+    `seconds` is a rough cost for each series, good to a factor of a few. The task should spend
+    its time in kernels, which release the GIL. An empty batch makes one call, ``task(0, 0)``.
+    """
+    total = float(seconds.sum())
+    if total < INLINE_SECONDS:
+        return [task(0, seconds.size)]
+
+    threads = settings().threads
+    count = threads * math.ceil(total / CHUNK_SECONDS / threads)
+    cuts = np.searchsorted(np.cumsum(seconds), np.arange(1, count) * (total / count)) + 1
+    chunks = list(pairwise(np.unique([0, *cuts, seconds.size]).tolist()))
+    if len(chunks) == 1 and total < CHUNK_SECONDS:
+        return [task(0, seconds.size)]
+
+    from tqdm import tqdm
+
+    # A pool per call leaves no threads behind for a fork to lose.
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="pyfable")
+    try:
+        sizes = {pool.submit(task, start, stop): stop - start for start, stop in chunks}
+        with tqdm(
+            total=seconds.size,
+            desc=label,
+            unit=" series",
+            delay=PROGRESS_DELAY_SECONDS,
+            leave=False,
+            disable=not _shows_progress(),
+        ) as bar:
+            for done in as_completed(sizes):
+                done.result()
+                bar.update(sizes[done])
+        return [future.result() for future in sizes]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _shows_progress() -> bool:
+    wanted = settings().progress
+    if wanted is None:
+        return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return wanted

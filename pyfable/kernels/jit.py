@@ -1,0 +1,79 @@
+"""How kernels are compiled and cached.
+
+None uses fastmath, which would remove NaN checks. Division follows NumPy and never raises.
+"""
+
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numba import njit
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from pyfable\.([\w.]+) import (.*)", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = _KernelCache(function)
+    return compiled
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def hot(function: Function) -> Function:
+    """Compile a routine for an inner loop. It cannot allocate, so it counts no references."""
+    return njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a small `hot` routine into its callers."""
+    return njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache watches a function's own file. This one also watches all that it imports."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _fingerprint(Path(function.__code__.co_filename))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        cached = super().load_overload(signature, context)
+        if cached is None:
+            _announce_compilation()
+        return cached
+
+
+@functools.cache
+def _fingerprint(file: Path) -> bytes:
+    source = file.read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for module, names in _IMPORT.findall(source):
+        path = _PACKAGE.joinpath(*module.split("."))
+        submodules = (path / f"{name}.py" for name in re.findall(r"\w+", names))
+        for imported in (path.with_suffix(".py"), *submodules):
+            if imported.is_file():
+                digest.update(_fingerprint(imported))
+    return digest.digest()
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    print(
+        "pyfable: compiling for this machine. It takes some seconds, "
+        "only the first time that each feature is used.",
+        file=sys.stderr,
+    )

@@ -1,0 +1,1 @@
+"""A specification and a fit for each family of models."""

@@ -1,0 +1,1 @@
+"""Decompositions, features and accuracy measures, for whole panels."""

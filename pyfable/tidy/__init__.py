@@ -1,0 +1,1 @@
+"""The tidy face: tsibbles, mables, fables and dables."""

@@ -1,0 +1,92 @@
+"""Running R code through rpy2. Data cross as R objects, never as text spliced into code."""
+
+import functools
+import json
+from collections.abc import Iterable, Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.errors import bad_call
+
+# Evaluates code among its inputs, with packages' exports in scope but not attached, so that
+# fable's forecast() and forecast's never mask each other from one call to the next.
+_EVALUATE = """
+function(code, inputs, packages) suppressWarnings(suppressMessages({
+  scope <- new.env(parent = globalenv())
+  for (package in packages) for (name in getNamespaceExports(package))
+    assign(name, getExportedValue(package, name), envir = scope)
+  answer <- eval(parse(text = code), list2env(inputs, parent = scope))
+  as.character(jsonlite::toJSON(answer, digits = I(17), auto_unbox = TRUE, na = "string",
+                                null = "null", dataframe = "columns", force = TRUE))
+}))
+"""
+_NOT_FINITE = {"NA": None, "NaN": None, "Inf": np.inf, "-Inf": -np.inf}
+
+
+@functools.cache
+def _robjects() -> ModuleType:
+    try:
+        from rpy2 import robjects
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
+        raise bad_call(
+            f"R cannot be reached through rpy2: {error}",
+            'install R and `pip install ".[parity]"`, and put R on the PATH or set R_HOME.',
+        ) from error
+    return robjects
+
+
+def is_installed(package: str) -> bool:
+    return bool(_robjects().r["requireNamespace"](package, quietly=True)[0])
+
+
+def run_r(code: str, inputs: Mapping[str, Any], packages: Iterable[str] = ()) -> Any:
+    """Evaluate R code with `inputs` as its variables, and return its value as plain data.
+
+    Named lists and data frames become dicts, vectors become lists (or scalars, at length one),
+    matrices become lists of rows, and NA becomes None. Later packages mask earlier ones.
+    """
+    robjects = _robjects()
+    answer = robjects.r(_EVALUATE)(code, _to_r(inputs), robjects.StrVector(list(packages)))
+    return _restore_special_values(json.loads(answer[0]))
+
+
+def _to_r(value: Any) -> Any:
+    robjects = _robjects()
+    if value is None:
+        return robjects.NULL
+    if isinstance(value, Mapping):
+        return robjects.ListVector({name: _to_r(item) for name, item in value.items()})
+    if isinstance(value, pl.DataFrame):
+        return robjects.r["list2DF"](_to_r(value.to_dict()))
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        return robjects.r["matrix"](_to_r(value.ravel(order="F")), nrow=len(value))
+    if not isinstance(value, pl.Series):
+        value = pl.Series(value if np.ndim(value) else [value], strict=False)
+    return _vector(value)
+
+
+def _vector(column: pl.Series) -> Any:
+    robjects = _robjects()
+    if column.dtype == pl.Date:
+        return robjects.r[".Date"](_vector(column.to_physical()))
+    if isinstance(column.dtype, pl.Datetime):
+        seconds = _vector(column.dt.epoch("us") / 1e6)
+        return robjects.r[".POSIXct"](seconds, tz=column.dtype.time_zone or "UTC")
+    if column.dtype == pl.Boolean:
+        return robjects.BoolVector([robjects.NA_Logical if x is None else x for x in column])
+    if column.dtype.is_numeric():
+        numbers = column.cast(pl.Float64).fill_nan(None)
+        return robjects.FloatVector([robjects.NA_Real if x is None else x for x in numbers])
+    texts = column.cast(pl.String)
+    return robjects.StrVector([robjects.NA_Character if x is None else x for x in texts])
+
+
+def _restore_special_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _restore_special_values(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_restore_special_values(item) for item in value]
+    return _NOT_FINITE.get(value, value) if isinstance(value, str) else value
