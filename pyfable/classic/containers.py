@@ -1,0 +1,216 @@
+"""R's named vectors, labelled matrices and lists, which print as they do in R."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from pyfable.core.arrays import Floats
+from pyfable.core.errors import listing
+from pyfable.core.rformat import LINE_WIDTH, format_named, format_numbers, format_table
+
+
+class Printout(str):
+    """Text that shows without quotes at the prompt."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Named(Mapping[str, float]):
+    """A named vector: a mapping that can also be indexed by position and made into an array.
+
+    >>> par = Named({"alpha": 0.25, "l": 100})
+    >>> par["alpha"], par[1]
+    (0.25, 100.0)
+    >>> par
+     alpha      l
+      0.25 100.00
+    """
+
+    def __init__(self, items: Mapping[str, float] | Iterable[tuple[str, float]] = ()) -> None:
+        self._items = {name: float(value) for name, value in dict(items).items()}
+
+    def __getitem__(self, key: str | int) -> float:
+        if isinstance(key, int | np.integer):
+            return list(self._items.values())[key]
+        return self._items[list(self._items)[position_of(key, list(self._items))]]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._items
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(list(self._items.values()), dtype or np.float64)
+
+    def __repr__(self) -> str:
+        return format_named(self._items) if self._items else "numeric(0)"
+
+
+class Table:
+    """A matrix with named rows and columns.
+
+    Index it by ``[row, column]``, with names or positions. A single name picks a column or a row.
+
+    >>> table = Table([[1, 2.5], [3, 4]], ["Training set", "Test set"], ["ME", "RMSE"])
+    >>> table["Test set", "RMSE"], table["Test set"]["ME"], table["ME"]["Test set"]
+    (4.0, 3.0, 3.0)
+    """
+
+    def __init__(self, values: ArrayLike, rownames: Sequence[str], colnames: Sequence[str]) -> None:
+        self.rownames, self.colnames = list(rownames), list(colnames)
+        self.values: Floats = np.array(values, np.float64).reshape(len(rownames), len(colnames))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __len__(self) -> int:
+        return len(self.rownames)
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, tuple):
+            by_column = isinstance(key, str) and key not in self.rownames
+            key = (slice(None), key) if by_column else (key, slice(None))
+        rows, columns = _positions(key[0], self.rownames), _positions(key[1], self.colnames)
+        values = self.values[rows][..., columns]
+        kept = [
+            [names[at] for at in positions]
+            for names, positions in ((self.rownames, rows), (self.colnames, columns))
+            if np.ndim(positions)
+        ]
+        if len(kept) == 2:
+            return Table(values, *kept)
+        return Named(zip(kept[0], values, strict=True)) if kept else float(values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype, copy=copy)
+
+    def to_polars(self) -> pl.DataFrame:
+        """The same table, with the row names in a first column, ``row``."""
+        columns = dict(zip(self.colnames, self.values.T, strict=True))
+        return pl.DataFrame({"row": self.rownames, **columns}, nan_to_null=True)
+
+    def __repr__(self) -> str:
+        return format_matrix(self.values, self.rownames, self.colnames)
+
+
+def position_of(name: str, names: Sequence[str]) -> int:
+    if name not in names:
+        raise KeyError(f"There is no {name!r}; the names are {listing(names, 40)}.")
+    return names.index(name)
+
+
+def _positions(key: Any, names: Sequence[str]) -> Any:
+    if isinstance(key, str):
+        return position_of(key, names)
+    if isinstance(key, list) and any(isinstance(item, str) for item in key):
+        return [position_of(item, names) for item in key]
+    return np.arange(len(names))[key]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Record:
+    """The base of results that are plain lists in R. Declare subclasses with ``repr=False``."""
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name.replace(".", "_"))
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"${field.name.replace('_', '.')}\n{format_value(getattr(self, field.name))}\n"
+            for field in fields(self)
+            if field.repr
+        )
+
+
+def format_matrix(
+    values: Floats, rownames: Sequence[str], colnames: Sequence[str], digits: int = 7
+) -> str:
+    """A numeric matrix, each column with its own decimals."""
+    cells = (format_numbers(column, digits) for column in values.T)
+    return format_table(zip(colnames, cells, strict=True), rownames)
+
+
+def format_vector(cells: Sequence[str]) -> str:
+    """Cells of one width, each line led by the position of its first.
+
+    >>> print(format_vector(["1", "20"]))
+    [1]  1 20
+    """
+    width, margin = max(map(len, cells)), len(f"[{len(cells)}]")
+    per_line = max((LINE_WIDTH - margin) // (width + 1), 1)
+    padded = [cell.rjust(width) for cell in cells]
+    return "\n".join(
+        " ".join([f"[{at + 1}]".rjust(margin), *padded[at : at + per_line]])
+        for at in range(0, len(cells), per_line)
+    )
+
+
+def format_value(value: Any) -> str:
+    """Anything that a result may hold, as R prints it."""
+    if value is None:
+        return "NULL"
+    if not isinstance(value, str | int | float | list | tuple | np.ndarray | np.generic):
+        return repr(value)
+    array = np.atleast_1d(value)
+    if array.size == 0:
+        return "numeric(0)"
+    if array.dtype.kind in "bU":
+        return format_vector([format_argument(item) for item in array.ravel().tolist()])
+    if array.ndim == 1:
+        return format_vector(format_numbers(array))
+    rows, columns = (range(1, size + 1) for size in array.shape)
+    rownames = [f"[{row},]".rjust(len(f"[{len(rows)},]")) for row in rows]
+    return format_matrix(array, rownames, [f"[,{column}]" for column in columns])
+
+
+def format_argument(value: Any) -> str:
+    """A value as it would be typed in R.
+
+    >>> format_argument((2016, 1)), format_argument(True), format_argument("ANN")
+    ('c(2016, 1)', 'TRUE', '"ANN"')
+    """
+    if value is None:
+        return "NULL"
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    if isinstance(value, str):
+        return f'"{value}"'
+    if isinstance(value, int | float | np.number):
+        return format_numbers([float(value)], 15)[0]
+    if isinstance(value, list | tuple | np.ndarray) and len(value) <= 24:
+        return f"c({', '.join(map(format_argument, value))})"
+    return name_of(value, type(value).__name__.lower())
+
+
+def format_call(function: str, arguments: Mapping[str, Any]) -> str:
+    """A call as R echoes it. A `Printout` among the arguments is shown as it stands."""
+    written = (
+        f"{name.rstrip('_').replace('_', '.')} = "
+        f"{value if isinstance(value, Printout) else format_argument(value)}"
+        for name, value in arguments.items()
+    )
+    return f"{function}({', '.join(written)})"
+
+
+def name_of(value: object, default: str = "y") -> Printout:
+    """The caller's variable that holds a value, for the printouts in which R names the data."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    for scope in (frame.f_locals, frame.f_globals) if frame is not None else ():
+        for name, held in list(scope.items()):
+            if held is value and name.isidentifier() and not name.startswith("_"):
+                return Printout(name)
+    return Printout(default)

@@ -1,0 +1,163 @@
+"""R's generic functions.
+
+A result class joins in by having the method or field of the same name: ``forecast(fit, h=3)`` is
+``fit.forecast(h=3)``, and ``fitted(fit)`` is ``fit.fitted``. Its data are ``fit.x``. A class that
+needs something else registers it, as in ``@residuals.register``.
+"""
+
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
+
+from pyfable.classic.containers import Printout, Table
+from pyfable.classic.series import Series, Ts, as_ts
+from pyfable.core.errors import bad_call, one_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def _part(result: object, generic: str, *names: str) -> Any:
+    for name in names or (generic,):
+        if getattr(result, name, None) is not None:
+            return getattr(result, name)
+    raise bad_call(
+        f"`{generic}()` does not apply to a {type(result).__name__}.",
+        "give it a fitted model, such as `ets(y)`.",
+    )
+
+
+def _is_data(value: object) -> bool:
+    """Whether it is a series in some form, rather than a model or another result."""
+    return isinstance(value, list | tuple | range) or any(
+        hasattr(value, name) for name in ("__array__", "interval") if not hasattr(value, "x")
+    )
+
+
+@singledispatch
+def forecast(object: Any, *args: Any, **options: Any) -> Any:
+    """Forecast from a fitted model, or from a bare series by an automatic one.
+
+    Most models take ``h`` (the number of steps), ``level`` (percentages for the intervals) and
+    ``fan``; see the model's own `forecast` method.
+
+    R equivalent: ``forecast::forecast``.
+    """
+    if _is_data(object):
+        from pyfable.classic.ets_methods import forecast_series
+
+        return forecast_series(object, *args, **options)
+    return _part(object, "forecast")(*args, **options)
+
+
+@singledispatch
+def predict(object: Any, *args: Any, **options: Any) -> Any:
+    """Predict from a fitted model; the same as `forecast` unless it has its own method.
+
+    R equivalent: ``stats::predict``.
+    """
+    return _part(object, "predict", "predict", "forecast")(*args, **options)
+
+
+@singledispatch
+def fitted(object: Any) -> Any:
+    """One-step forecasts of the training data. R equivalent: ``stats::fitted``."""
+    return _part(object, "fitted")
+
+
+@singledispatch
+def residuals(object: Any, type: str = "innovation") -> Any:
+    """The model's own errors, or with ``type="response"`` the data less the fitted values.
+
+    R equivalent: ``stats::residuals``.
+    """
+    if one_of("type", type, ("innovation", "response")) == "response":
+        return _part(object, "residuals", "x") - fitted(object)
+    return _part(object, "residuals")
+
+
+@singledispatch
+def coef(object: Any) -> Any:
+    """A model's parameters, by name. R equivalent: ``stats::coef``."""
+    return _part(object, "coef", "coef", "coefficients", "par")
+
+
+@singledispatch
+def simulate(object: Any, *args: Any, **options: Any) -> Any:
+    """Draw a sample path from a fitted model. R equivalent: ``stats::simulate``."""
+    return _part(object, "simulate")(*args, **options)
+
+
+@singledispatch
+def summary(object: Any) -> Any:
+    """A model with its training errors, or the quartiles of a series.
+
+    R equivalent: ``base::summary``.
+    """
+    if hasattr(object, "summary"):
+        return object.summary()
+    if _is_data(object):
+        from pyfable.classic.measures import quartiles
+
+        return quartiles(as_ts(object))
+    return Printout(f"{object!r}\n\nTraining set error measures:\n{accuracy(object)!r}")
+
+
+@singledispatch
+def accuracy(
+    object: Any,
+    x: "Series | None" = None,
+    test: Any = None,
+    d: int | None = None,
+    D: int | None = None,
+) -> Any:
+    """Error measures on the training data and, given actual values, on the test data.
+
+    Parameters
+    ----------
+    object
+        A forecast, a fitted model, or plain point forecasts.
+    x
+        Actual values. A series is matched to the forecasts by time, anything else by position.
+    test
+        Positions to score, counted from zero; by default, all.
+    d, D
+        Ordinary and seasonal differences in the scale of MASE. By default, one seasonal
+        difference for seasonal data and one ordinary difference otherwise.
+
+    Notes
+    -----
+    R equivalent: ``forecast::accuracy``.
+    """
+    from pyfable.classic.measures import accuracy_table
+
+    if _is_data(object):
+        table: Table = accuracy_table(None, None, object, x, test, d, D)
+        return table
+    point = object.mean if isinstance(getattr(object, "mean", None), Ts) else None
+    return accuracy_table(_part(object, "accuracy", "x"), fitted(object), point, x, test, d, D)
+
+
+@singledispatch
+def plot(x: Any, *args: Any, **options: Any) -> "Figure":
+    """Draw a series, a forecast, a model or a decomposition on a new matplotlib figure.
+
+    Series take R's ``type``, ``col``, ``lty``, ``lwd``, ``main``, ``xlab``, ``ylab``, ``xlim``
+    and ``ylim``. Outside a notebook, follow with ``matplotlib.pyplot.show()`` or the figure's
+    ``savefig``.
+
+    R equivalent: ``plot``.
+    """
+    if _is_data(x):
+        from pyfable.classic.graphics import plot_values
+
+        return plot_values(x, *args, **options)
+    figure: Figure = _part(x, "plot")(*args, **options)
+    return figure
+
+
+@singledispatch
+def lines(x: Any, *args: Any, **options: Any) -> "Figure":
+    """Add a series, or a forecast's means, to the latest plot. R equivalent: ``lines``."""
+    from pyfable.classic.graphics import add_values
+
+    return add_values(x if _is_data(x) else _part(x, "lines", "mean"), *args, **options)
