@@ -1,0 +1,70 @@
+"""Differences, stretches and moments of every series of a panel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.panel import Panel
+from pyfable.kernels.correlation import summarise
+from pyfable.kernels.stretches import find_stretches
+
+# R's `all.equal` takes a smaller relative difference for rounding.
+ROUNDING = 1.5e-8
+
+
+class Moments(NamedTuple):
+    count: Floats  # type: ignore[assignment]
+    mean: Floats
+    sd: Floats
+
+
+def moments(y: Panel) -> Moments:
+    """The number of observed values, and their mean and standard deviation."""
+    return Moments(*summarise(y.values, y.offsets))
+
+
+def is_constant(y: Panel) -> Bools:
+    """Whether the observed values are equal but for rounding, whatever their units."""
+    _, mean, sd = moments(y)
+    return ~(sd > ROUNDING * np.abs(mean))
+
+
+def cut(values: Floats, starts: Ints, stops: Ints) -> Panel:
+    """The panel of ``values[start:stop]`` for ascending stretches that do not overlap."""
+    offsets = offsets_from(stops - starts)
+    whole = offsets[-1] == values.size
+    return Panel(values if whole else values[ranges(starts, stops - starts)], offsets)
+
+
+def longest_runs(y: Panel) -> Panel:
+    """Each series' longest run without a missing value. R equivalent: ``na.contiguous``.
+
+    >>> longest_runs(Panel.of([[1, np.nan, 2, 3, np.nan]]))[0]
+    array([2., 3.])
+    """
+    return cut(y.values, *find_stretches(y.values, y.offsets, True))
+
+
+def drop_missing(y: Panel) -> Panel:
+    """Each series' observed values, closed up. R equivalent: ``na.omit``."""
+    missing = np.flatnonzero(np.isnan(y.values))
+    if missing.size == 0:
+        return y
+    return Panel(np.delete(y.values, missing), y.offsets - np.searchsorted(missing, y.offsets))
+
+
+def difference(y: Panel, lag: int = 1, times: int = 1) -> Panel:
+    """Shorter series of changes over `lag` rows. R equivalent: ``diff(y, lag, times)``.
+
+    >>> difference(Panel.of([[1, 4, 9], [5]])).values
+    array([3., 5.])
+    """
+    for _ in range(times):
+        lost = np.minimum(y.lengths, lag)
+        kept = np.ones(y.values.size, np.bool_)
+        kept[ranges(y.offsets[:-1], lost)] = False
+        with np.errstate(invalid="ignore", over="ignore"):
+            changes = y.values[lag:] - y.values[:-lag]
+        y = Panel(changes[kept[lag:]], y.offsets - offsets_from(lost))
+    return y
