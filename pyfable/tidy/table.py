@@ -1,0 +1,149 @@
+"""What the tidy objects share: a polars frame inside, and tibble-like printing."""
+
+import html
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from pyfable.core.errors import require_columns
+from pyfable.core.interval import Interval
+from pyfable.core.rformat import format_numbers
+
+MODEL = ".model"
+SHOWN_ROWS = 10
+SHOWN_CHARACTERS = 30
+LINE_WIDTH = 100
+
+_INDEX_TYPES = {"year": "year", "quarter": "qtr", "month": "mth", "week": "week"}
+
+# A column as it is printed: its type's short name, its cells, and whether they align right.
+Shown = tuple[str, list[str], bool]
+
+
+class Table(ABC):
+    """A wrapper around a polars frame. For any verb that it lacks, go through `to_polars`."""
+
+    @abstractmethod
+    def to_polars(self) -> pl.DataFrame: ...
+
+    def to_pandas(self) -> Any:
+        return self.to_polars().to_pandas()
+
+    @property
+    def columns(self) -> list[str]:
+        return self.to_polars().columns
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.to_polars().shape
+
+    def __len__(self) -> int:
+        return self.to_polars().height
+
+    def __getitem__(self, column: str) -> pl.Series:
+        require_columns([column], self.columns)
+        return self.to_polars().get_column(column)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_polars().__arrow_c_stream__(requested_schema)
+
+    @abstractmethod
+    def _heading(self) -> list[str]: ...
+
+    @abstractmethod
+    def _preview(self) -> Mapping[str, Shown]:
+        """The first `SHOWN_ROWS` rows of each column."""
+
+    def _footing(self, hidden_columns: Sequence[str] = ()) -> list[str]:
+        lines = [f"{len(self) - SHOWN_ROWS:,} more rows"] if len(self) > SHOWN_ROWS else []
+        if hidden_columns:
+            names = ", ".join(hidden_columns[:20]) + (", ..." if len(hidden_columns) > 20 else "")
+            lines.append(f"{len(hidden_columns):,} more columns: {names}")
+        return lines
+
+    def __repr__(self) -> str:
+        lines = [""] * (min(len(self), SHOWN_ROWS) + 2)
+        hidden: list[str] = []
+        for name, (kind, cells, on_right) in self._preview().items():
+            column = [_printable(name), f"<{kind}>", *cells]
+            width = max(map(len, column))
+            if hidden or (lines[0] and len(lines[0]) + width > LINE_WIDTH):
+                hidden.append(column[0])
+                continue
+            align = str.rjust if on_right else str.ljust
+            lines = [
+                f"{line}  {align(cell, width)}" for line, cell in zip(lines, column, strict=True)
+            ]
+        heading = [f"# {line}" for line in self._heading()]
+        footing = [f"# {line}" for line in self._footing(hidden)]
+        return "\n".join([*heading, *(line.rstrip() for line in lines), *footing])
+
+    def _repr_html_(self) -> str:
+        def notes(lines: list[str]) -> str:
+            return "".join(f"<small>{html.escape(line)}</small><br>" for line in lines)
+
+        def row(tag: str, cells: Sequence[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        preview = self._preview()
+        head = row("th", list(preview)) + row("td", [f"<{kind}>" for kind, *_ in preview.values()])
+        columns = (cells for _, cells, _ in preview.values())
+        body = "".join(row("td", cells) for cells in zip(*columns, strict=True))
+        # The classes stop notebooks from typesetting text between dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{notes(self._heading())}'
+            f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+            f"{notes(self._footing())}</div>"
+        )
+
+
+def heading(
+    kind: str, table: Table, interval: Interval | None, key: Sequence[str], series: int
+) -> list[str]:
+    title = f"A {kind}: {table.shape[0]:,} x {table.shape[1]}"
+    if interval is not None:
+        title += f" [{interval}]" + (f" <{interval.time_zone}>" if interval.time_zone else "")
+    return [title, f"Key: {', '.join(map(_printable, key))} [{series:,}]"] if key else [title]
+
+
+def preview(
+    frame: pl.DataFrame, index: str | None = None, interval: Interval | None = None
+) -> dict[str, Shown]:
+    shown = {}
+    for column in frame.head(SHOWN_ROWS):
+        kind, dtype = str(column.dtype.base_type()).lower().replace("string", "str"), column.dtype
+        if interval is not None and column.name == index:
+            shown[column.name] = (
+                _INDEX_TYPES.get(interval.unit, kind),
+                interval.labels(column).to_list(),
+                True,
+            )
+            continue
+        if dtype.is_float():
+            present = iter(format_numbers(column.drop_nulls().drop_nans(), digits=4))
+            cells = ["null" if x is None else "NaN" if x != x else next(present) for x in column]
+        else:
+            cells = ["null" if x is None else _printable(str(x)) for x in column.to_list()]
+        shown[column.name] = kind, cells, dtype.is_numeric()
+    return shown
+
+
+def _printable(text: str) -> str:
+    """Cut long text, and keep control characters away from the terminal."""
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: 4 * SHOWN_CHARACTERS])
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 3] + "..."
+
+
+def describe_series(keys: pl.DataFrame, series: int) -> str:
+    """A series by its keys, for a message: ``Region="Perth", Purpose=null``."""
+    if not keys.width:
+        return "the series"
+    values = keys.row(int(series), named=True)
+    return ", ".join(
+        f'{name}="{value}"'
+        if isinstance(value, str)
+        else f"{name}={'null' if value is None else value}"
+        for name, value in values.items()
+    )
