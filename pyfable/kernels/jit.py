@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +30,7 @@ def kernel(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """Compile a function that only kernels call."""
+    """Compile a function that only kernels call. Calling it from Python would crash."""
     return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
@@ -41,6 +42,11 @@ def hot(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a small `hot` routine into its callers."""
     return njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+def shared(function: Function) -> Function:
+    """Leave a function as it is for Python, and let kernels call it too."""
+    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

@@ -1,0 +1,207 @@
+"""Estimating every candidate model of every series, and choosing among them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
+from pyfable.core.panel import Panel
+from pyfable.core.runner import run_in_chunks
+from pyfable.kernels.ets.equations import (
+    ERROR,
+    LEVEL,
+    MULTIPLICATIVE,
+    SEASON,
+    SEASONS,
+    SLOPE,
+    TREND,
+)
+from pyfable.kernels.ets.history import LOG_PREDICTIONS, MULTI_STEP, SQUARES, run_models
+from pyfable.kernels.ets.search import Rules, search
+from pyfable.kernels.ets.start import start_states
+from pyfable.kernels.ets.sweep import LIKELIHOOD
+from pyfable.kernels.survey import Survey, survey
+from pyfable.models.ets.forms import FORMS, HAS, SEASONAL
+
+if TYPE_CHECKING:
+    from pyfable.models.ets.spec import Ets
+
+# R's path depends a little on the units, and fails outside these. Such series are rescaled.
+ORDINARY_MAGNITUDES = (1e-4, 1e12)
+# Errors this small, against the data's size, are rounding. Such fits tie, and the simplest wins.
+PERFECT_FIT = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The candidates that a specification leaves for a table, with R's first guess for each."""
+
+    candidates: Ints
+    starts: Floats
+    fixed: Bools  # which of the four smoothing parameters are not estimated
+    period: int
+    rules: Rules
+    ic: str
+    spec: "Ets"
+
+    @property
+    def free(self) -> Bools:
+        """For each of the thirty models, which of its first six parameters are estimated."""
+        return HAS & ~np.append(self.fixed, [False, False])
+
+    def count(self, marked: Bools) -> Ints:
+        """For each of the thirty models, its marked parameters plus its free seasonal states."""
+        return marked.sum(axis=1) + SEASONAL * (self.period - 1)
+
+
+class Estimates(NamedTuple):
+    status: Ints
+    model: Ints
+    parameters: Floats
+
+
+class Trials(NamedTuple):
+    """Every candidate of every series: (series, candidates), then parameters."""
+
+    status: Ints
+    criterion: Floats  # the information criterion; NaN where the candidate failed
+    parameters: Floats
+
+
+class Filtered(NamedTuple):
+    final: Floats
+    sums: Floats
+    history: Floats
+
+
+def estimate(
+    y: Panel, plan: Plan, only: Ints | None = None, smoothing: Floats | None = None
+) -> Estimates:
+    """Each series' best candidate. To refit, `only` names its model and `smoothing` its start."""
+
+    def best_of_chunk(start: int, stop: int) -> Estimates:
+        chunk = slice(start, stop)
+        trials = try_candidates(
+            y.take(np.arange(start, stop)),
+            plan,
+            None if only is None else only[chunk],
+            None if smoothing is None else smoothing[chunk],
+        )
+        # An infinite criterion, from too few observations, still beats a failure.
+        best = np.nan_to_num(trials.criterion, nan=np.inf).argmin(axis=1)
+        parameters = trials.parameters[np.arange(stop - start), best]
+        return Estimates(trials.status, plan.candidates[best], parameters)
+
+    chunks = run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS")
+    return Estimates(*(np.concatenate(part) for part in zip(*chunks, strict=True)))
+
+
+def seconds_to_try(y: Panel, plan: Plan) -> Floats:
+    sizes = plan.count(plan.free)[plan.candidates]
+    evaluations = np.minimum(15 * sizes**2, 2000).sum()
+    return evaluations * (2e-8 + 2e-10 * y.lengths + 2e-11 * plan.period**2)
+
+
+def try_candidates(
+    y: Panel, plan: Plan, only: Ints | None = None, smoothing: Floats | None = None
+) -> Trials:
+    facts, sizes = survey(y), plan.count(plan.free)[plan.candidates]
+    wanted = np.ones((len(y), 1), bool) if only is None else only[:, None] == plan.candidates
+    needs_positive = FORMS[plan.candidates, ERROR] == MULTIPLICATIVE
+    right_sign = wanted & (~needs_positive | (facts.lowest[:, None] > 0))
+    usable = right_sign & (facts.observed[:, None] > sizes + 1)
+
+    series, candidate = _jobs(usable, plan, facts)
+    models, scale = plan.candidates[candidate], _scales(facts.magnitude)
+    values, forms = y.values / y.spread(scale), FORMS[models]
+    spans = np.column_stack([facts.first[series], facts.stop[series]])
+    parameters = np.zeros((series.size, SEASONS + plan.period))
+    parameters[:, :LEVEL] = plan.starts[candidate] if smoothing is None else smoothing[series]
+    start_states(values, spans, forms, parameters)
+    deviance = search(values, spans, forms, plan.free[models], parameters, plan.rules)
+
+    observed = facts.observed[series]
+    if plan.rules.criterion != LIKELIHOOD:
+        sums = run(values, spans, models, parameters).sums
+        deviance = np.where(np.isnan(deviance), np.nan, deviance_of(sums, observed))
+    deviance = np.maximum(deviance, least_deviance(observed, (facts.magnitude / scale)[series]))
+    _rescale(parameters, forms, scale[series])
+
+    criterion = np.full(usable.shape, np.nan)
+    criterion[series, candidate] = information(deviance, sizes[candidate] + 1, observed)[plan.ic]
+    table = np.full((*usable.shape, parameters.shape[1]), np.nan)
+    table[series, candidate] = np.where(np.isnan(deviance)[:, None], np.nan, parameters)
+
+    status = np.where(np.isnan(criterion).all(axis=1), NOT_ESTIMABLE, OK)
+    status[~usable.any(axis=1)] = TOO_SHORT
+    status[~right_sign.any(axis=1)] = NOT_POSITIVE
+    status[facts.observed == 0] = NO_DATA
+    return Trials(status, criterion, table)
+
+
+def _jobs(usable: Bools, plan: Plan, facts: Survey) -> tuple[Ints, Ints]:
+    """The (series, candidate) pairs, ordered so that lanes share sweeps with their like.
+
+    The longest searches go first, so that few lanes stand idle at the end.
+    """
+    series, candidate = np.nonzero(usable)
+    multiplies = FORMS == MULTIPLICATIVE
+    kind = 4 * multiplies[:, TREND] + 2 * SEASONAL + (multiplies[:, ERROR] | multiplies[:, SEASON])
+    length = (facts.stop - facts.first)[series]
+    order = np.lexsort((-length, -kind[plan.candidates][candidate]))
+    return series[order], candidate[order]
+
+
+def _scales(magnitude: Floats) -> Floats:
+    """The power of ten that brings an extraordinary series into the hundreds; otherwise 1."""
+    low, high = ORDINARY_MAGNITUDES
+    ordinary = (magnitude == 0) | ((magnitude >= low) & (magnitude <= high))
+    return 10 ** (np.floor(np.log10(np.where(ordinary, 100, magnitude))) - 2)
+
+
+def _rescale(parameters: Floats, forms: Ints, scale: Floats) -> None:
+    parameters[:, LEVEL] *= scale
+    parameters[:, SLOPE] *= np.where(forms[:, TREND] == MULTIPLICATIVE, 1, scale)
+    parameters[:, SEASONS:] *= np.where(forms[:, SEASON] == MULTIPLICATIVE, 1, scale)[:, None]
+
+
+def run(
+    values: Floats,
+    spans: Ints,
+    models: Ints,
+    parameters: Floats,
+    *,
+    horizons: int = 0,
+    as_fable: bool = False,
+    history_rows: int = 0,
+) -> Filtered:
+    """Filter each span of the values with its model; see `run_models`."""
+    result = Filtered(
+        np.empty(parameters.shape),
+        np.zeros((len(spans), MULTI_STEP + horizons)),
+        np.full((history_rows, values.size), np.nan),
+    )
+    run_models(values, spans, FORMS[models], np.require(parameters, None, "CW"), as_fable, *result)
+    return result
+
+
+def deviance_of(sums: Floats, observed: Ints) -> Floats:
+    """Minus twice the log-likelihood, without the constant terms, as R reports it."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return observed * np.log(sums[:, SQUARES]) + 2 * sums[:, LOG_PREDICTIONS]
+
+
+def least_deviance(observed: Ints, magnitude: Floats) -> Floats:
+    """The deviance of a perfect fit."""
+    rounding = PERFECT_FIT * np.where(magnitude > 0, magnitude, 1)
+    return observed * (np.log(np.maximum(observed, 1)) + 2 * np.log(rounding))
+
+
+def information(deviance: Floats, size: Ints, observed: Ints) -> dict[str, Floats]:
+    """The criteria for a model with `size` estimates, counting the variance."""
+    aic = deviance + 2 * size
+    with np.errstate(divide="ignore", invalid="ignore"):
+        correction = 2 * size * (size + 1) / np.maximum(observed - size - 1, 0)
+        return {"aic": aic, "aicc": aic + correction, "bic": deviance + size * np.log(observed)}

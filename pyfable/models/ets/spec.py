@@ -1,0 +1,283 @@
+"""What to try, and within which limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.core.context import Context
+from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.options import settings
+from pyfable.core.panel import Panel
+from pyfable.kernels.ets.search import Rules
+from pyfable.models.base import Model
+from pyfable.models.definition import Definition, Family, Formula, Special
+from pyfable.models.ets.estimate import Plan, estimate
+from pyfable.models.ets.fit import EtsFit
+from pyfable.models.ets.forms import (
+    ERRORS,
+    HAS,
+    NAMES,
+    NEUTRAL,
+    SEASON_TYPES,
+    SEASONAL,
+    SMOOTHING,
+    TRENDS,
+    is_unstable,
+)
+
+Range = tuple[float, float]
+
+MAX_PERIOD = 400
+R_MAX_PERIOD = 24
+CRITERIA = ("lik", "amse", "mse", "sigma", "mae")  # in the order of the kernel's codes
+
+
+def ETS(
+    formula: Formula = None,
+    *,
+    error: str | Sequence[str] | None = None,
+    trend: str | Sequence[str] | None = None,
+    season: str | Sequence[str] | None = None,
+    period: int | str | None = None,
+    alpha: float | None = None,
+    beta: float | None = None,
+    gamma: float | None = None,
+    phi: float | None = None,
+    alpha_range: Range | None = None,
+    beta_range: Range | None = None,
+    gamma_range: Range | None = None,
+    phi_range: Range | None = None,
+    opt_crit: Literal["lik", "amse", "mse", "sigma", "mae"] | None = None,
+    nmse: int | None = None,
+    bounds: Literal["both", "usual", "admissible"] | None = None,
+    ic: Literal["aicc", "aic", "bic"] | None = None,
+    restrict: bool | None = None,
+) -> Definition:
+    """Exponential smoothing. Whatever is left open is chosen for each series.
+
+    Parameters
+    ----------
+    formula
+        A column, a transformation of one such as "log(y)", or an R formula with the terms
+        ``error()``, ``trend()`` and ``season()``. By default, the only measured column.
+    error, trend, season
+        A type, or several to choose among. Errors are "A" or "M"; trends "N", "A", "Ad", "M" or
+        "Md"; seasons "N", "A" or "M". By default, all but the multiplicative trends.
+    period
+        The seasonal period, as a number up to 400 or as "1 week". By default, the index's.
+    alpha, beta, gamma, phi
+        Fixed smoothing and damping parameters.
+    alpha_range, beta_range, gamma_range, phi_range
+        Limits of the estimates: (0.0001, 0.9999), and (0.8, 0.98) for phi.
+    opt_crit, nmse
+        What estimation minimises: "lik" by default. "amse" averages `nmse` (3) horizons.
+    bounds
+        "usual" keeps to the ranges, "admissible" to forecastable models; "both" is the default.
+    ic
+        The criterion that chooses the model: "aicc" by default.
+    restrict
+        Leave numerically unstable models out of a choice; True by default.
+
+    Notes
+    -----
+    R equivalent: ``fable::ETS``. Missing values and periods above 24 are allowed.
+
+    Examples
+    --------
+    >>> fit = pf.datasets.air_passengers().model(auto=ETS(), holt=ETS(trend="A", season="N"))
+    >>> fit.to_polars().row(0)
+    ('ETS(M,Ad,M)', 'ETS(M,A,N)')
+    """
+    return _FAMILY.define(**locals())
+
+
+@dataclass(frozen=True)
+class Ets(Model):
+    error: tuple[str, ...] = ERRORS
+    trend: tuple[str, ...] = ("N", "A", "Ad")
+    season: tuple[str, ...] = SEASON_TYPES
+    period: float | str | None = None
+    alpha: float | None = None
+    beta: float | None = None
+    gamma: float | None = None
+    phi: float | None = None
+    alpha_range: Range = (1e-4, 0.9999)
+    beta_range: Range = (1e-4, 0.9999)
+    gamma_range: Range = (1e-4, 0.9999)
+    phi_range: Range = (0.8, 0.98)
+    opt_crit: str = "lik"
+    nmse: int = 3
+    bounds: str = "both"
+    ic: str = "aicc"
+    restrict: bool = True
+    # Which R package's own slips `match_r` follows: "fable" or "forecast".
+    package: str = "fable"
+
+    def __post_init__(self) -> None:
+        normalised: dict[str, Any] = {"nmse": whole_number("nmse", self.nmse, most=30)}
+        for name, types in (("error", ERRORS), ("trend", TRENDS), ("season", SEASON_TYPES)):
+            given = getattr(self, name)
+            listed = list(given) if isinstance(given, list | tuple | set) and given else [given]
+            chosen = {one_of(name, item, types) for item in listed}
+            normalised[name] = tuple(item for item in types if item in chosen)
+        for name in SMOOTHING:
+            normalised[f"{name}_range"] = _range(name, getattr(self, f"{name}_range"))
+        for name, value in normalised.items():
+            object.__setattr__(self, name, value)
+        one_of("opt_crit", self.opt_crit, CRITERIA)
+        one_of("bounds", self.bounds, ("both", "usual", "admissible"))
+        one_of("ic", self.ic, ("aicc", "aic", "bic"))
+        one_of("restrict", self.restrict, (True, False))
+        self._check_fixed_parameters()
+
+    def _check_fixed_parameters(self) -> None:
+        present = HAS[self.candidates()].any(axis=0)
+        for name, used, needs in zip(SMOOTHING, present, _NEEDS, strict=False):
+            value = getattr(self, name)
+            if value is None:
+                continue
+            if not _is_number(value):
+                raise bad_call(f"`{name}` must be a number, not {value!r}.")
+            if not used:
+                raise bad_call(f"`{name}` is given, but it needs {needs}.")
+            if self.bounds != "admissible" and not 0 <= value <= 1:
+                raise bad_call(f"`{name}` must be from 0 to 1, not {value}.", _WIDER_BOUNDS)
+
+    def candidates(self) -> Ints:
+        """The numbers of the models to try."""
+        allowed = [
+            number
+            for number, (error, trend, season) in enumerate(NAMES)
+            if error in self.error and trend in self.trend and season in self.season
+        ]
+        if self.restrict and len(allowed) > 1:
+            allowed = [number for number in allowed if not is_unstable(*NAMES[number])]
+        if not allowed:
+            raise bad_call(
+                "All of these ETS models are numerically unstable.",
+                "name a single model, or allow them with `restrict=False`.",
+            )
+        return np.array(allowed)
+
+    def fit(self, y: Panel, context: Context) -> EtsFit:
+        plan = self.plan(context)
+        return EtsFit.of(y, plan, estimate(y, plan))
+
+    def plan(self, context: Context) -> Plan:
+        period = self._period(context)
+        candidates = self.candidates()
+        if period == 1:
+            candidates = candidates[~SEASONAL[candidates]]
+        lower, upper = self._limits()
+        starts = np.array([self._start(number, period, lower, upper) for number in candidates])
+        possible = ~np.isnan(starts).any(axis=1)
+        if not possible.any():
+            raise bad_call(
+                "The fixed parameters and ranges leave no room for beta <= alpha <= 1 - gamma.",
+                _WIDER_BOUNDS,
+            )
+        rules = Rules(
+            criterion=CRITERIA.index(self.opt_crit),
+            horizons=self.nmse,
+            as_fable=settings().match_r and self.package == "fable",
+            usual=self.bounds != "admissible",
+            admissible=self.bounds != "usual",
+            lower=tuple(lower.tolist()),
+            upper=tuple(upper.tolist()),
+        )
+        fixed = np.array([getattr(self, name) is not None for name in SMOOTHING])
+        return Plan(candidates[possible], starts[possible], fixed, period, rules, self.ic, self)
+
+    def _period(self, context: Context) -> int:
+        """The period to use, which is 1 if no seasonal model is to be tried."""
+        if self.season == ("N",):
+            return 1
+        exact = context.seasonal_period(self.period)
+        period, optional = round(exact), "N" in self.season
+        if abs(period - exact) > 0.005 * exact:  # a year of 52.18 weeks passes
+            raise bad_call(f"ETS needs a whole seasonal period, not {exact:g}.")
+        if period == 1 and not optional:
+            raise bad_call(
+                "A seasonal ETS model needs a seasonal period, and this data's is 1.",
+                "give one, as in `period=4`.",
+            )
+        if optional and period > R_MAX_PERIOD and settings().match_r:
+            return 1
+        if period > MAX_PERIOD:
+            problem = (
+                f"ETS allows seasonal periods up to {MAX_PERIOD}, and this data's is {period}."
+            )
+            if self.period is not None or not optional:
+                raise bad_call(
+                    problem, "give a shorter `period=`, or summarise with `.index_by()`."
+                )
+            warn(f"{problem} Only non-seasonal models were tried.")
+            return 1
+        return period
+
+    def _limits(self) -> tuple[Floats, Floats]:
+        """The ranges, narrowed by what is fixed."""
+        lower, upper = np.array([getattr(self, f"{name}_range") for name in SMOOTHING]).T
+        if self.alpha is not None:
+            upper[1:3] = np.minimum(upper[1:3], [self.alpha, 1 - self.alpha])
+        if self.beta is not None:
+            lower[0] = max(lower[0], self.beta)
+        if self.gamma is not None:
+            upper[0] = min(upper[0], 1 - self.gamma)
+        return lower, upper
+
+    def _start(self, number: int, period: int, lower: Floats, upper: Floats) -> Floats:
+        """R's first guess at a model's smoothing parameters; NaN if the limits allow none."""
+        usual = self.bounds != "admissible"
+        # R starts an admissible search from almost no smoothing.
+        low = lower.tolist() if usual else [0, 0, 0, lower[3]]
+        high = upper.tolist() if usual else [1e-3, 1e-3, 1e-3, upper[3]]
+        shares = (0.2 / (period if SEASONAL[number] else 1), 0.1, 0.05, 0.99)
+        start = NEUTRAL.copy()
+        for k, name in enumerate(SMOOTHING):
+            if not HAS[number, k]:
+                continue
+            cap = (np.inf, start[0], 1 - start[0], np.inf)[k]
+            top, given = min(high[k], cap), getattr(self, name)
+            start[k] = low[k] + shares[k] * (top - low[k]) if given is None else given
+            if usual and (top < low[k] if given is None else given > cap + 1e-12):
+                start[k] = np.nan
+        return start
+
+
+_NEEDS = ("a level", "a trend", "a season", 'a damped trend, "Ad" or "Md"')
+_WIDER_BOUNDS = 'change them, or allow any forecastable model with `bounds="admissible"`.'
+
+
+def _is_number(value: Any) -> bool:
+    return (
+        isinstance(value, Real) and not isinstance(value, bool) and bool(np.isfinite(float(value)))
+    )
+
+
+def _range(name: str, given: Any) -> Range:
+    pair = tuple(given) if isinstance(given, list | tuple | np.ndarray) else ()
+    if len(pair) != 2 or not all(map(_is_number, pair)) or pair[0] > pair[1]:
+        raise bad_call(f"`{name}_range` must be two numbers, lower then upper, not {given!r}.")
+    return float(pair[0]), float(pair[1])
+
+
+def _special(component: str, *parameters: str) -> Special:
+    return Special({"method": component} | {name: name for name in parameters})
+
+
+_FAMILY = Family(
+    "ETS",
+    Ets,
+    {
+        "error": _special("error"),
+        "trend": _special(
+            "trend", "alpha", "alpha_range", "beta", "beta_range", "phi", "phi_range"
+        ),
+        "season": _special("season", "period", "gamma", "gamma_range"),
+    },
+)
