@@ -7,11 +7,23 @@ import numpy as np
 import polars as pl
 
 from pyfable.classic.containers import Named
-from pyfable.classic.series import Ts
-from pyfable.core.errors import bad_call
+from pyfable.classic.series import MOST_VALUES, Ts
+from pyfable.core.errors import bad_call, warn
+from pyfable.core.interval import DAYS_IN, MONTHS_IN, NANOSECONDS_IN, Interval
 
 if TYPE_CHECKING:
     from pyfable.tidy.tsibble import Tsibble
+
+INDEX = "index"
+# Without dates, the index counts the unit whose usual seasonal period is the frequency.
+_UNIT_OF: dict[float, str] = {
+    5: "business day",
+    7: "day",
+    24: "hour",
+    48: "30 minutes",
+    52: "week",
+    96: "15 minutes",
+}
 
 
 def read_series(data: Any, frequency: float | None) -> Ts:
@@ -26,9 +38,7 @@ def read_series(data: Any, frequency: float | None) -> Ts:
     if isinstance(data, pl.DataFrame):
         dates = [name for name, kind in data.schema.items() if kind in (pl.Date, pl.Datetime)]
         if len(dates) == 1:
-            from pyfable.tidy.tsibble import tsibble
-
-            return _from_tsibble(tsibble(data, index=dates[0]), frequency)
+            return _from_dated_frame(data, dates[0], frequency)
         names, data = data.columns, np.array([_numbers(column) for column in data]).T
     values = _numbers(data)
     if values.ndim == 2 and values.shape[1] == 1:
@@ -72,13 +82,105 @@ def _pandas_column(name: str, column: Any) -> pl.Series:
     return pl.Series(name, column.tolist(), strict=False)
 
 
+def _from_dated_frame(frame: pl.DataFrame, index: str, frequency: float | None) -> Ts:
+    from pyfable.tidy.tsibble import tsibble
+
+    data = tsibble(frame, index)
+    weekdays = frame[index].dt.weekday()
+    if str(data.interval) == "1D" and weekdays.le(5).all() and len(frame) > 5:
+        data = tsibble(frame, index, interval="business day")
+    return _from_tsibble(data, frequency)
+
+
 def _from_tsibble(data: "Tsibble", frequency: float | None) -> Ts:
-    raise NotImplementedError
+    """A column for each numeric variable, or for each key."""
+    frame, interval = data.to_polars(), data.interval
+    variables = [name for name in data.measured_vars if frame[name].dtype.is_numeric()]
+    if not len(frame) or not variables:
+        raise bad_call("A time series needs at least one row and one numeric column.")
+    ordinals = interval.ordinals(frame[data.index])
+    rows, misaligned = np.divmod(ordinals - ordinals.min(), interval.stride)
+    if misaligned.any():
+        raise bad_call("The series are observed at different times.", "`.filter()` one of them.")
+
+    names = variables
+    if data.n_keys > 1:
+        variables = [data.only_measured("A series per key")]
+        names = ["/".join(map(str, keys)) for keys in data.key_data().iter_rows()]
+    shape = int(rows.max()) + 1, len(names)
+    if shape[0] * shape[1] > MOST_VALUES:
+        raise bad_call(
+            f"At an interval of {interval}, the data span {shape[0]:,} times.",
+            "summarise them to a longer interval, or pass the values without their dates.",
+        )
+    values = np.full(shape, np.nan)
+    series = np.repeat(np.arange(data.n_keys), np.diff(data.offsets))
+    for at, name in enumerate(variables):
+        values[rows, series + at] = data.panel(name).values
+    if data.n_keys == 1 and shape[0] > len(frame):
+        warn(f"{shape[0] - len(frame):,} times have no row in the data; their values are NaN.")
+
+    first, natural = _calendar_position(interval, int(ordinals.min()))
+    if frequency not in (None, natural):
+        first = 1
+    if len(names) == 1:
+        return Ts(values[:, 0], first, frequency or natural)
+    return Ts(values, first, frequency or natural, names)
+
+
+def _calendar_position(interval: Interval, ordinal: int) -> tuple[float, float]:
+    """The time and the frequency of a series that starts at an ordinal."""
+    period = interval.period
+    if interval.dtype.is_integer():
+        frequency = period if period > 1 else 1 / interval.step
+        return ordinal / interval.step / frequency, frequency
+    if interval.unit in MONTHS_IN:
+        return 1970 + ordinal // interval.stride * interval.stride / 12, 12 / interval.stride
+    time = interval.times(np.array([ordinal]))
+    if interval.unit == "week":
+        return time.dt.iso_year()[0] + (time.dt.week()[0] - 1) // interval.step / period, period
+    if interval.unit in DAYS_IN:
+        return 1 + (time.dt.weekday()[0] - 1) % period / period, period
+    nanoseconds = time.dt.time().to_physical()[0]
+    season = nanoseconds // (interval.step * NANOSECONDS_IN[interval.unit])
+    return 1 + season % period / period, period
 
 
 def frame_of(series: Ts) -> pl.DataFrame:
-    raise NotImplementedError
+    columns = zip(series.names or ["value"], series.values.reshape(len(series), -1).T, strict=True)
+    index = _calendar_index(series)
+    return pl.DataFrame(
+        {INDEX: series.times if index is None else index, **dict(columns)}, nan_to_null=True
+    )
+
+
+def _calendar_index(series: Ts) -> pl.Series | None:
+    if not isinstance(series.start, tuple) or 12 % series.frequency:
+        return None
+    steps = _steps(series)
+    if series.frequency == 1:
+        return steps
+    months = Interval("month", 1, pl.Date())
+    return months.times(steps.to_numpy() * (12 // series.period) - 1970 * 12)
+
+
+def _steps(series: Ts) -> pl.Series:
+    return pl.Series(INDEX, round(series.first * series.frequency) + np.arange(len(series)))
 
 
 def tsibble_of(series: Ts) -> "Tsibble":
-    raise NotImplementedError
+    from pyfable.tidy.tsibble import tsibble
+
+    frame, interval = frame_of(series), None
+    if frame[INDEX].dtype.is_float():
+        frame, interval = frame.with_columns(_steps(series)), _UNIT_OF.get(series.frequency)
+        if interval is None and series.frequency > 1:
+            warn(
+                f"No calendar has a frequency of {series.frequency}, so the index counts steps. "
+                f"Give seasonal models `period={series.frequency}`."
+            )
+    elif series.frequency > 1:
+        interval = f"{12 // series.period} months"
+    if series.names is None:
+        return tsibble(frame, INDEX, interval=interval)
+    return tsibble(frame.unpivot(index=INDEX, variable_name="key"), INDEX, "key", interval=interval)

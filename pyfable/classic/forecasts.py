@@ -23,11 +23,11 @@ Levels = float | Sequence[float]
 LONGEST_HORIZON = 1_000_000
 
 
-def horizon_of(h: int | None, x: Ts) -> int:
+def horizon_of(h: int | None, x: Ts, name: str = "h") -> int:
     """Steps to forecast: by default two cycles, or ten steps without seasons."""
     if h is None:
         return int(2 * x.frequency) if x.frequency > 1 else 10
-    return whole_number("h", h, most=LONGEST_HORIZON)
+    return whole_number(name, h, most=LONGEST_HORIZON)
 
 
 def levels_of(level: Levels, fan: bool = False) -> list[float]:

@@ -18,7 +18,7 @@ from pyfable.classic.containers import (
     position_of,
 )
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
 from pyfable.core.rformat import format_number, format_numbers, format_table
 
@@ -31,6 +31,7 @@ Series: TypeAlias = "Ts | ArrayLike | pl.Series | pl.DataFrame | Tsibble"
 
 # Times closer than this share of a step are the same time (R's ts.eps).
 TIME_TOLERANCE = 1e-5
+MOST_VALUES = 100_000_000
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 QUARTERS = ("Qtr1", "Qtr2", "Qtr3", "Qtr4")
 
@@ -364,7 +365,8 @@ def ts(
         steps = Ts([], first, frequency).position_at(last)
         if steps < 0 or steps != int(steps):
             raise bad_call(f"`end` must be a whole number of steps after `start`, not {steps:g}.")
-        values = values[np.arange(int(steps) + 1) % len(values)]
+        length = whole_number("end - start", steps + 1, most=MOST_VALUES)
+        values = values[np.arange(length) % len(values)]
     return Ts(values, first, frequency, names or read.names)
 
 

@@ -4,10 +4,17 @@ import math
 
 import numpy as np
 
-from pyfable.classic.series import Series, Time, Ts, as_time, as_ts, offsets_on_shared_grid, overlap
+from pyfable.classic.series import (
+    MOST_VALUES,
+    Series,
+    Time,
+    Ts,
+    as_time,
+    as_ts,
+    offsets_on_shared_grid,
+    overlap,
+)
 from pyfable.core.errors import bad_call, warn, whole_number
-
-LONGEST_SERIES = 100_000_000
 
 
 def frequency(x: Series) -> float:
@@ -83,7 +90,7 @@ def window(
     begin, stop = math.ceil(low), math.floor(high) + 1
     if not extend:
         begin, stop = max(begin, 0), min(stop, len(x))
-    if not 0 < stop - begin <= LONGEST_SERIES:
+    if not 0 < stop - begin <= MOST_VALUES:
         size = "no observation" if stop <= begin else "too many observations"
         raise bad_call(f"The window from {start} to {end} holds {size}: {reach}.")
     for name, beyond in (("start", low < 0), ("end", high > final)):
@@ -107,7 +114,7 @@ def _padded(x: Ts, begin: int, stop: int) -> np.ndarray:
 def lag(x: Series, k: int = 1) -> Ts:
     """The same values, `k` steps earlier. R equivalent: ``stats::lag``."""
     x = as_ts(x, multiple=True)
-    return x.like(x.values, x.names, -whole_number("k", k, -LONGEST_SERIES, LONGEST_SERIES))
+    return x.like(x.values, x.names, -whole_number("k", k, -MOST_VALUES, MOST_VALUES))
 
 
 def diff(x: Series, lag: int = 1, differences: int = 1) -> Ts:
@@ -128,13 +135,13 @@ def diff(x: Series, lag: int = 1, differences: int = 1) -> Ts:
 
 def head(x: Series, n: int = 6) -> Ts:
     """The first `n` observations, or all but the last ``-n``. R equivalent: ``utils::head``."""
-    return as_ts(x, multiple=True)[: whole_number("n", n, -LONGEST_SERIES, LONGEST_SERIES)]
+    return as_ts(x, multiple=True)[: whole_number("n", n, -MOST_VALUES, MOST_VALUES)]
 
 
 def tail(x: Series, n: int = 6) -> Ts:
     """The last `n` observations, or all but the first ``-n``. R equivalent: ``utils::tail``."""
     x = as_ts(x, multiple=True)
-    return x[-whole_number("n", n, -LONGEST_SERIES, LONGEST_SERIES) or len(x) :]
+    return x[-whole_number("n", n, -MOST_VALUES, MOST_VALUES) or len(x) :]
 
 
 def ts_union(**series: Series) -> Ts:
