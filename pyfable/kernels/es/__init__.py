@@ -1,0 +1,1 @@
+"""Kernels for exponential smoothing as the smooth package estimates it."""

@@ -1,0 +1,1 @@
+"""Exponential smoothing as the smooth package estimates and selects it."""
