@@ -10,7 +10,7 @@ from pyfable.verify import bridge
 
 RECORDINGS = Path(__file__).parent / "recordings"
 # In no package registry, so a live run replays them unless they are installed.
-OPTIONAL_PACKAGES = {"smooth", "tsutils", "greybox"}
+OPTIONAL_PACKAGES = {"smooth", "tsutils", "greybox", "seasonal"}
 SOURCES = pytest.StashKey[Counter]()
 
 

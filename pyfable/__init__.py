@@ -10,6 +10,22 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.core.errors": "PyfableWarning",
         "pyfable.core.options": "options",
         "pyfable.datasets": "datasets",
+        "pyfable.compose.response": "new_transformation",
+        "pyfable.models.ets.spec": "ETS",
+        "pyfable.models.mean": "MEAN",
+        "pyfable.models.random_walk": "NAIVE RW SNAIVE",
+        "pyfable.models.classical": "classical_decomposition",
+        "pyfable.models.stl": "STL",
+        "pyfable.models.x13.model": "X_13ARIMA_SEATS",
+        "pyfable.stats.features": (
+            "box_pierce feat_acf feat_pacf feat_stl guerrero ljung_box "
+            "unitroot_kpss unitroot_ndiffs unitroot_nsdiffs unitroot_pp"
+        ),
+        "pyfable.tidy.correlations": "ACF CCF PACF",
+        "pyfable.tidy.features": "features",
+        "pyfable.tidy.dable": "Dable",
+        "pyfable.tidy.fable": "Fable",
+        "pyfable.tidy.mable": "Mable",
         "pyfable.tidy.calendar": "yearmonth yearquarter yearweek",
         "pyfable.tidy.tsibble": "Tsibble tsibble",
         "pyfable.tidy.time_verbs": "difference new_data",

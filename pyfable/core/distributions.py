@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 from typing import Protocol
 
@@ -24,6 +25,11 @@ class Distribution(ABC):
     @abstractmethod
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         """One array of cells for each probability, stacked along a new first axis."""
+
+    @property
+    def size(self) -> int:
+        """The number of cells."""
+        return self.mean().size
 
     def quantile(self, probability: float) -> Floats:
         return self.quantiles([probability])[0]
@@ -76,7 +82,8 @@ class BackTransformed(Distribution):
 
     def mean(self) -> Floats:
         median, _, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
-        return median + curvature * self.base.variance() / 2
+        variance = self.base.variance()
+        return median + np.where(variance > 0, curvature, 0) * np.nan_to_num(variance) / 2
 
     def variance(self) -> Floats:
         _, slope, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
@@ -117,16 +124,22 @@ class Sampled(Distribution):
         seconds = self.source.draws_per_series * self.SECONDS_PER_DRAW
         return np.concatenate(run_in_chunks(summarise_chunk, seconds, "Simulating"), axis=-2)
 
+    @cached_property
+    def _moments(self) -> Floats:
+        def moments_of_paths(paths: Floats) -> Floats:
+            # Paths that left a model's domain are NaN, and do not count.
+            count = np.sum(~np.isnan(paths), axis=-1)
+            mean = np.nansum(paths, axis=-1) / count
+            squares = np.nansum((paths - mean[..., None]) ** 2, axis=-1)
+            return np.stack([mean, squares / np.where(count > 1, count - 1, np.nan)])
+
+        return self.summarise(moments_of_paths)
+
     def mean(self) -> Floats:
-        return self.summarise(_mean_of_paths)
+        return self._moments[0]
 
     def variance(self) -> Floats:
-        def variance_of_paths(paths: Floats) -> Floats:
-            count = np.sum(~np.isnan(paths), axis=-1)
-            squares = (paths - _mean_of_paths(paths)[..., None]) ** 2
-            return _mean_of_paths(squares) * count / np.maximum(count - 1, 1)
-
-        return self.summarise(variance_of_paths)
+        return self._moments[1]
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         # np.nanquantile loops over cells in Python; sorting puts the NaNs last instead.
@@ -136,15 +149,10 @@ class Sampled(Distribution):
             rank = last * np.asarray(probabilities)
             below = np.take_along_axis(ordered, np.floor(rank).astype(np.int64), axis=-1)
             above = np.take_along_axis(ordered, np.ceil(rank).astype(np.int64), axis=-1)
-            between = np.where(above > below, below + (above - below) * (rank % 1), below)
+            between = np.where(above > below, below * (1 - rank % 1) + above * (rank % 1), below)
             return np.moveaxis(between, -1, 0)
 
         return self.summarise(quantiles_of_paths)
-
-
-def _mean_of_paths(paths: Floats) -> Floats:
-    """Paths that left a model's domain are NaN, and do not count."""
-    return np.nansum(paths, axis=-1) / np.sum(~np.isnan(paths), axis=-1)
 
 
 @dataclass(frozen=True, eq=False)

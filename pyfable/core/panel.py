@@ -76,6 +76,29 @@ class Panel(PerSeries):
         """Repeat one value per series over that series' rows."""
         return np.repeat(per_series, self.lengths)
 
+    def sums(self, values: np.ndarray) -> Floats:
+        """Each series' total of `values`, which are laid out like its own. NaN counts as zero."""
+        totals, filled = np.zeros(len(self)), self.lengths > 0
+        present = np.where(np.isnan(values), 0.0, values)
+        with np.errstate(invalid="ignore"):
+            totals[filled] = np.add.reduceat(present, self.offsets[:-1][filled])
+        return totals
+
+    def counts(self, values: Floats) -> Floats:
+        """How many of `values` are not NaN, in each series."""
+        return self.sums(~np.isnan(values))
+
+    def means(self, values: Floats) -> Floats:
+        """Each series' mean of those `values` that are not NaN; NaN if there are none."""
+        with np.errstate(invalid="ignore"):
+            return self.sums(values) / self.counts(values)
+
+    def variances(self, values: Floats) -> Floats:
+        """Likewise the sample variance, which needs two values."""
+        counts = self.counts(values)
+        squares = self.sums((values - self.spread(self.means(values))) ** 2)
+        return squares / np.where(counts > 1, counts - 1, np.nan)
+
     def series_at(self, rows: Ints) -> Ints:
         """The series that each row belongs to."""
         return np.searchsorted(self.offsets, rows, side="right") - 1

@@ -28,6 +28,8 @@ class Model(ABC):
 
     # Whether rows must be consecutive periods.
     needs_consecutive_rows: ClassVar[bool] = True
+    # False for decompositions, which only have components.
+    forecasts: ClassVar[bool] = True
 
     @property
     def regressors(self) -> tuple[str, ...]:

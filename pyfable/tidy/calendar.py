@@ -101,10 +101,10 @@ def _from_text(unit: str, text: str) -> date:
     year, _, number = text.strip().replace("/", "-").replace(" ", "-").partition("-")
     if not number and len(year) in (5, 6):
         year, number = year[:4], year[4:]
-    if len(year) == 4 and year.isdecimal() and number.isdecimal():
-        # "2020-03" is the third week to yearweek, but March to the others, as in R.
-        if unit == "week" or (unit == "quarter" and len(text.strip()) == 5):
-            return span_of(unit, int(year), number).start.date()
+    # "2020-03" is the third week to yearweek, but March to the others, as in R.
+    counts_units = unit == "week" or (unit == "quarter" and len(number) == 1)
+    if counts_units and len(year) == 4 and year.isdecimal() and number.isdecimal():
+        return span_of(unit, int(year), number).start.date()
     span = read_span(text)
     if span.unit == "year":
         raise bad_call(f"{text!r} names no {unit}.", f"pass the year and the {unit} separately.")
@@ -135,7 +135,7 @@ def as_index(column: pl.Series) -> pl.Series:
     raise bad_call(
         f"The index {column.name!r} is of type {dtype}; it must hold dates, datetimes or whole "
         "numbers.",
-        "build it with `pf.yearmonth()`, `pf.yearquarter()`, `pf.yearweek()` or polars' `pl.date()`.",
+        "build it with `pf.yearmonth()`, `pf.yearquarter()`, `pf.yearweek()` or `pl.date()`.",
     )
 
 

@@ -32,11 +32,16 @@ def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]
     return [*map(expression, flat), *(expression(v).alias(name) for name, v in named.items())]
 
 
+def with_positions(data: Tsibble, wanted: Sequence[pl.Expr]) -> pl.DataFrame:
+    """The data, with the column that `difference` reads if any of the expressions uses it."""
+    if any(POSITION[1:] in str(expression) for expression in wanted):
+        return data.to_polars().with_columns(pl.Series(POSITION, positions(data)))
+    return data.to_polars()
+
+
 def evaluate(data: Tsibble, wanted: Sequence[pl.Expr], by: Sequence[str] = ()) -> pl.DataFrame:
     """The data with these columns added, each computed within groups if there are any."""
-    frame = data.to_polars()
-    if any(POSITION[1:] in str(expression) for expression in wanted):
-        frame = frame.with_columns(pl.Series(POSITION, positions(data)))
+    frame = with_positions(data, wanted)
     added = frame.with_columns(expression.over(by) if by else expression for expression in wanted)
     return added.drop(POSITION, strict=False)
 

@@ -17,7 +17,7 @@ SHOWN_BAD_ROWS = 6
 
 
 def to_frame(data: Any, wanted: tuple[str, ...] = ()) -> pl.DataFrame:
-    """A polars frame from polars, pandas, Arrow or a dict. `wanted` may name pandas index levels."""
+    """A polars frame from polars, pandas, Arrow or a dict. `wanted` may be in pandas' index."""
     if isinstance(data, pl.DataFrame):
         return data.clone()
     if isinstance(data, Table):
@@ -141,7 +141,7 @@ def _refuse_misfits(
     if misfits.size:
         raise bad_call(
             f"The interval is {interval}, but {misfits.size:,} rows are not a whole number of "
-            f"intervals after the row before:\n\n{_show(frame[int(misfits[0]) : int(misfits[0]) + 2])}",
+            f"intervals after the row before:\n\n{_show(frame.slice(int(misfits[0]), 2))}",
             "leave `interval=` out to have it inferred, or summarise with `.index_by()`.",
         )
 

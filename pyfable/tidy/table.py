@@ -109,7 +109,10 @@ def heading(
 
 
 def preview(
-    frame: pl.DataFrame, index: str | None = None, interval: Interval | None = None
+    frame: pl.DataFrame,
+    index: str | None = None,
+    interval: Interval | None = None,
+    longest: int = SHOWN_CHARACTERS,
 ) -> dict[str, Shown]:
     shown = {}
     for column in frame.head(SHOWN_ROWS):
@@ -125,15 +128,15 @@ def preview(
             present = iter(format_numbers(column.drop_nulls().drop_nans(), digits=4))
             cells = ["null" if x is None else "NaN" if x != x else next(present) for x in column]
         else:
-            cells = ["null" if x is None else _printable(str(x)) for x in column.to_list()]
+            cells = ["null" if x is None else _printable(str(x), longest) for x in column.to_list()]
         shown[column.name] = kind, cells, dtype.is_numeric()
     return shown
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, longest: int = SHOWN_CHARACTERS) -> str:
     """Cut long text, and keep control characters away from the terminal."""
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: 4 * SHOWN_CHARACTERS])
-    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 3] + "..."
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: longest + 1])
+    return text if len(text) <= longest else text[: longest - 3] + "..."
 
 
 def describe_series(keys: pl.DataFrame, series: int) -> str:

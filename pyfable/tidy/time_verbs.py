@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Kind = TypeVar("Kind", bound="Tsibble")
 Time = str | int | date
 
-MAX_NEW_ROWS = 1_000_000_000
+MAX_NEW_ROWS = 200_000_000
 # A column that tsibble verbs lend to `difference`; see `positions`.
 POSITION = ".pyfable_position"
 

@@ -12,7 +12,7 @@ from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.interval import Interval
 from pyfable.core.panel import Panel
-from pyfable.tidy import frame_verbs, gaps, time_verbs
+from pyfable.tidy import correlations, features, frame_verbs, gaps, modelling, plotting, time_verbs
 from pyfable.tidy.ingest import arrange, series_offsets, to_frame
 from pyfable.tidy.table import Shown, Table, heading, preview
 
@@ -166,6 +166,20 @@ class Tsibble(Table):
     scan_gaps = gaps.scan_gaps
     count_gaps = gaps.count_gaps
     fill_gaps = gaps.fill_gaps
+
+    ACF = correlations.ACF
+    PACF = correlations.PACF
+    CCF = correlations.CCF
+    features = features.features
+
+    model = modelling.model
+    autoplot = plotting.plot_data
+
+    def to_ts(self) -> Any:
+        """The same data for the classic face. R equivalent: ``as.ts``."""
+        from pyfable.classic.series import as_ts
+
+        return as_ts(self, multiple=True)
 
     def _heading(self) -> list[str]:
         return heading(type(self).__name__.lower(), self, self.interval, self.key, self.n_keys)

@@ -1,0 +1,48 @@
+"""``pyfable demo``."""
+
+import time
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    default="pyfable-demo.png",
+    show_default=True,
+    help="Where to save the plot.",
+)
+def demo(plot: Path) -> None:
+    """Forecast 304 tourism series, print their accuracy and save a plot."""
+    import matplotlib
+    import polars as pl
+
+    import pyfable as pf
+
+    matplotlib.use("Agg")
+    tourism = pf.datasets.tourism()
+    click.echo(f"{tourism}\n")
+
+    started = time.perf_counter()
+    fit = tourism.filter_index(end="2015 Q4").model(ets=pf.ETS("Trips"), snaive=pf.SNAIVE("Trips"))
+    forecasts = fit.forecast(h="2 years")
+    click.echo(f"{fit}\n\nFitted and forecast in {time.perf_counter() - started:.1f} s.\n")
+
+    accuracy = forecasts.accuracy(tourism, by=".model", measures=["RMSE", "MAE", "MASE", "RMSSE"])
+    click.echo("Accuracy on 2016 and 2017, over all series:")
+    with pl.Config(
+        float_precision=3,
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_hide_dataframe_shape=True,
+        tbl_hide_column_data_types=True,
+    ):
+        click.echo(accuracy)
+
+    shown = forecasts.filter(pl.col(".model") == "ets", Region="Snowy Mountains")
+    try:
+        shown.autoplot(tourism).savefig(plot, dpi=120)
+    except (OSError, ValueError) as error:
+        raise click.ClickException(f"Cannot save the plot to {plot}: {error}") from None
+    click.echo(f"\nSaved a plot to {plot}")

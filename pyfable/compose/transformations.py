@@ -1,0 +1,221 @@
+"""Invertible transformations of a response, as chains of simple steps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyfable.core.arrays import Floats
+from pyfable.core.options import settings
+from pyfable.core.panel import Panel, PerSeries
+
+Derivatives = tuple[Floats | float, Floats | float]
+
+
+@dataclass(frozen=True, eq=False)
+class Step(PerSeries, ABC):
+    """A monotone function. It gives NaN for values that it could not give back."""
+
+    @property
+    def increasing(self) -> bool:
+        return True
+
+    @abstractmethod
+    def forward(self, x: Floats) -> Floats: ...
+
+    @abstractmethod
+    def inverse(self, z: Floats) -> Floats: ...
+
+    @abstractmethod
+    def derivatives(self, z: Floats) -> Derivatives:
+        """The inverse's first and second."""
+
+    def estimated(self, x: Panel, period: float) -> "Step":
+        """The step with whatever it must learn from the data."""
+        return self
+
+    def shaped(self, shape: Callable[[Floats], Floats]) -> "Step":
+        """The step with any per-series parameter laid out to match an array."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Step):
+    scale: float = 1.0
+    shift: float = 0.0
+
+    @property
+    def increasing(self) -> bool:
+        return self.scale > 0
+
+    def forward(self, x: Floats) -> Floats:
+        return x * self.scale + self.shift
+
+    def inverse(self, z: Floats) -> Floats:
+        return (z - self.shift) / self.scale
+
+    def derivatives(self, z: Floats) -> Derivatives:
+        return 1 / self.scale, 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Exp(Step):
+    def forward(self, x: Floats) -> Floats:
+        return np.exp(x)
+
+    def inverse(self, z: Floats) -> Floats:
+        return np.log(np.maximum(z, 0))
+
+    def derivatives(self, z: Floats) -> Derivatives:
+        return 1 / z, -1 / z**2
+
+
+@dataclass(frozen=True, eq=False)
+class Power(Step):
+    """For data that are not negative. A forecast below zero stands for the limit at zero."""
+
+    exponent: float
+
+    @property
+    def increasing(self) -> bool:
+        return self.exponent > 0
+
+    def forward(self, x: Floats) -> Floats:
+        return np.where(x < 0, np.nan, x) ** self.exponent
+
+    def _domain(self, z: Floats) -> Floats:
+        # R squares a negative root, which can put a lower bound above the median.
+        return z if settings().match_r and self.exponent == 0.5 else np.maximum(z, 0)
+
+    def inverse(self, z: Floats) -> Floats:
+        return self._domain(z) ** (1 / self.exponent)
+
+    def derivatives(self, z: Floats) -> Derivatives:
+        power, inside = 1 / self.exponent, self._domain(z)
+        slope, curvature = (
+            power * inside ** (power - 1),
+            power * (power - 1) * inside ** (power - 2),
+        )
+        return np.where(inside == z, slope, 0), np.where(inside == z, curvature, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class BoxCox(Step):
+    """``(x**power - 1) / power``, signed for negative x, and the logarithm at a power of zero.
+
+    The power is one number, one per series, or None to choose it by Guerrero's method.
+    """
+
+    power: Any
+
+    def forward(self, x: Floats) -> Floats:
+        if not np.any(self.power):
+            return np.log(x)
+        positive = np.expm1(self.power * np.log(np.abs(x))) / self.power
+        negative = np.where(self.power > 0, -positive - 2 / np.asarray(self.power), np.nan)
+        return np.where(self.power == 0, np.log(x), np.where(x < 0, negative, positive))
+
+    def inverse(self, z: Floats) -> Floats:
+        if not np.any(self.power):
+            return np.exp(z)
+        base = self.power * z + 1
+        # A negative power has a ceiling, and whatever lies beyond it stands for infinity.
+        base = np.where(self.power < 0, np.maximum(base, 0), base)
+        signed = np.where(base < 0, -1, 1) * np.abs(base) ** (1 / np.asarray(self.power, float))
+        return np.where(self.power == 0, np.exp(z), signed)
+
+    def derivatives(self, z: Floats) -> Derivatives:
+        x, base = self.inverse(z), self.power * z + 1
+        slope = np.where(base == 0, self.power == 1, x / base)
+        return slope, np.where(base == 0, 0, (1 - self.power) * slope / base)
+
+    def estimated(self, x: Panel, period: float) -> Step:
+        if self.power is not None:
+            return self
+        from pyfable.stats.guerrero import feasts_lambda
+
+        return BoxCox(feasts_lambda(x, period))
+
+    def shaped(self, shape: Callable[[Floats], Floats]) -> Step:
+        return BoxCox(shape(self.power)) if isinstance(self.power, np.ndarray) else self
+
+
+@dataclass(frozen=True, eq=False)
+class Pair(Step):
+    """A user's own function and its inverse."""
+
+    function: Callable[..., Any]
+    inverse_function: Callable[..., Any]
+    args: tuple[Any, ...]
+    keywords: Mapping[str, Any]
+
+    @property
+    def increasing(self) -> bool:
+        probes = np.logspace(-6, 6, 49)
+        with np.errstate(all="ignore"):
+            changes = np.diff(self.inverse(np.concatenate([-probes[::-1], probes])))
+        return bool(np.sum(changes > 0) >= np.sum(changes < 0))
+
+    def _apply(self, function: Callable[..., Any], values: Floats) -> Floats:
+        flat = function(values.flatten(), *self.args, **self.keywords)
+        return np.asarray(flat, float).reshape(values.shape)
+
+    def forward(self, x: Floats) -> Floats:
+        z = self._apply(self.function, x)
+        return np.where(np.isclose(self.inverse(z), x, rtol=1e-6, atol=1e-9), z, np.nan)
+
+    def inverse(self, z: Floats) -> Floats:
+        return self._apply(self.inverse_function, z)
+
+    def derivatives(self, z: Floats) -> Derivatives:
+        """Five-point differences."""
+        step = 1e-3 * np.maximum(np.abs(z), 1e-2)
+        far_down, down, centre, up, far_up = (self.inverse(z + k * step) for k in range(-2, 3))
+        return (
+            (8 * (up - down) - (far_up - far_down)) / (12 * step),
+            (16 * (up + down) - (far_up + far_down) - 30 * centre) / (12 * step**2),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Transformation(PerSeries):
+    """Steps in the order that they are applied to the data. With none, it changes nothing."""
+
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def increasing(self) -> bool:
+        return sum(not step.increasing for step in self.steps) % 2 == 0
+
+    def estimated(self, y: Panel, period: float) -> "Transformation":
+        done: tuple[Step, ...] = ()
+        for step in self.steps:
+            values = Transformation(done).shaped(y.spread).forward(y.values)
+            done += (step.estimated(y.with_values(values), period),)
+        return Transformation(done)
+
+    def shaped(self, shape: Callable[[Floats], Floats]) -> "Transformation":
+        return replace(self, steps=tuple(step.shaped(shape) for step in self.steps))
+
+    @np.errstate(all="ignore")
+    def forward(self, x: Floats) -> Floats:
+        for step in self.steps:
+            x = step.forward(x)
+        return x
+
+    @np.errstate(all="ignore")
+    def inverse(self, z: Floats) -> Floats:
+        for step in reversed(self.steps):
+            z = step.inverse(z)
+        return z
+
+    @np.errstate(all="ignore")
+    def inverse_with_derivatives(self, z: Floats) -> tuple[Floats, Floats, Floats]:
+        slope, curvature = np.ones_like(z), np.zeros_like(z)
+        for step in reversed(self.steps):
+            first, second = step.derivatives(z)
+            slope, curvature = first * slope, second * slope**2 + first * curvature
+            z = step.inverse(z)
+        return z, slope, np.where(np.isinf(z), 0, curvature)

@@ -1,0 +1,26 @@
+"""The table of estimates with t tests."""
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.models.base import SERIES
+
+
+def t_tests(
+    series: Ints, term: str | pl.Series, estimate: Floats, std_error: Floats, freedom: Floats
+) -> pl.DataFrame:
+    from scipy.special import stdtr
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = estimate / std_error
+    return pl.DataFrame(
+        {
+            SERIES: series,
+            "term": pl.repeat(term, series.size, eager=True) if isinstance(term, str) else term,
+            "estimate": estimate,
+            "std.error": std_error,
+            "statistic": statistic,
+            "p.value": 2 * stdtr(freedom, -np.abs(statistic)),
+        }
+    )

@@ -1,0 +1,105 @@
+"""The historical mean as a forecast."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions import Normal
+from pyfable.core.errors import NO_DATA, OK, whole_number
+from pyfable.core.panel import Panel
+from pyfable.core.rformat import format_number
+from pyfable.kernels.lags import trailing_means
+from pyfable.models.base import Fit, Model
+from pyfable.models.coefficients import t_tests
+from pyfable.models.definition import Definition, Family, Formula, Special
+
+
+def MEAN(formula: Formula = None, *, window: int | None = None) -> Definition:
+    """Forecast the mean of the series, or of its last `window` periods.
+
+    R equivalent: ``fable::MEAN``, with the formula term ``window(size)``.
+
+    >>> data = pf.tsibble({"t": [1, 2, 3, 4], "y": [2, 4, 6, 12]}, index="t")
+    >>> data.model(MEAN(), MEAN(window=2)).forecast(h=1)[".mean"].to_list()
+    [6.0, 9.0]
+    """
+    return _FAMILY.define(formula, window=window)
+
+
+@dataclass(frozen=True)
+class Mean(Model):
+    window: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            object.__setattr__(self, "window", whole_number("window", self.window, most=10**6))
+
+    def fit(self, y: Panel, context: Context) -> "MeanFit":
+        mean = y.means(y.values)
+        if self.window is not None:
+            mean[y.lengths > 0] = _window_means(y, self.window)[y.offsets[1:][y.lengths > 0] - 1]
+        return MeanFit(y, np.where(np.isnan(mean), NO_DATA, OK), self.window, mean)
+
+
+def _window_means(y: Panel, window: int) -> Floats:
+    means = np.empty(y.values.size)
+    trailing_means(y.values, y.offsets, window, means)
+    return means
+
+
+@dataclass(frozen=True, eq=False)
+class MeanFit(Fit):
+    window: int | None
+    mean: Floats
+
+    def labels(self) -> pl.Series:
+        return pl.repeat("MEAN", len(self.y), eager=True)
+
+    def fitted(self) -> Floats:
+        if self.window is None:
+            return self.y.spread(self.mean)
+        fitted = np.roll(_window_means(self.y, self.window), 1)
+        fitted[self.y.offsets[:-1][self.y.lengths > 0]] = np.nan
+        return fitted
+
+    def innovation_variance(self) -> Floats:
+        return self.y.variances(self.innovations())
+
+    def _observed(self) -> Floats:
+        return np.maximum(self.y.counts(self.y.values), 1)
+
+    def forecast(self, horizon: Horizon) -> Normal:
+        variance = self.innovation_variance() * (1 + 1 / self._observed())
+        return Normal(*(np.repeat(x[:, None], horizon.steps, 1) for x in (self.mean, variance)))
+
+    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+        return self.mean[:, None, None] + innovations
+
+    def glance(self) -> Mapping[str, Floats]:
+        return {"sigma2": self.innovation_variance()}
+
+    def tidy(self) -> pl.DataFrame:
+        observed = self._observed()
+        std_error = np.sqrt(self.innovation_variance() / observed)
+        return t_tests(np.arange(len(self.y)), "mean", self.mean, std_error, observed - 1)
+
+    def report(self, series: int) -> str:
+        one = self.take(np.array([series]))
+        mean, sigma2 = (
+            format_number(round(x[0], 4)) for x in (one.mean, one.innovation_variance())
+        )
+        return f"\nMean: {mean} \nsigma^2: {sigma2} "
+
+    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+        fresh = Mean(self.window).fit(y, context)
+        if reestimate or self.window is not None:  # a moving mean has no estimate to keep
+            return fresh
+        status = np.where(self.status == OK, fresh.status, self.status)
+        return replace(fresh, status=status, mean=np.where(status == OK, self.mean, np.nan))
+
+
+_FAMILY = Family("MEAN", Mean, {"window": Special({"size": "window"})})

@@ -1,0 +1,32 @@
+"""Putting the tables of several models together, in key, model and time order."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.models.base import SERIES
+from pyfable.tidy.keys import keyed
+from pyfable.tidy.table import MODEL
+
+
+def numbers(name: str, values: Floats) -> pl.Series:
+    """A column in which missing values are null, as polars users expect."""
+    return pl.Series(name, values, nan_to_null=True)
+
+
+def per_model(series: Ints, *columns: pl.Series) -> pl.DataFrame:
+    """One model's rows, in series order."""
+    return pl.DataFrame([pl.Series(SERIES, series), *columns])
+
+
+def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """Each model's rows, led by their keys and the model's name."""
+    named = [
+        table.insert_column(1, pl.Series(MODEL, [name]).new_from_index(0, table.height))
+        for name, table in tables.items()
+    ]
+    rows = named[0]
+    if len(named) > 1:
+        rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
+    return keyed(keys, rows[SERIES].to_numpy(), *(c for c in rows if c.name != SERIES))
