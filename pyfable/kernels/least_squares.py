@@ -32,21 +32,41 @@ def solve_least_squares(columns: Floats, triangle: Floats, coefficients: Floats)
     """
     count, n = columns.shape[0] - 1, columns.shape[1]
     for j in range(count):
-        left = removed = 0.0
+        orthonormalise(columns, triangle, j, n)
+    remove_overlaps(columns, triangle, count, n)
+    back_substitute(triangle, count, coefficients)
+
+
+@hot
+def remove_overlaps(columns: Floats, triangle: Floats, j: int, n: int) -> None:
+    """Take from the first `n` values of row `j` their projections on the orthonormal rows above."""
+    target = columns[j]
+    for i in range(j):
+        unit, overlap = columns[i], 0.0
         for t in range(n):
-            left += columns[j, t] ** 2
-        for i in range(j):
-            removed += triangle[i, j] ** 2
-        triangle[j, j] = np.sqrt(left) if left > COLLINEAR**2 * (left + removed) else 0.0
+            overlap += unit[t] * target[t]
         for t in range(n):
-            columns[j, t] = columns[j, t] / triangle[j, j] if triangle[j, j] else 0.0
-        for k in range(j + 1, count + 1):
-            overlap = 0.0
-            for t in range(n):
-                overlap += columns[j, t] * columns[k, t]
-            for t in range(n):
-                columns[k, t] -= overlap * columns[j, t]
-            triangle[j, k] = overlap
+            target[t] -= overlap * unit[t]
+        triangle[i, j] = overlap
+
+
+@hot
+def orthonormalise(columns: Floats, triangle: Floats, j: int, n: int) -> None:
+    """Make row `j` orthonormal to the rows above it, or zero if they already span it."""
+    remove_overlaps(columns, triangle, j, n)
+    left = removed = 0.0
+    for t in range(n):
+        left += columns[j, t] ** 2
+    for i in range(j):
+        removed += triangle[i, j] ** 2
+    length = triangle[j, j] = np.sqrt(left) if left > COLLINEAR**2 * (left + removed) else 0.0
+    for t in range(n):
+        columns[j, t] = columns[j, t] / length if length else 0.0
+
+
+@hot
+def back_substitute(triangle: Floats, count: int, coefficients: Floats) -> None:
+    """Solve R b = Q'y, where Q'y is column `count` of `triangle`."""
     for j in range(count - 1, -1, -1):
         rest = triangle[j, count]
         for k in range(j + 1, count):
