@@ -6,17 +6,33 @@ from pyfable.core.lazy import lazy_namespace
 __getattr__, __dir__, __all__ = lazy_namespace(
     __name__,
     {
+        "pyfable.classic.automatic": "stlf",
         "pyfable.classic.boxcox": "BoxCox BoxCox_lambda InvBoxCox",
+        "pyfable.classic.components": "remainder seasadj seasonal trendcycle",
         "pyfable.classic.containers": "Named Table",
+        "pyfable.classic.correlation_plots": "tsdisplay",
+        "pyfable.classic.correlations": "Acf Ccf Pacf acf ccf pacf",
         "pyfable.classic.cross_validation": "tsCV",
+        "pyfable.classic.diagnostics": "Box_test checkresiduals",
+        "pyfable.classic.differencing": "ndiffs nsdiffs",
+        "pyfable.classic.ets_methods": "holt hw ses",
+        "pyfable.classic.ets_selection": "ets",
         "pyfable.classic.forecasts": "Forecast",
         "pyfable.classic.generics": (
             "accuracy coef fitted forecast lines plot predict residuals simulate summary"
         ),
+        "pyfable.classic.graphics": "abline legend points",
         "pyfable.classic.holt_winters": "HoltWinters",
+        "pyfable.classic.loess_decompositions": "mstl na_interp stl",
         "pyfable.classic.moving_averages": "decompose filter ma seasonal_index",
+        "pyfable.classic.multiseasonal": "msts",
         "pyfable.classic.random_stream": "rnorm runif sample set_seed",
         "pyfable.classic.series": "Ts as_ts ts",
+        "pyfable.classic.simple_methods": "meanf naive rwf snaive",
+        "pyfable.classic.smooth.error_measures": "measures",
+        "pyfable.classic.smooth.estimation": "es",
+        "pyfable.classic.smooth.moving_average": "sma",
+        "pyfable.classic.smooth.results": "actuals modelType rmultistep",
         "pyfable.classic.time_tools": (
             "cycle diff end frequency head lag start tail time ts_intersect ts_union tsp window"
         ),

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import finite_number, match_arg
-from pyfable.classic.series import Series, Ts, as_ts
+from pyfable.classic.series import Series, Ts, as_ts, has_times
+from pyfable.compose import transformations
+from pyfable.compose.prepared import SQUARABLE
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, warn
+from pyfable.core.distributions import BackTransformed, Normal
+from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, warn
 
 Lambda = float | str | None
 
@@ -19,7 +22,7 @@ def resolve_lambda(lambda_: Lambda, y: Series) -> float | None:
     """A `lambda_` argument as a number: "auto" is chosen from the data."""
     if lambda_ is None:
         return None
-    if lambda_ == "auto":
+    if isinstance(lambda_, str) and lambda_ == "auto":
         return BoxCox_lambda(y, lower=-0.9)
     return _number(lambda_)
 
@@ -30,36 +33,75 @@ def _number(lambda_: object) -> float:
     return float(lambda_)
 
 
+def _values(x: Any) -> tuple[Any, Floats]:
+    """Data with times as a series, anything else as it is; and its numbers."""
+    if not isinstance(x, Real | np.ndarray):
+        series = as_ts(x, multiple=True)
+        x = series if has_times(x, series) else series.values
+    return x, np.asarray(x, np.float64)
+
+
 def _shaped_as(x: Any, values: Any) -> Any:
-    return x.like(values, x.names) if isinstance(x, Ts) else values[()]
+    return x.like(values, x.names) if isinstance(x, Ts) else np.asarray(values)[()]
 
 
+def _warn_if_lost(before: Floats, after: Floats, power: float) -> None:
+    if lost := np.count_nonzero(np.isfinite(before) & ~np.isfinite(after)):
+        warn(f"With `lambda_={power:g}`, {lost:,} values are outside the transformation's range.")
+
+
+@np.errstate(all="ignore")
 def BoxCox(x: Series, lambda_: float | str) -> Any:
-    """Transform by ``(x**lambda_ - 1) / lambda_``, or the logarithm when `lambda_` is zero."""
-    power, values = _number(resolve_lambda(lambda_, x)), np.asarray(x, np.float64)
-    with np.errstate(all="ignore"):
-        if power == 0:
-            return _shaped_as(x, np.log(values))
-        if power < 0:
-            values = np.where(values < 0, np.nan, values)
-        return _shaped_as(x, (np.sign(values) * np.abs(values) ** power - 1) / power)
+    """Transform by ``(x**lambda_ - 1) / lambda_``, or by the logarithm if `lambda_` is 0.
+
+    A positive `lambda_` carries the sign of negative data through; "auto" uses `BoxCox_lambda`.
+
+    R equivalent: ``forecast::BoxCox``.
+
+    >>> BoxCox([1, 4, 9], 0.5)
+    array([0., 2., 4.])
+    """
+    power, (x, values) = _number(resolve_lambda(lambda_, x)), _values(x)
+    result = transformations.BoxCox(power).forward(values)
+    _warn_if_lost(values, result, power)
+    return _shaped_as(x, result)
 
 
+@np.errstate(all="ignore")
 def InvBoxCox(
     x: Series, lambda_: float, biasadj: bool = False, fvar: ArrayLike | None = None
 ) -> Any:
-    """Undo `BoxCox`."""
-    power, values = _number(lambda_), np.asarray(x, np.float64)
-    with np.errstate(all="ignore"):
-        base = values * power + 1
-        back = np.exp(values) if power == 0 else np.sign(base) * np.abs(base) ** (1 / power)
-        if power < 0:
-            back = np.where(base < 0, np.nan, back)
-        if biasadj:
-            if fvar is None:
-                raise bad_call("`biasadj=True` needs `fvar`, the variance of `x`.")
-            back = back * (1 + np.asarray(fvar) * (1 - power) / (2 * back ** (2 * power)))
-    return _shaped_as(x, back)
+    """Undo `BoxCox`. With `biasadj`, give the mean of a forecast whose variance is `fvar`.
+
+    A negative `lambda_` has a ceiling, beyond which the result is infinite (R gives NA).
+
+    R equivalent: ``forecast::InvBoxCox``.
+
+    >>> InvBoxCox([0, 2, 4], 0.5)
+    array([1., 4., 9.])
+    """
+    power, (x, values) = _number(lambda_), _values(x)
+    if biasadj and fvar is None:
+        raise bad_call("`biasadj=True` needs `fvar`, the variance of `x`.")
+    step = transformations.Transformation((transformations.BoxCox(power),))
+    if biasadj:
+        result = BackTransformed(Normal(values, np.asarray(fvar, np.float64)), step).mean()
+    else:
+        result = step.inverse(values)
+    _warn_if_lost(values, result, power)
+    return _shaped_as(x, result)
+
+
+@np.errstate(all="ignore")
+def transformed(x: Ts, power: float | None) -> Ts:
+    """A series on the scale that it is to be modelled on, if a model can take it."""
+    z = x if power is None else x.like(transformations.BoxCox(power).forward(x.values))
+    sizes = np.abs(z.values[~np.isnan(x.values)])
+    if not np.isfinite(sizes).all():
+        raise bad_call(f"The Box-Cox transformation with `lambda_={power}` needs positive data.")
+    if sizes.any() and not SQUARABLE[0] <= sizes.max() <= SQUARABLE[1]:
+        raise bad_call(f"The series cannot be modelled: {REASONS[OUT_OF_RANGE]}.")
+    return z
 
 
 def BoxCox_lambda(
@@ -91,7 +133,7 @@ def BoxCox_lambda(
     if len(y) <= 2 * y.frequency:
         return 1.0
     if method == "loglik":
-        return _likeliest_lambda(y, isinstance(x, Ts) or y.period > 1, lower, upper)
+        return _likeliest_lambda(y, has_times(x, y), lower, upper)
     if np.any(y.values <= 0):
         warn("Guerrero's method is meant for strictly positive data.")
     best = float(forecast_lambda(y.panel(), y.frequency, lower, upper)[0])

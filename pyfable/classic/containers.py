@@ -204,6 +204,16 @@ def format_call(function: str, arguments: Mapping[str, Any]) -> str:
     return f"{function}({', '.join(written)})"
 
 
+def wrap_call(call: str) -> str:
+    """R breaks a call at the first argument that starts beyond column 60."""
+    lines = [""]
+    for part in call.split(", "):
+        if len(lines[-1].removeprefix("    ")) > 60:
+            lines.append("    ")
+        lines[-1] += f"{part}, "
+    return "\n".join(lines).removesuffix(", ")
+
+
 def name_of(value: object, default: str = "y") -> Printout:
     """The caller's variable that holds a value, for the printouts in which R names the data."""
     frame: FrameType | None = sys._getframe(1)

@@ -1,7 +1,8 @@
 """The result of forecasting one series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,8 +12,9 @@ from pyfable.classic.boxcox import InvBoxCox
 from pyfable.classic.containers import Printout, Record, Table
 from pyfable.classic.generics import accuracy
 from pyfable.classic.series import Ts
+from pyfable.core.arrays import Floats
 from pyfable.core.distributions import Distribution
-from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.rformat import format_number
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 Levels = float | Sequence[float]
 
-LONGEST_HORIZON = 1_000_000
+LONGEST_HORIZON = 100_000
 
 
 def horizon_of(h: int | None, x: Ts, name: str = "h") -> int:
@@ -43,7 +45,7 @@ def levels_of(level: Levels, fan: bool = False) -> list[float]:
         raise bad_call(f"`level` must be one or more percentages, not {level!r}.")
     if not np.all((levels > 0) & (levels <= 99.99)):
         raise bad_call(f"`level` must be above 0 and at most 99.99, not {level!r}.")
-    percents = np.sort(levels * 100 if levels.max() < 1 else levels).round(12).tolist()
+    percents = np.unique(levels * 100 if levels.max() < 1 else levels).round(12).tolist()
     return [int(percent) if percent == int(percent) else percent for percent in percents]
 
 
@@ -88,6 +90,7 @@ class Forecast(Record):
         *,
         lambda_: float | None = None,
         biasadj: bool = False,
+        variance: Floats | None = None,
         **fields: Any,
     ) -> Self:
         """Summarise an engine's distribution of shape (1, steps), for the times after `x`.
@@ -95,23 +98,49 @@ class Forecast(Record):
         `level` comes from `levels_of`; None gives no intervals. With `lambda_` the distribution is
         on the Box-Cox scale, and the point forecasts are medians unless `biasadj`.
         """
-        mean = x.after(distribution.mean()[0])
-        if lambda_ is not None:
-            variance = distribution.variance()[0] if biasadj else None
-            mean = InvBoxCox(mean, lambda_, biasadj, variance)
         if level is not None:
             names = [f"{format_number(percent)}%" for percent in level]
             for side, bounds in zip(("lower", "upper"), distribution.intervals(level), strict=True):
-                bound = x.after(bounds[:, 0].T, names)
-                fields[side] = bound if lambda_ is None else InvBoxCox(bound, lambda_)
-        return cls(mean=mean, x=x, level=level, lambda_=lambda_, **fields)
+                fields[side] = x.after(bounds[:, 0].T, names)
+        elif biasadj and variance is None:
+            variance = distribution.variance()[0]
+        result = cls(mean=x.after(distribution.mean()[0]), x=x, level=level, **fields)
+        if not np.isfinite(result.mean.values).all():
+            warn("Some forecasts are not finite: the model runs out of range within the horizon.")
+        elif not all(np.isfinite(band).all() for band in result.bands().values()):
+            warn("Some intervals are not finite: too few observations, or too long a horizon.")
+        return result if lambda_ is None else result.back_transformed(lambda_, biasadj, variance)
+
+    def back_transformed(
+        self, lambda_: float, biasadj: bool, variance: Floats | None = None
+    ) -> Self:
+        """Undo a Box-Cox transformation of the points and the bounds.
+
+        As in R, the variance is by default that of a normal with the widest interval.
+        """
+        if biasadj and variance is None and self.level:
+            lower, upper = self.bands()[self.level[-1]]
+            variance = ((upper - lower) / 2 / NormalDist().inv_cdf(0.5 + self.level[-1] / 200)) ** 2
+        low, high = (
+            None if side is None else InvBoxCox(side, lambda_) for side in (self.lower, self.upper)
+        )
+        mean = InvBoxCox(self.mean, lambda_, biasadj, variance)
+        return replace(self, mean=mean, lower=low, upper=high, lambda_=lambda_)
+
+    def bands(self) -> dict[float, tuple[Floats, Floats]]:
+        """The lower and upper bounds at each level."""
+        if self.level is None or self.lower is None or self.upper is None:
+            return {}
+        sides = (side.values.reshape(len(self.mean), -1).T for side in (self.lower, self.upper))
+        return dict(zip(self.level, zip(*sides, strict=True), strict=True))
 
     def _columns(self) -> Ts:
         columns = {"Point Forecast": self.mean.values}
-        if self.level is not None and self.lower is not None and self.upper is not None:
-            for at, percent in enumerate(map(format_number, self.level)):
-                columns[f"Lo {percent}"] = self.lower.values.reshape(len(self.mean), -1)[:, at]
-                columns[f"Hi {percent}"] = self.upper.values.reshape(len(self.mean), -1)[:, at]
+        for percent, (lower, upper) in self.bands().items():
+            columns |= {
+                f"Lo {format_number(percent)}": lower,
+                f"Hi {format_number(percent)}": upper,
+            }
         return self.mean.like(np.column_stack(list(columns.values())), list(columns))
 
     def to_polars(self) -> pl.DataFrame:

@@ -28,9 +28,9 @@ def _part(result: object, generic: str, *names: str) -> Any:
 
 def _is_data(value: object) -> bool:
     """Whether it is a series in some form, rather than a model or another result."""
-    return isinstance(value, list | tuple | range) or any(
-        hasattr(value, name) for name in ("__array__", "interval") if not hasattr(value, "x")
-    )
+    if isinstance(value, list | tuple | range) or hasattr(type(value), "__array__"):
+        return True
+    return hasattr(value, "measured_vars")
 
 
 @singledispatch
@@ -42,8 +42,13 @@ def forecast(object: Any, *args: Any, **options: Any) -> Any:
 
     R equivalent: ``forecast::forecast``.
     """
+    # A table with a trend column is the result of `mstl`.
+    if hasattr(object, "time_series") or "Trend" in (getattr(object, "names", None) or ()):
+        from pyfable.classic.automatic import forecast_decomposition
+
+        return forecast_decomposition(object, *args, **options)
     if _is_data(object):
-        from pyfable.classic.ets_methods import forecast_series
+        from pyfable.classic.automatic import forecast_series
 
         return forecast_series(object, *args, **options)
     return _part(object, "forecast")(*args, **options)

@@ -11,6 +11,7 @@ from pyfable.classic.containers import Named, Record
 from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.options import settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -105,7 +106,7 @@ def ma(x: Series, order: int, centre: bool = True) -> Ts:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposed(Record):
-    """The result of `decompose`. `figure` is one cycle of `seasonal`, from the first observation."""
+    """The result of `decompose`. `figure` is the first cycle of `seasonal`."""
 
     x: Ts
     seasonal: Ts
@@ -219,10 +220,14 @@ def seasonal_index(x: Series) -> SeasonalIndex:
     --------
     >>> result = seasonal_index(pf.datasets.air_passengers())
     >>> round(result.index["Jul"], 1), result.adjusted[6:8].round(1).values
-    (125.6, array([117.8, 122.5]))
+    (125.5, array([117.9, 122.5]))
     """
     x = as_ts(x)
     trend, ratios = _detrend(x, np.divide)
+    ratio, half = x.like(100 * ratios.ravel()[: len(x)]), x.period // 2
+    if settings().match_r and x.period % 2 == 0:
+        # The handout's R loop runs a step too far, and averages the last full cycle with zero.
+        ratios.flat[len(x) - half] = 2 * x[-half] / x.values[-x.period :].mean()
     medians = np.roll(100 * np.nanmedian(ratios, axis=0), x.seasons[0])
     if medians.min() <= 0:
         raise bad_call(
@@ -230,6 +235,5 @@ def seasonal_index(x: Series) -> SeasonalIndex:
             'use `decompose(x, "additive")` for data with zeros or negative values.',
         )
     index = 100 * medians / medians.mean()
-    ratio = x.like(100 * ratios.ravel()[: len(x)])
     median, named = (Named(zip(x.season_names, part, strict=True)) for part in (medians, index))
     return SeasonalIndex(x, trend, ratio, median, named, x * 100 / index[x.seasons])

@@ -100,7 +100,7 @@ def sample(x: int | ArrayLike, size: int | None = None, replace: bool = False) -
 
     >>> set_seed(1)
     >>> sample(10)
-    array([ 9,  4,  7,  1,  2,  5,  6,  3, 10,  8])
+    array([ 9,  4,  7,  1,  2,  5,  3, 10,  6,  8])
     """
     pool = np.array(x) if np.ndim(x) else np.arange(whole_number("x", x, most=MOST_VALUES)) + 1
     most = MOST_VALUES if replace and len(pool) else len(pool)

@@ -395,3 +395,22 @@ def as_ts(x: Series, *, multiple: bool = False) -> Ts:
             f"pick one, as in `data[{series.names[0]!r}]`.",
         )
     return series[:, 0]
+
+
+def as_observed(x: Series, *, multiple: bool = False) -> Ts:
+    """`as_ts` for a series that is to be modelled: it has an observation, and no infinite one."""
+    series = as_ts(x, multiple=multiple)
+    if np.isnan(series.values).all():
+        raise bad_call("Every observation is missing.")
+    if np.isinf(series.values).any():
+        position = np.argwhere(np.isinf(series.values))[0, 0]
+        raise bad_call(
+            f"The series has an infinite value, at position {position}.",
+            "make it NaN to treat it as missing.",
+        )
+    return series
+
+
+def has_times(data: object, series: Ts) -> bool:
+    """Whether the data that a series was read from came with times, as R's plain vectors do not."""
+    return isinstance(data, Ts) or (series.first, series.frequency) != (1, 1)

@@ -1,6 +1,6 @@
 """The classical Holt-Winters recursion.
 
-It differs from ETS in one respect: a season is updated against the new level, not the predicted one.
+Unlike ETS, it updates a season against the new level rather than the predicted one.
 
     level[t]  = alpha * (y[t] / season[t-m]) + (1 - alpha) * (level[t-1] + trend[t-1])
     trend[t]  = beta * (level[t] - level[t-1]) + (1 - beta) * trend[t-1]

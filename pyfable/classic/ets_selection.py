@@ -1,0 +1,256 @@
+"""The forecast package's ``ets``: its arguments and conventions, on the shared engine."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pyfable.classic.arguments import match_arg, records_call
+from pyfable.classic.boxcox import Lambda, resolve_lambda, transformed
+from pyfable.classic.ets_model import EtsModel, apply_parameters
+from pyfable.classic.ets_simple import Smoothing, fit_simply
+from pyfable.classic.series import Series, Ts, as_observed
+from pyfable.core.context import Context
+from pyfable.core.errors import OK, bad_call, one_of, warn
+from pyfable.core.options import settings
+from pyfable.kernels.ets.equations import LEVEL
+from pyfable.models.ets.estimate import estimate
+from pyfable.models.ets.fit import EtsFit
+from pyfable.models.ets.forms import LABELS, NAMES, SMOOTHING, is_unstable
+from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD, Ets
+from pyfable.stats.series import is_constant
+
+
+@records_call
+def ets(
+    y: Series,
+    model: str | EtsModel = "ZZZ",
+    damped: bool | None = None,
+    alpha: float | None = None,
+    beta: float | None = None,
+    gamma: float | None = None,
+    phi: float | None = None,
+    additive_only: bool = False,
+    lambda_: Lambda = None,
+    biasadj: bool = False,
+    lower: Sequence[float] = (1e-4, 1e-4, 1e-4, 0.8),
+    upper: Sequence[float] = (0.9999, 0.9999, 0.9999, 0.98),
+    opt_crit: str = "lik",
+    nmse: int = 3,
+    bounds: str = "both",
+    ic: str = "aicc",
+    restrict: bool = True,
+    allow_multiplicative_trend: bool = False,
+    use_initial_values: bool = False,
+) -> EtsModel:
+    """Fit an exponential smoothing state space model, choosing whatever is left open.
+
+    Parameters
+    ----------
+    model
+        Letters for the error, the trend and the season: "N" (none), "A" (additive), "M"
+        (multiplicative) or "Z" (choose). Or an earlier fit, whose smoothing parameters are then
+        applied to `y`.
+    damped
+        Damp the trend; by default, both are tried.
+    alpha, beta, gamma, phi
+        Fixed smoothing and damping parameters.
+    additive_only
+        Leave out every multiplicative component.
+    lambda_, biasadj
+        A Box-Cox parameter or "auto", which implies `additive_only`. Forecasts and fitted values
+        are then medians, or means with `biasadj`.
+    lower, upper
+        Limits for alpha, beta, gamma and phi.
+    opt_crit, nmse
+        What estimation minimises: "lik", "amse" (over `nmse` horizons), "mse", "sigma" or "mae".
+    bounds
+        "usual" keeps to the limits, "admissible" to forecastable models, "both" to both.
+    ic
+        The criterion that chooses: "aicc", "aic" or "bic".
+    restrict
+        Forbid numerically unstable models.
+    allow_multiplicative_trend
+        Let "Z" choose a multiplicative trend.
+    use_initial_values
+        With an earlier fit, keep its initial states too.
+
+    Notes
+    -----
+    R equivalent: ``forecast::ets``. A series with at most four observations beyond its model's
+    parameters is fitted by least squares from simple initial states, and has no likelihood.
+
+    Examples
+    --------
+    >>> fit = ets(pf.datasets.air_passengers())
+    >>> fit.method, round(fit.par["alpha"], 4), round(fit.aicc, 2)
+    ('ETS(M,Ad,M)', 0.7096, 1400.64)
+    >>> fit.forecast(h=2)
+             Point Forecast    Lo 80    Hi 80    Lo 95    Hi 95
+    Jan 1961       441.7479 419.5743 463.9215 407.8363 475.6595
+    Feb 1961       433.9895 407.0462 460.9327 392.7833 475.1956
+    """
+    x = as_observed(y)
+    given = dict(zip(SMOOTHING, (alpha, beta, gamma, phi), strict=True))
+    unconstrained = one_of("damped", damped, (None, True, False)) is None and all(
+        value is None for value in given.values()
+    )
+    if np.shape(lower) != (4,) or np.shape(upper) != (4,):
+        raise bad_call("`lower` and `upper` each need four numbers: alpha, beta, gamma and phi.")
+    spec = Ets(
+        **{f"{name}_range": (lower[k], upper[k]) for k, name in enumerate(SMOOTHING)},  # type: ignore[arg-type]
+        opt_crit=match_arg("opt_crit", opt_crit, CRITERIA),
+        nmse=nmse,
+        bounds=match_arg("bounds", bounds, ("both", "usual", "admissible")),
+        ic=ic,
+        restrict=restrict,
+        package="forecast",
+    )
+    power = resolve_lambda(lambda_, x)
+    if isinstance(model, EtsModel):
+        if not unconstrained:
+            raise bad_call("An earlier fit in `model` sets `damped` and the smoothing parameters.")
+        if power is None:
+            power, biasadj = model.lambda_, biasadj or model.biasadj
+        return _refit(x, model, spec, power, biasadj, use_initial_values)
+    if use_initial_values:
+        raise bad_call("`use_initial_values` needs an earlier fit in `model`.")
+    letters, damped = _parse(model, damped)
+    if letters == "ZZZ" and unconstrained and is_constant(x.panel())[0]:
+        steady = fit_simply(x, "N", "N", {"alpha": 0.99999}, None, False)
+        return replace(steady, method="Simple exponential smoothing")
+
+    period, letters = _period_and_letters(x, letters)
+    additive_only = additive_only or (restrict and power is not None)
+    errors, trends, seasons = _choices(letters, damped, additive_only, allow_multiplicative_trend)
+    spec = replace(spec, error=errors, trend=trends, season=seasons, **given)  # type: ignore[arg-type]
+    if restrict and is_unstable(*letters):
+        raise bad_call(f"The model {letters!r} is numerically unstable.", "pass `restrict=False`.")
+    z = transformed(x, power)
+    if letters[0] == "M" and np.nanmin(z.values) <= 0:
+        raise bad_call("Multiplicative errors need strictly positive data.")
+    if _is_short(x, letters, damped):
+        return _fit_short(x, letters, damped, given, power, biasadj)
+    return _checked(spec.fit(z.panel(), Context(period)), x, period, power, biasadj)
+
+
+def _parse(model: object, damped: bool | None) -> tuple[str, bool | None]:
+    """Three letters; a "d" after the trend, as `es` writes it, stands for ``damped=True``."""
+    match = re.fullmatch("([AMZ])([NAMZ])(d?)([NAMZ])", model) if isinstance(model, str) else None
+    if not match:
+        raise bad_call(
+            f"{model!r} is not an ETS model.",
+            'give three letters such as "AAN": the error (A, M or Z), then the trend and the '
+            "season (N, A, M or Z).",
+        )
+    if (match[3] and damped is False) or (match[2] == "N" and (damped or match[3])):
+        raise bad_call(f"The model {model!r} with `damped={damped}` contradicts itself.")
+    return match[1] + match[2] + match[4], bool(match[3]) or damped
+
+
+def _period_and_letters(x: Ts, letters: str) -> tuple[int, str]:
+    """The seasonal period, and the model with its season settled where the data settle it."""
+    period, season = x.period, letters[2]
+    if x.frequency > 1 and abs(x.frequency - period) > 1e-4:
+        period = 1
+        if season == "Z":
+            warn("The frequency is not a whole number, so only non-seasonal models are tried.")
+    if season in "AM" and period == 1:
+        raise bad_call(
+            f"A seasonal model needs a whole frequency above 1, not {x.frequency}.",
+            "set the number of observations per cycle with `ts(y, frequency=12)`.",
+        )
+    if season == "Z" and period > R_MAX_PERIOD:
+        warn(
+            f"Seasons are not tried at a frequency above {R_MAX_PERIOD}. "
+            'Name one, as in `model="ZZA"`, or use `stlf`.'
+        )
+    if (season == "Z" and not 1 < period <= R_MAX_PERIOD) or (
+        len(x) <= period and (season == "Z" or settings().match_r)
+    ):
+        season = "N"
+    return period, letters[:2] + season
+
+
+def _choices(
+    letters: str, damped: bool | None, additive_only: bool, multiplicative_trend: bool
+) -> list[tuple[str, ...]]:
+    if additive_only and "M" in letters:
+        raise bad_call(
+            f"The model {letters!r} is not additive, as `additive_only` and `lambda_` need."
+        )
+    anything = ("AM", "NAM" if multiplicative_trend else "NA", "NAM")
+    errors, trends, seasons = (
+        [kind for kind in (kinds if letter == "Z" else letter) if kind != "M" or not additive_only]
+        for letter, kinds in zip(letters, anything, strict=True)
+    )
+    suffixes = ("", "d") if damped is None else ("d",) if damped else ("",)
+    trends = [kind + suffix for kind in trends for suffix in suffixes if kind + suffix != "Nd"]
+    return [tuple(errors), tuple(trends), tuple(seasons)]
+
+
+def _is_short(x: Ts, letters: str, damped: bool | None) -> bool:
+    named = 2 + 2 * (letters[1] in "AM") + x.period * (letters[2] in "AM") + bool(damped)
+    return bool(np.count_nonzero(~np.isnan(x.values)) <= named + 4)
+
+
+def _fit_short(
+    x: Ts, letters: str, damped: bool | None, given: Smoothing, power: float | None, biasadj: bool
+) -> EtsModel:
+    """R's fallback. It swaps the named components for others, which only `match_r` follows."""
+    _, trend, season = letters
+    season, as_r = season.replace("Z", "N"), settings().match_r
+    if damped and given.get("phi") is None:
+        warn("There are too few observations to estimate damping, so the trend is not damped.")
+    if season != "N" and len(x) < 2 * x.period:
+        if not as_r:
+            raise bad_call(
+                f"{len(x)} observations are too few for the model {letters!r} at frequency "
+                f"{x.frequency}.",
+                'use a non-seasonal model such as "ZZN"; an earlier fit can be applied as it '
+                "stands with `use_initial_values=True`.",
+            )
+        warn("The seasonal component could not be estimated.")
+        season = "N"
+    if as_r and trend == "N" and letters[2] != "N":
+        trend = "Z"
+    if trend == "Z" and season != "N":
+        trend = "A"
+    trends = "NA"[: len(x)] if trend == "Z" else trend
+    fits = [fit_simply(x, kind, season, given, power, biasadj) for kind in trends]
+    return min(fits, key=lambda fit: fit.sigma2)
+
+
+def _checked(engine: EtsFit, x: Ts, period: int, power: float | None, biasadj: bool) -> EtsModel:
+    if engine.status[0] != OK:
+        raise bad_call(f"No ETS model could be fitted: {engine.reasons[engine.status[0]]}.")
+    return EtsModel(engine, x, LABELS[engine.model[0]], period, power, biasadj)
+
+
+def _refit(
+    x: Ts, earlier: EtsModel, spec: Ets, power: float | None, biasadj: bool, keep_states: bool
+) -> EtsModel:
+    error, trend, season, damped = earlier.components
+    if season != "N" and x.frequency != earlier.m:
+        raise bad_call(f"The model's period is {earlier.m}, but the frequency is {x.frequency}.")
+    z, old = transformed(x, power).panel(), earlier.engine
+    if error == "M" and np.nanmin(z.values) <= 0:
+        raise bad_call("Multiplicative errors need strictly positive data.")
+
+    if keep_states:
+        engine = apply_parameters(z, old.plan, earlier.number, old.parameters[0])
+        size, observed = len(earlier.par) + 1, np.count_nonzero(~np.isnan(z.values))
+        # Too few new observations cannot give a variance, so the model keeps its own.
+        sigma2 = engine.sigma2 * observed / (observed - size) if observed > size else old.sigma2
+        engine = replace(engine, sigma2=sigma2)
+        return replace(earlier, engine=engine, x=x, lambda_=power, biasadj=biasadj, size=size)
+
+    period, letters = _period_and_letters(x, error + trend + season)
+    if _is_short(x, letters, damped):
+        return _fit_short(x, letters, damped, earlier.smoothing, power, biasadj)
+    names = dict(zip(("error", "trend", "season"), NAMES[earlier.number], strict=True))
+    plan = replace(spec, **names).plan(Context(period))  # type: ignore[arg-type]
+    held = plan.rules._replace(usual=False, admissible=False)
+    plan = replace(plan, starts=old.parameters[:, :LEVEL], fixed=np.ones(LEVEL, bool), rules=held)
+    return _checked(EtsFit.of(z, plan, estimate(z, plan)), x, period, power, biasadj)

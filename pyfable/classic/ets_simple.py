@@ -1,0 +1,85 @@
+"""Exponential smoothing from simple initial states, for series too short to estimate them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pyfable.classic.arguments import finite_number
+from pyfable.classic.box_search import search_box
+from pyfable.classic.boxcox import transformed
+from pyfable.classic.ets_model import EtsModel, apply_parameters
+from pyfable.classic.series import Ts
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Context
+from pyfable.core.errors import bad_call
+from pyfable.kernels.ets.equations import ALPHA, BETA
+from pyfable.kernels.ets.history import SQUARES
+from pyfable.models.ets.estimate import run
+from pyfable.models.ets.forms import HAS, LABELS, NAMES, NEUTRAL, SMOOTHING
+from pyfable.models.ets.spec import Ets
+
+Smoothing = Mapping[str, float | None]
+
+
+def fit_simply(
+    x: Ts, trend: str, season: str, given: Smoothing, lambda_: float | None, biasadj: bool
+) -> EtsModel:
+    """Take the states from the first observations, and find the parameters by least squares.
+
+    `trend` and `season` are "N", "A" or "M". As in Holt's method, `beta` weighs the level's latest
+    change, so that the state space model's is ``alpha * beta``.
+    """
+    z, period = transformed(x, lambda_), x.period if season != "N" else 1
+    if trend != "N" and given.get("phi") not in (None, 1):
+        trend += "d"
+    relative = season == "M" or (season == "N" and trend[0] == "M")
+    number = NAMES.index(("M" if relative else "A", trend, season))
+    if "M" in trend + season and np.nanmin(z.values) <= 0:
+        raise bad_call("A multiplicative trend or season needs strictly positive data.")
+
+    values = z.values[np.argmax(~np.isnan(z.values)) :]
+    row = np.concatenate([NEUTRAL, _initial_states(z.like(values), trend[0], season, period)])
+    free = np.zeros(row.size, bool)
+    for k, name in enumerate(SMOOTHING):
+        if HAS[number, k] and given.get(name) is None:
+            alpha = row[ALPHA]
+            row[k], free[k] = (0.2 / period, 0.1 * alpha, 0.05 * (1 - alpha))[k], True
+        elif HAS[number, k]:
+            row[k] = finite_number(name, given[name], 0, 1)
+
+    def in_state_space(points: Floats) -> Floats:
+        rows = np.tile(row, (len(points), 1))
+        rows[:, free] = points
+        rows[:, BETA] *= rows[:, ALPHA]
+        return rows
+
+    def squared_errors(points: Floats) -> Floats:
+        spans = np.tile([0, values.size], (len(points), 1))
+        additive = np.full(len(points), NAMES.index(("A", trend, season)))
+        return run(values, spans, additive, in_state_space(points)).sums[:, SQUARES]
+
+    if free.any():
+        row[free] = search_box(squared_errors, row[free])
+    plan = Ets(package="forecast").plan(Context())
+    engine = apply_parameters(z.panel(), plan, number, in_state_space(row[None, free])[0])
+    return EtsModel(engine, x, LABELS[number], period, lambda_, biasadj, holt_beta=row[BETA])
+
+
+def _initial_states(y: Ts, trend: str, season: str, period: int) -> Floats:
+    """The first cycle's mean and pattern, and the change from it to the second."""
+    needed = period * (1 + (trend != "N"))
+    if len(y) < needed:
+        raise bad_call(
+            f"Simple initial states for this model need {needed} observations, not {len(y)}."
+        )
+    if np.isnan(y.values[:needed]).any():
+        from pyfable.classic.loess_decompositions import na_interp
+
+        y = na_interp(y)
+    first, second = y.values[:period], y.values[period:needed]
+    level, slope = first.mean(), 0.0
+    if trend == "A":
+        slope = (second.mean() - level) / period
+    elif trend == "M":
+        slope = (second.mean() / level) ** (1 / period)
+    return np.concatenate([[level, slope], first / level if season == "M" else first - level])

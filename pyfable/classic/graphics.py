@@ -1,0 +1,274 @@
+"""R's base plots of series and forecasts, drawn with matplotlib."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyfable.classic.containers import name_of
+from pyfable.classic.series import Series, Ts, as_ts, has_times
+from pyfable.core.arrays import Floats
+from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.plot import style
+from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from pyfable.classic.forecasts import Forecast
+
+Colour = str | int
+Limits = tuple[float, float] | None
+
+# R's numbered colours, line types and commonest point shapes.
+_COLOURS = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
+_DASHES = {"solid": "-", "dashed": "--", "dotted": ":", "dotdash": "-.", "longdash": (0, (8, 3))}
+_SHAPES = dict(enumerate("so^+xDv")) | dict(enumerate("so^Doo", 15))
+_FRAME = ("main", "xlab", "ylab", "xlim", "ylim")
+
+
+def _colour(col: Colour) -> str:
+    from matplotlib.colors import is_color_like
+
+    if not isinstance(col, str):
+        return _COLOURS[(whole_number("col", col) - 1) % len(_COLOURS)]
+    if grey := re.fullmatch(r"gr[ae]y(\d\d?|100)", col):
+        return str(int(grey[1]) / 100)
+    name = col if is_color_like(col) else col.rstrip("1234")  # R has shades, such as "red3"
+    if not is_color_like(name):
+        raise bad_call(f"{col!r} is not a colour.", 'give a name such as "blue", or "#RRGGBB".')
+    return name
+
+
+def _pen(
+    type: str = "l",
+    col: Colour = style.INK,
+    lty: str | int = 1,
+    lwd: float = 1,
+    pch: int = 1,
+    **unknown: Any,
+) -> dict[str, Any]:
+    """matplotlib's keywords for R's graphical parameters."""
+    if unknown:
+        raise bad_call(
+            f"This plot has no parameter `{min(unknown)}`.",
+            "change anything else on the matplotlib figure that it returns.",
+        )
+    one_of("type", type, tuple("lpbosh"))
+    dashes = {**dict(enumerate(_DASHES.values(), 1)), **_DASHES}
+    dash = dashes[one_of("lty", lty, dashes)]
+    pen = {"color": _colour(col), "linewidth": 1.1 * lwd, "linestyle": "" if type in "ph" else dash}
+    if type in "pbo":
+        pen |= {"marker": _SHAPES[one_of("pch", pch, _SHAPES)], "markersize": 4, "markevery": None}
+        pen["fillstyle"] = "none" if pch < 15 else "full"
+    return pen | ({"drawstyle": "steps-post"} if type == "s" else {})
+
+
+def _draw(axes: "Axes", times: Floats, values: Floats, **options: Any) -> Any:
+    pen = _pen(**options)
+    if options.get("type") == "h":
+        return axes.vlines(times, 0, values, colors=pen["color"], linewidth=pen["linewidth"])
+    return draw_line(axes, _whole_if_possible(times), values, **pen)
+
+
+def _whole_if_possible(times: Floats) -> np.ndarray:
+    whole = np.all(np.abs(times) < 2**53) and not np.any(times % 1)
+    return times.astype(np.int64) if whole else times
+
+
+def _frame(
+    axes: Sequence["Axes"],
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+    xlim: Limits = None,
+    ylim: Limits = None,
+) -> "Figure":
+    figure: Any = axes[0].figure
+    style.title(figure, main)
+    axes[-1].set_xlabel(style.plain(xlab or ""))
+    for panel in axes:
+        if ylab is not None:
+            panel.set_ylabel(style.plain(ylab))
+        panel.ticklabel_format(axis="x", useOffset=False)
+        if xlim is not None:
+            panel.set_xlim(xlim)
+        if ylim is not None:
+            panel.set_ylim(ylim)
+    return figure
+
+
+def _take_frame(options: dict[str, Any], **defaults: str) -> dict[str, Any]:
+    """Move the parameters of the frame out of `options`, and check the pen that is left."""
+    frame = defaults | {name: options.pop(name) for name in _FRAME if name in options}
+    _pen(**options)
+    return frame
+
+
+def _coordinates(x: Series, y: "Series | None") -> tuple[Floats, Ts]:
+    values = as_ts(x if y is None else y, multiple=y is None)
+    times = values.times if y is None else as_ts(x).values
+    if len(times) != len(values):
+        raise bad_call(f"`x` has {len(times)} values, but `y` has {len(values)}.")
+    return times, values
+
+
+def _columns(series: Ts) -> dict[str, Ts]:
+    return {name: series[name] for name in series.names} if series.names else {"": series}
+
+
+def plot_values(
+    x: Series, y: "Series | None" = None, plot_type: str = "multiple", **options: Any
+) -> "Figure":
+    """A series as a line, plain values as points, or `y` against `x`."""
+    times, series = _coordinates(x, y)
+    if one_of("plot_type", plot_type, ("multiple", "single")) == "multiple" and series.names:
+        return plot_panels(_columns(series), **options)
+    timed = y is None and has_times(x, series)
+    options.setdefault("type", "l" if timed else "p")
+    xlab = name_of(x, "x") if y is not None else "Time" if timed else "Index"
+    frame = _take_frame(options, xlab=xlab, ylab=name_of(x if y is None else y, ""))
+    figure, (axes,) = style.panels(1)
+    drawn = _draw_columns(axes, times, series, options)
+    if series.names:
+        style.legend(figure, drawn, series.names)
+    return _frame([axes], **frame)
+
+
+def _draw_columns(axes: "Axes", times: Floats, series: Ts, options: Mapping[str, Any]) -> list[Any]:
+    drawn = []
+    for number, column in enumerate(_columns(series).values()):
+        own = {"col": style.line_style(number)["color"]} if series.names else {}
+        drawn.append(_draw(axes, times, column.values, **{**own, **options}))
+    return drawn
+
+
+def _latest_axes() -> "Axes":
+    import matplotlib.pyplot as plt
+
+    if not plt.get_fignums() or not plt.gcf().axes:
+        raise bad_call("There is no plot to add to.", "call `plot()` first, in the same cell.")
+    return plt.gca()
+
+
+def add_values(x: Series, y: "Series | None" = None, **options: Any) -> "Figure":
+    axes = _latest_axes()
+    _draw_columns(axes, *_coordinates(x, y), options)
+    figure: Any = axes.figure
+    return figure
+
+
+def points(x: Series, y: "Series | None" = None, **options: Any) -> "Figure":
+    """Add points to the latest plot. R equivalent: ``graphics::points``."""
+    return add_values(x, y, **{"type": "p", **options})
+
+
+def abline(
+    a: float | None = None,
+    b: float | None = None,
+    h: ArrayLike = (),
+    v: ArrayLike = (),
+    **options: Any,
+) -> "Figure":
+    """Add the line ``a + b * x`` to the latest plot, or lines at heights `h` and times `v`.
+
+    R equivalent: ``graphics::abline``.
+    """
+    axes, pen = _latest_axes(), _pen(**options)
+    if a is not None and b is not None:
+        middle = float(np.mean(axes.get_xlim()))
+        axes.axline((middle, a + b * middle), slope=b, **pen)
+    elif a is not None or b is not None:
+        raise bad_call("A sloping line needs both `a` and `b`.")
+    for height in np.ravel(h):
+        axes.axhline(height, **pen)
+    for time in np.ravel(v):
+        axes.axvline(time, **pen)
+    figure: Any = axes.figure
+    return figure
+
+
+def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
+    """Add a legend at a place such as "topleft". `col`, `lty` and `lwd` take a value per entry.
+
+    R equivalent: ``graphics::legend``.
+    """
+    from matplotlib.lines import Line2D
+
+    rows = {"top": "upper", "": "center", "bottom": "lower"}
+    places = {
+        row + column or "center": f"{name} {column or 'center'}".replace("center center", "center")
+        for row, name in rows.items()
+        for column in ("left", "", "right")
+    }
+    axes, labels = _latest_axes(), [legend] if isinstance(legend, str) else legend
+    listed = {k: v if isinstance(v, list | tuple | range) else [v] for k, v in options.items()}
+    pens = [_pen(**{k: v[at % len(v)] for k, v in listed.items()}) for at in range(len(labels))]
+    place: Any = places[one_of("x", x, places)]
+    handles = [Line2D([], [], **pen) for pen in pens]
+    axes.legend(handles, [style.plain(label) for label in labels], loc=place, frameon=False)
+    figure: Any = axes.figure
+    return figure
+
+
+def plot_panels(series: Mapping[str, Ts], **options: Any) -> "Figure":
+    """Series above one another, on a shared time axis."""
+    frame = _take_frame(options, xlab="Time")
+    _, panels = style.panels(whole_number("panels", len(series), most=24), 1, 1.5, sharex=True)
+    for axes, (name, one) in zip(panels, series.items(), strict=True):
+        _draw(axes, one.times, one.values, **options)
+        axes.set_ylabel(style.plain(name))
+    return _frame(panels, **frame)
+
+
+def plot_forecast(
+    forecast: "Forecast",
+    include: int | None = None,
+    PI: bool = True,
+    fcol: Colour = style.PALETTE[0],
+    flty: str | int = 1,
+    flwd: float = 1.5,
+    **options: Any,
+) -> "Figure":
+    frame = _take_frame(options, main=f"Forecasts from {forecast.method}")
+    past, pen = forecast.x, _pen("l", fcol, flty, flwd)
+    hidden = 0 if include is None else max(len(past) - whole_number("include", include, 0), 0)
+    bands = forecast.bands() if PI else {}
+    figure, (axes,) = style.panels(1)
+    _draw(axes, past.times[hidden:], past.values[hidden:], **options)
+    draw_fan(axes, Fan(forecast.mean.times, forecast.mean.values, bands), **pen)
+    if len(bands) <= 5:
+        style.legend(figure, *band_keys(list(bands), pen["color"]))
+    return _frame([axes], **frame)
+
+
+def plot_filtering(
+    x: Ts,
+    fitted: Ts,
+    predicted: Ts | None,
+    intervals: bool = True,
+    separator: bool = True,
+    col_predicted: Colour = style.PALETTE[1],
+    **options: Any,
+) -> "Figure":
+    """Data with their fitted values, and the columns fit, upr and lwr of a prediction."""
+    frame = _take_frame(
+        options, main="Holt-Winters filtering", xlab="Time", ylab="Observed / Fitted"
+    )
+    ahead = None if predicted is None else as_ts(predicted, multiple=True)
+    figure, (axes,) = style.panels(1)
+    drawn = [
+        _draw(axes, x.times, x.values, **options),
+        _draw(axes, fitted.times, fitted.values, col=col_predicted),
+    ]
+    if ahead is not None:
+        mean, *bounds = ahead.values.reshape(len(ahead), -1).T
+        bands = {95.0: (bounds[1], bounds[0])} if intervals and len(bounds) == 2 else {}
+        draw_fan(axes, Fan(ahead.times, mean, bands), color=_colour(col_predicted))
+        if separator:
+            axes.axvline(x.last, **_pen(lty="dotted"))
+    style.legend(figure, drawn, ["observed", "fitted"])
+    return _frame([axes], **frame)

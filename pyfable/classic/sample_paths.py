@@ -1,0 +1,75 @@
+"""Simulating any engine's fit of one series, with draws taken from R's stream in R's order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyfable.classic.random_stream import rnorm, sample
+from pyfable.classic.series import MOST_VALUES
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Horizon
+from pyfable.core.distributions import Distribution
+from pyfable.core.errors import bad_call, whole_number
+from pyfable.models.base import Fit
+
+
+def draw_paths(
+    fit: Fit,
+    steps: int,
+    count: int,
+    bootstrap: bool = False,
+    innov: ArrayLike | None = None,
+    variance: float | None = None,
+    draw_extras: bool = True,
+) -> Floats:
+    """Future paths, of shape (steps, count).
+
+    Errors are normal, or resampled from the fit's own, or given path after path in `innov`.
+    """
+
+    def draw(rows: int) -> Floats:
+        if bootstrap:
+            own = fit.innovations()
+            own = own[~np.isnan(own)]
+            if not own.size:
+                raise bad_call("There are no residuals to bootstrap from.")
+            return sample(own - own.mean(), rows * count, replace=True).reshape(count, rows).T
+        spread = np.sqrt(fit.innovation_variance()[0] if variance is None else variance)
+        if np.isnan(spread):
+            raise bad_call("There are too few observations to estimate the errors' variance.")
+        return rnorm(rows * count, 0, spread).reshape(count, rows).T
+
+    extras = int(fit.extra_draws()[0])
+    count = whole_number("npaths", count, most=MOST_VALUES // (steps + extras))
+    errors, given = np.zeros((steps + extras, count)), 0
+    if innov is not None:
+        values, given = np.asarray(innov, np.float64).ravel(order="F"), steps
+        if bootstrap:
+            raise bad_call("Give `innov` or `bootstrap=True`, not both.")
+        if values.size != steps * count or not np.isfinite(values).all():
+            raise bad_call(f"`innov` needs {steps * count} finite values, and has {values.size}.")
+        errors[:steps] = values.reshape(count, steps).T
+    if drawn := steps + extras * draw_extras - given:
+        errors[given : given + drawn] = draw(drawn)
+    return fit.simulate(errors[None, :steps], errors[None, steps:], Horizon(steps))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated(Distribution):
+    """Point forecasts with the spread of sample paths, as the forecast package pairs them."""
+
+    points: Floats
+    paths: Floats
+    rule: str = "median_unbiased"  # R's quantile type 8
+
+    def mean(self) -> Floats:
+        return self.points
+
+    def variance(self) -> Floats:
+        return np.nanvar(self.paths, axis=1)[None]
+
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        quantile = np.nanquantile if np.isnan(self.paths).any() else np.quantile
+        return quantile(self.paths, probabilities, axis=1, method=self.rule)[:, None]  # type: ignore[call-overload]
