@@ -93,8 +93,8 @@ class Candidates:
         self.done, self.attempted = np.zeros(shape, np.bool_), np.zeros(len(y), np.bool_)
         self.criteria = np.full(shape, np.nan)
         self.loss, self.log_likelihood = np.empty(shape), np.empty(shape)
-        self.estimated = np.zeros(shape, np.int64)
         self.points = np.empty((*shape, SEASONS + period))
+        self.free = np.zeros(self.points.shape, np.bool_)
 
     def search(self) -> list[Branch]:
         """Estimate whatever the pool calls for. Return the models that each series may take."""
@@ -156,7 +156,7 @@ class Candidates:
         points[np.isnan(points[:, ALPHA]) & (size <= 3) & trendless & plain, ALPHA] = 0.0
         free = np.isnan(points)
         free[:, LEVEL if self.method.backcast else -1 :] = False
-        estimated = self.estimated[series, models] = free.sum(axis=1)
+        self.free[series, models], estimated = free, free.sum(axis=1)
 
         cycle = np.where(np.isnan(points[:, SEASONS]), self.period, 0)
         usable = size > np.maximum(estimated + 1 + self.options.horizon, cycle)
@@ -238,7 +238,7 @@ class Candidates:
             models,
             weights * fits,
             np.where(fits[..., None], self.points[at], np.nan),
-            self.estimated[at],
+            self.free[at].sum(axis=2),
             np.where(fits, self.loss[at], np.nan),
             np.where(fits, self.log_likelihood[at], np.nan),
         )

@@ -38,6 +38,7 @@ from pyfable.models.es.estimation import (
     parameter_count,
 )
 from pyfable.models.es.options import Options
+from pyfable.models.es.pools import NUMBER
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import FORMS, LABELS, SEASONAL
 
@@ -157,6 +158,12 @@ class EsFit(EtsFit):
         with np.errstate(over="ignore"):
             variance[relative] *= mean[relative] ** 2
         return Normal(mean, variance)
+
+    def linearised(self) -> "EsFit":
+        """Additive models with the same parameters and zero states, to follow one error alone."""
+        final = np.where(np.arange(self.final.shape[1]) < LEVEL, self.final, 0.0)
+        model = np.full_like(self.model, NUMBER["AAdA"])
+        return replace(self, model=model, final=final, skipped=np.zeros_like(self.skipped))
 
     def forecast(self, horizon: Horizon) -> Normal:
         return self.moments(horizon.steps)

@@ -1,0 +1,1 @@
+"""The smooth package: `es`, `sma` and their results."""

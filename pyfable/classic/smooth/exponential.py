@@ -1,0 +1,203 @@
+"""The results of `es`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pyfable.classic.containers import Named, Printout, Table
+from pyfable.classic.forecasts import levels_of
+from pyfable.classic.series import Ts
+from pyfable.classic.smooth.results import Smooth, StateSpace, rounded, rounded_vector
+from pyfable.core.arrays import Bools, Floats
+from pyfable.core.context import Horizon
+from pyfable.core.errors import bad_call, warn
+from pyfable.core.options import settings
+from pyfable.core.rformat import format_number, format_numbers, format_table
+from pyfable.kernels.ets.equations import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
+from pyfable.kernels.ets.history import LEVELS, SEASONALS, SLOPES
+from pyfable.models.es.fit import EsFit, coasted
+from pyfable.models.es.options import TERMS, smoothing_terms
+from pyfable.models.es.uncertainty import covariance
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Es(StateSpace):
+    """An exponential smoothing model from `es`.
+
+    Attributes
+    ----------
+    persistence, phi
+        The smoothing parameters, and the damping.
+    initial
+        The starting "level", "trend" and "seasonal" states. Under a season the first two stand
+        a whole period before the data.
+    states
+        The states over time, starting with those.
+    transition, measurement
+        The state space matrices.
+    """
+
+    bounds: str
+    engine: EsFit = field(repr=False)
+    # The optimiser's final point, which holds seeds where states are backcast, and what it set.
+    estimates: Floats = field(repr=False)
+    free: Bools = field(repr=False)
+
+    @property
+    def letters(self) -> str:
+        return self.model[4:-1]
+
+    @property
+    def point(self) -> Floats:
+        """The parameters and the starting states. Without a season, R reports the seeds."""
+        as_seeds = self.engine.method.match_r and self.letters[-1] == "N"
+        return self.estimates if as_seeds else self.engine.points[0]
+
+    @property
+    def persistence(self) -> Named:
+        return Named(
+            (term, self.point[TERMS.index(term)]) for term in smoothing_terms(self.letters)
+        )
+
+    @property
+    def phi(self) -> float:
+        return float(self.point[PHI])
+
+    @property
+    def lags(self) -> list[int]:
+        return [1] if self.letters[-1] == "N" else [1, self.engine.period]
+
+    @property
+    def initial(self) -> dict[str, Any]:
+        states: dict[str, Any] = {"level": float(self.point[LEVEL])}
+        if self.letters[1] != "N":
+            states["trend"] = float(self.point[SLOPE])
+        if self.letters[-1] != "N":
+            states["seasonal"] = self.point[SEASONS:].copy()
+        return states
+
+    @property
+    def states(self) -> Ts:
+        lead, first = self.lags[-1], int(np.isnan(self.data.values).argmin())
+        head = coasted(
+            np.tile(self.point, (lead, 1)), self.engine.model.repeat(lead), np.arange(lead)
+        )
+        history = self.engine.history()[:, first:]
+        columns = {
+            "level": (head[:, LEVEL], history[LEVELS]),
+            "trend": (head[:, SLOPE], history[SLOPES]),
+            "seasonal": (self.point[SEASONS:], history[SEASONALS]),
+        }
+        names = list(self.initial)
+        values = np.column_stack([np.concatenate(columns[name]) for name in names])
+        return self.data.like(values, names, shift=first - lead)
+
+    @property
+    def transition(self) -> Floats:
+        matrix = np.eye(len(self.initial))
+        if "trend" in self.initial:
+            matrix[:2, 1] = self.phi
+        return matrix
+
+    @property
+    def measurement(self) -> Floats:
+        weights = [self.phi if name == "trend" else 1.0 for name in self.initial]
+        return np.tile(
+            weights, (len(self.data) + len(() if self.forecast is None else self.forecast), 1)
+        )
+
+    @property
+    def has_relative_errors(self) -> bool:
+        return self.letters[0] == "M"
+
+    def is_linear_within(self, steps: int) -> bool:
+        return self.letters[1] != "M" and (self.letters[-1] != "M" or steps <= self.engine.period)
+
+    def skipped(self) -> int:
+        return int(self.engine.skipped[0])
+
+    def path(self, steps: int) -> Floats:
+        return self.engine.moments(steps).mu[0]
+
+    def effects(self, steps: int) -> Floats:
+        impulse = np.zeros((1, steps, 1))
+        impulse[0, 0] = 1.0
+        return self.engine.linearised().simulate(impulse, impulse, Horizon(steps)).ravel()
+
+    def paths(self, errors: Floats) -> Floats:
+        extra, ahead = errors[None, : self.skipped()], errors[None, self.skipped() :]
+        return self.engine.simulate(ahead, extra, Horizon(ahead.shape[1]))[0]
+
+    def multistep_errors(self, steps: int) -> Floats:
+        return self.engine.multistep_errors(steps)
+
+    def vcov(self) -> Table:
+        """The estimates' covariance, from the likelihood's curvature."""
+        if not self.B:
+            raise bad_call("Every parameter was provided, so there is no covariance.")
+        matrix, is_maximum = covariance(self.engine, self.estimates, self.free)
+        if not is_maximum:
+            warn(
+                "The likelihood is not at an interior maximum, as happens when an estimate is on "
+                "its bound, so the standard errors are unreliable."
+            )
+        return Table(matrix, list(self.B), list(self.B))
+
+    def confint(self, level: float = 0.95) -> Table:
+        """Standard errors and confidence intervals, cut at the usual bounds where those apply."""
+        from scipy.special import stdtrit
+
+        tail = (1 - levels_of(level)[0] / 100) / 2
+        errors, estimates = np.sqrt(abs(np.diag(self.vcov().values))), np.asarray(self.B)
+        # For the upper limit R adds the parameters to the degrees of freedom.
+        upper_freedom = self.nobs + (self.nparam if settings().match_r else -self.nparam)
+        lower = estimates + stdtrit(self.nobs - self.nparam, tail) * errors
+        upper = estimates + stdtrit(upper_freedom, 1 - tail) * errors
+        least, most = np.full((2, self.point.size), [[-np.inf], [np.inf]])
+        if self.bounds == "usual":
+            least[:LEVEL], most[:LEVEL] = 0.0, 1.0
+            most[BETA], most[GAMMA] = self.point[ALPHA], 1 - self.point[ALPHA]
+        limits = np.maximum(lower, least[self.free]), np.minimum(upper, most[self.free])
+        names = ["S.E.", *(f"{format_number(100 * p)}%" for p in (tail, 1 - tail))]
+        return Table(np.column_stack([errors, *limits]), list(self.B), names)
+
+    def _parameters_text(self) -> str:
+        damping = f"Damping parameter: {rounded(self.phi)}" if len(self.letters) == 4 else ""
+        return f"Persistence vector g:\n{rounded_vector(self.persistence)}\n{damping}"
+
+    def _coefficients_text(self, level: float) -> str:
+        if not self.B:
+            return super()._coefficients_text(level)
+        table = self.confint(level)
+        errors, lower, upper = table.values.T
+        numbers = {
+            "Estimate": np.asarray(self.B),
+            "Std. Error": errors,
+            f"Lower {table.colnames[1]}": lower,
+            f"Upper {table.colnames[2]}": upper,
+        }
+        columns = [(name, format_numbers(values.round(4))) for name, values in numbers.items()]
+        stars = ["*" if significant else "" for significant in (lower > 0) | (upper < 0)]
+        return f"Coefficients:\n{format_table([*columns, ('', stars)], list(self.B))}\n"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class EsCombined(Smooth):
+    """A combination from `es`: its `models` and their Akaike weights `ICw`, both by name."""
+
+    models: dict[str, Es]
+    ICw: Named
+    bounds: str
+
+    def __repr__(self) -> str:
+        return (
+            f"Time elapsed: {rounded(self.timeElapsed, 2)} seconds\n"
+            f"Model estimated: {self.model}\nLoss function type: {self.loss}\n\n"
+            f"Number of models combined: {len(self.ICw)}\nSample size: {self.nobs}\n"
+            f"Average number of estimated parameters: {rounded(self.nparam)}\n"
+            f"Average number of degrees of freedom: {rounded(self.nobs - self.nparam)}"
+        ) + self._errors_text(asymmetry=False)
+
+    def summary(self) -> Printout:
+        return Printout(repr(self))

@@ -1,0 +1,287 @@
+"""Forecasts and intervals from `es` and `sma`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pyfable.classic import generics
+from pyfable.classic.arguments import match_arg
+from pyfable.classic.containers import Named, Printout
+from pyfable.classic.forecasts import LONGEST_HORIZON, Forecast, Levels, levels_of
+from pyfable.classic.random_stream import rnorm
+from pyfable.classic.series import Series, Ts
+from pyfable.classic.smooth.error_measures import measures
+from pyfable.classic.smooth.exponential import EsCombined
+from pyfable.classic.smooth.results import Smooth, StateSpace, refuse_others, rmultistep
+from pyfable.core.arrays import Floats
+from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.options import settings
+from pyfable.core.rformat import format_number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+INTERVALS = (
+    "none",
+    "prediction",
+    "parametric",
+    "approximate",
+    "simulated",
+    "semiparametric",
+    "nonparametric",
+    "empirical",
+)
+MOST_DRAWS = 50_000_000
+_LEAST_WEIGHT = 0.01
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SmoothForecast(Forecast):
+    """A forecast from `es` or `sma`. As in R, `level` holds fractions, in the order given."""
+
+    interval: str
+    side: str
+    cumulative: bool
+    h: int
+
+    def _columns(self) -> Ts:
+        columns = {"Point forecast": self.mean.values}
+        for bounds, hidden in ((self.lower, "upper"), (self.upper, "lower")):
+            if bounds is not None and self.side != hidden:
+                columns |= zip(bounds.names or (), bounds.values.T, strict=True)
+        return self.mean.like(np.column_stack(list(columns.values())), list(columns))
+
+    def __repr__(self) -> str:
+        return repr(self.mean if self.interval == "none" else self._columns())
+
+    def summary(self) -> Printout:
+        return Printout(f"{self.model!r}\n\nForecasts:\n{self!r}")
+
+    def plot(self, include: int | None = None, **options: Any) -> Figure:
+        """Draw the data, the fitted values, the forecasts and their intervals."""
+        from pyfable.classic.smooth.plots import plot_smooth_forecast
+
+        return plot_smooth_forecast(self, include, **options)
+
+
+@generics.accuracy.register(SmoothForecast)
+def _accuracy(object: SmoothForecast, holdout: Series | None = None) -> Named:
+    if holdout is None:
+        return generics.accuracy(object.model)
+    return measures(holdout, object.mean, object.x)
+
+
+def forecast_smooth(
+    model: Smooth,
+    h: int = 10,
+    *,
+    interval: str = "none",
+    level: Levels = 0.95,
+    side: str = "both",
+    cumulative: bool = False,
+    nsim: int = 10_000,
+    **others: Any,
+) -> SmoothForecast:
+    """What ``forecast()`` does with a model from `es` or `sma`.
+
+    Parameters
+    ----------
+    h
+        Steps to forecast.
+    interval
+        "none"; "approximate" (normal, by formula); "simulated"; "prediction", which simulates
+        only where the formula is not enough; or, from in-sample multistep errors,
+        "semiparametric" (their variances), "empirical" (their quantiles) or "nonparametric"
+        (quantiles that follow a power of the horizon).
+    level
+        One or more fractions, or percentages.
+    side
+        "both", or "upper" or "lower" for a single bound.
+    cumulative
+        Forecast the total of the `h` steps.
+    nsim
+        The number of simulated paths. They are drawn from the stream of `set_seed`.
+
+    Notes
+    -----
+    R equivalent: ``forecast`` for the class ``adam``.
+    """
+    refuse_others("forecast", others)
+    if interval in ("confidence", "complete"):
+        raise bad_call(
+            f"{interval!r} intervals, which redraw the parameters, are not supported.",
+            'use `interval="prediction"`.',
+        )
+    interval = match_arg("interval", interval, INTERVALS)
+    side = match_arg("side", side, ("both", "upper", "lower"))
+    steps = whole_number("h", h, most=LONGEST_HORIZON)
+    levels = [levels_of(one)[0] / 100 for one in np.atleast_1d(level)] or levels_of(level)
+    outside = {"both": (0.5, 0.5), "upper": (0.0, 1.0), "lower": (1.0, 0.0)}[side]
+    tails = [outside[0] * (1 - one) for one in levels] + [
+        1 - outside[1] * (1 - one) for one in levels
+    ]
+    request = _Request(
+        steps,
+        np.array(tails),
+        one_of("cumulative", cumulative, (True, False)),
+        whole_number("nsim", nsim, 2),
+    )
+
+    members = _weighted_members(model)
+    table = sum(weight * request.answer(member, interval) for member, weight in members)
+    assert isinstance(table, np.ndarray)
+    if np.isnan(table).any() or np.isinf(table[:, 0]).any():
+        warn("Some forecasts or bounds are not finite: the model explodes over this horizon.")
+    x, bounds = model.data, {}
+    if interval != "none":
+        for name, part in (("lower", slice(len(levels))), ("upper", slice(len(levels), None))):
+            names = [_bound_name(name, tail) for tail in tails[part]]
+            bounds[name] = x.after(table[:, 1:][:, part], names)
+    return SmoothForecast(
+        mean=x.after(table[:, 0]),
+        x=x,
+        method=model.model,
+        level=levels,
+        fitted=model.fitted,
+        residuals=model.residuals,
+        model=model,
+        series=model.series,
+        interval=request.resolved(members[0][0], interval) if len(members) == 1 else interval,
+        side=side,
+        cumulative=cumulative,
+        h=steps,
+        lower=bounds.get("lower"),
+        upper=bounds.get("upper"),
+    )
+
+
+def _bound_name(side: str, tail: float) -> str:
+    percent = format_number(100 * tail)
+    return f"{side.title()} {percent}%" if tail in (0, 1) else f"{side.title()} bound ({percent}%)"
+
+
+def _weighted_members(model: Smooth) -> Sequence[tuple[StateSpace, float]]:
+    """The models to average. Those with under a hundredth of the weight are left out, as in R."""
+    if isinstance(model, StateSpace):
+        return [(model, 1.0)]
+    assert isinstance(model, EsCombined)
+    kept = {name: weight for name, weight in model.ICw.items() if weight >= _LEAST_WEIGHT}
+    return [(model.models[name], weight / sum(kept.values())) for name, weight in kept.items()]
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    steps: int
+    tails: Floats
+    cumulative: bool
+    nsim: int
+
+    def resolved(self, model: StateSpace, interval: str) -> str:
+        if interval not in ("prediction", "parametric"):
+            return interval
+        return "approximate" if model.is_linear_within(self.steps) else "simulated"
+
+    def answer(self, model: StateSpace, interval: str) -> Floats:
+        """The point forecasts, then a column for each tail probability."""
+        path, interval = model.path(self.steps), self.resolved(model, interval)
+        mean = path.sum(keepdims=True) if self.cumulative else path
+        if interval == "none":
+            return mean[:, None]
+        inner = (self.tails > 0) & (self.tails < 1)
+        if interval == "simulated":
+            paths = self._simulate(model)
+            if self.cumulative:
+                paths = paths.sum(axis=0, keepdims=True)
+                mean = np.nanmean(paths, axis=1)
+            quantiles = np.nanquantile(paths, self.tails[inner], axis=1).T
+        else:
+            quantiles = mean[:, None] + self._offsets(model, path, interval, self.tails[inner])
+        floor = 0.0 if model.has_relative_errors else -np.inf
+        bounds = np.tile(np.where(self.tails == 0, floor, np.inf), (mean.size, 1))
+        bounds[:, inner] = quantiles
+        return np.column_stack([mean, bounds])
+
+    def _simulate(self, model: StateSpace) -> Floats:
+        rows = model.skipped() + self.steps
+        if rows * self.nsim > MOST_DRAWS:
+            raise bad_call(
+                f"Simulating would take {rows * self.nsim:,} draws; the limit is {MOST_DRAWS:,}.",
+                'lower `nsim`, or use `interval="approximate"`.',
+            )
+        # R corrects the standard deviation for degrees of freedom as if it were the variance.
+        inflated = settings().match_r and model.scale > 0
+        deviation = model.sigma**2 / model.scale if inflated else model.sigma
+        errors = np.ascontiguousarray(rnorm(rows * self.nsim, 0, deviation).reshape(-1, rows).T)
+        if self.nsim <= 500:
+            drift = errors.mean(axis=1, keepdims=True)
+            errors = (1 + errors) / (1 + drift) - 1 if model.has_relative_errors else errors - drift
+        return model.paths(errors)
+
+    def _offsets(self, model: StateSpace, path: Floats, interval: str, tails: Floats) -> Floats:
+        """The bounds less the point forecasts."""
+        # What turns each step's error into the data's units.
+        units = abs(path) if model.has_relative_errors else np.ones(self.steps)
+        if self.cumulative and model.has_relative_errors and settings().match_r:
+            units[:] = path.sum()  # R takes the sum of relative errors as relative to the sum
+        scores = np.array([NormalDist().inv_cdf(tail) for tail in tails])
+
+        if interval == "approximate" or (interval == "semiparametric" and self.steps == 1):
+            effects = model.effects(model.skipped() + self.steps)
+            if self.cumulative:
+                weights = np.concatenate([np.zeros(model.skipped()), units])
+                reach = _convolve(effects, weights[::-1])[: effects.size]
+                return model.sigma * np.sqrt(reach @ reach) * scores[None]
+            spread = np.sqrt(np.cumsum(effects**2))[model.skipped() :]
+            return np.outer(model.sigma * spread * units, scores)
+
+        if self.steps >= model.nobs or model.skipped():
+            raise bad_call(
+                f"{interval.title()} intervals need more observations than steps, "
+                "and the last one present.",
+                'use `interval="prediction"`.',
+            )
+        single = self.steps == 1
+        errors = model.residuals.values[:, None] if single else rmultistep(model, self.steps).values
+        errors = errors[~np.isnan(errors).any(axis=1)]
+        if not errors.size:
+            raise bad_call(f"The series has no {self.steps} observations in a row.")
+        if self.cumulative:
+            errors, units = errors @ units[:, None], np.ones(1)
+        if interval == "semiparametric":
+            offsets = np.outer(np.sqrt(np.mean(errors**2, axis=0)), scores)
+        elif interval == "empirical" or errors.shape[1] == 1:
+            offsets = np.quantile(errors, tails, axis=0).T
+        else:
+            offsets = np.column_stack([_power_quantile(errors, tail) for tail in tails])
+        return offsets * units[:, None]
+
+
+def _convolve(x: Floats, y: Floats) -> Floats:
+    size = x.size + y.size
+    return np.fft.irfft(np.fft.rfft(x, size) * np.fft.rfft(y, size), size)
+
+
+def _power_quantile(errors: Floats, probability: float) -> Floats:
+    """The quantile regression of errors on ``a * step**b`` (Taylor and Bunn, 1999)."""
+    from scipy.optimize import minimize_scalar
+
+    steps = np.arange(1.0, errors.shape[1] + 1)
+
+    def curve(power: float) -> Floats:
+        shape = np.broadcast_to(steps**power, errors.shape)
+        return shape[0] * np.quantile(
+            errors / shape, probability, method="inverted_cdf", weights=shape
+        )
+
+    def pinball(power: float) -> float:
+        excess = errors - curve(power)
+        return float(np.sum(excess * (probability - (excess < 0))))
+
+    # The loss can have several dips, so a grid picks the one to descend.
+    start = min(np.linspace(-3, 3, 25), key=pinball)
+    return curve(minimize_scalar(pinball, bounds=(start - 0.25, start + 0.25), method="bounded").x)

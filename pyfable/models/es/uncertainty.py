@@ -1,0 +1,65 @@
+"""The covariance of a model's estimates."""
+
+import numpy as np
+
+from pyfable.core.arrays import Bools, Floats
+from pyfable.core.errors import bad_call
+from pyfable.kernels.es.estimate import Jobs, estimate
+from pyfable.kernels.ets.equations import MULTIPLICATIVE, SEASON, SEASONS
+from pyfable.kernels.survey import survey
+from pyfable.models.es.estimation import log_likelihood_of
+from pyfable.models.es.fit import EsFit
+from pyfable.models.ets.forms import FORMS
+
+MOST_ESTIMATES = 120
+_STEP = float(np.finfo(float).eps) ** 0.25
+
+
+def covariance(fit: EsFit, start: Floats, free: Bools) -> tuple[Floats, bool]:
+    """The inverse of the observed information for one series, and whether it is positive definite.
+
+    `start` is the point as the optimiser left it. The information comes from central differences.
+    """
+    entries = np.flatnonzero(free)
+    if entries.size > MOST_ESTIMATES:
+        raise bad_call(
+            f"Standard errors are limited to {MOST_ESTIMATES} estimates, not {entries.size}."
+        )
+    steps = _STEP * np.maximum(abs(start[entries]), 1)
+    moves = np.eye(start.size)[entries] * steps[:, None]
+    rows, columns = np.triu_indices(entries.size)
+    # On the diagonal the two moves coincide, so each is halved.
+    share = np.where(rows == columns, 0.5, 1.0)
+    first, second = moves[rows] * share[:, None], moves[columns] * share[:, None]
+    corners = np.concatenate([first + second, first - second, second - first, -first - second])
+    values = _log_likelihoods(fit, start + corners, normalise=free[SEASONS]).reshape(4, -1)
+    information = np.zeros((entries.size, entries.size))
+    information[rows, columns] = information[columns, rows] = (
+        values[1] + values[2] - values[0] - values[3]
+    ) / (4 * share**2 * steps[rows] * steps[columns])
+    if not np.isfinite(information).all():
+        raise bad_call(
+            "The likelihood is undefined next to the estimates, so they have no covariance."
+        )
+
+    # An estimate that the likelihood ignores has infinite variance.
+    matters = np.ix_(*[information.any(axis=0)] * 2)
+    matrix = np.full(information.shape, np.inf)
+    try:
+        matrix[matters] = np.linalg.inv(information[matters])
+    except np.linalg.LinAlgError:
+        return matrix, False
+    np.fill_diagonal(matrix, abs(np.diag(matrix)))
+    return matrix, bool(np.linalg.eigvalsh(information).min() > 0)
+
+
+def _log_likelihoods(fit: EsFit, points: Floats, *, normalise: bool) -> Floats:
+    count, form, facts = len(points), FORMS[fit.model], survey(fit.y)
+    if normalise:
+        others = points[:, SEASONS:-1]
+        scaled = form[0, SEASON] == MULTIPLICATIVE
+        points[:, -1] = 1 / others.prod(axis=1) if scaled else -others.sum(axis=1)
+    spans = facts.first.repeat(count), (facts.stop - facts.first).repeat(count)
+    jobs = Jobs(*spans, form.repeat(count, axis=0), points, np.zeros(points.shape, np.bool_))
+    loss, jacobian = estimate(fit.y.values, jobs, fit.method._replace(backcast=fit.plan.backcasts))
+    return log_likelihood_of(loss, jacobian, facts.observed, fit.plan)
