@@ -7,6 +7,9 @@ __getattr__, __dir__, __all__ = lazy_namespace(
     __name__,
     {
         "pyfable.classic.automatic": "stlf",
+        "pyfable.classic.arima_estimation": "Arima arima",
+        "pyfable.classic.arima_model": "arimaorder",
+        "pyfable.classic.arima_selection": "auto_arima",
         "pyfable.classic.boxcox": "BoxCox BoxCox_lambda InvBoxCox",
         "pyfable.classic.components": "remainder seasadj seasonal trendcycle",
         "pyfable.classic.containers": "Named Table",
@@ -19,14 +22,17 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.classic.ets_selection": "ets",
         "pyfable.classic.forecasts": "Forecast",
         "pyfable.classic.generics": (
-            "accuracy coef fitted forecast lines plot predict residuals simulate summary"
+            "accuracy coef fitted forecast lines plot predict residuals simulate summary "
+            "AIC AICc BIC BICc confint logLik nobs nparam sigma vcov"
         ),
         "pyfable.classic.graphics": "abline legend points",
         "pyfable.classic.holt_winters": "HoltWinters",
+        "pyfable.classic.linear_models": "CV tslm",
         "pyfable.classic.loess_decompositions": "mstl na_interp stl",
         "pyfable.classic.moving_averages": "decompose filter ma seasonal_index",
         "pyfable.classic.multiseasonal": "msts",
         "pyfable.classic.random_stream": "rnorm runif sample set_seed",
+        "pyfable.classic.seasonal_terms": "fourier monthdays seasonaldummy",
         "pyfable.classic.series": "Ts as_ts ts",
         "pyfable.classic.simple_methods": "meanf naive rwf snaive",
         "pyfable.classic.smooth.error_measures": "measures",

@@ -4,7 +4,9 @@ import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.kernels.jit import hot, inlined, kernel
-from pyfable.kernels.lanes import Lanes, broadcast, fma, lane, load, swap_lanes
+from pyfable.kernels.lanes import Lanes, broadcast, fma, lane, load, select, swap_lanes
+
+COUNTING = np.arange(8.0)
 
 
 @inlined
@@ -27,37 +29,56 @@ def lagged_product(x: Floats, y: Floats, lag: int) -> float:
     return total
 
 
+@inlined
+def _eight(x: Floats, t: int) -> Lanes:
+    """Eight values of a contiguous array from position `t`, with NaN beyond its end."""
+    if t + 8 <= x.size:
+        return load(x, t, 8)
+    if x.size >= 8:  # the last eight, less those that came before
+        return select(load(COUNTING, 0, 8) >= t + 8 - x.size, load(x, x.size - 8, 8), np.nan)
+    lanes = broadcast(np.nan, 8)
+    for k in range(x.size):
+        lanes = select(load(COUNTING, 0, 8) == k, x[k], lanes)
+    return lanes
+
+
 @hot
 def mean_and_count(x: Floats) -> tuple[float, int]:
     """The mean of the observed values, which is exact if they are all equal, and their number."""
-    origin, total, count = np.nan, 0.0, 0
-    for value in x:
-        if not np.isnan(value):
-            origin = origin if count else value
-            total += value - origin
-            count += 1
-    return origin + total / count, count
+    origin = np.nan
+    for origin in x:
+        if not np.isnan(origin):
+            break
+    total = count = broadcast(0.0, 8)
+    for t in range(0, x.size, 8):
+        values = _eight(x, t)
+        total += select(values == values, values - origin, 0.0)
+        count += select(values == values, 1.0, 0.0)
+    return origin + sum_of(total) / sum_of(count), int(sum_of(count))
 
 
 @hot
 def mean_and_variance(x: Floats) -> tuple[float, float]:
     """Those of the observed values. The variance of fewer than two is NaN."""
     mean, count = mean_and_count(x)
-    squares = 0.0
-    for value in x:
-        squares += 0.0 if np.isnan(value) else (value - mean) ** 2
-    return mean, squares / max(count - 1, 0)
+    squares = broadcast(0.0, 8)
+    for t in range(0, x.size, 8):
+        values = _eight(x, t)
+        squares += select(values == values, (values - mean) * (values - mean), 0.0)
+    return mean, sum_of(squares) / max(count - 1, 0)
 
 
 @hot
 def rescale(x: Floats, centre: float, out: Floats) -> float:
-    """Write deviations from `centre`, in units of the largest, so that no square overflows.
+    """Write deviations from `centre` in a unit near the largest, so that no square overflows.
 
     Missing values become zero. Returns the unit.
     """
-    unit = 0.0
-    for value in x:
-        unit = abs(value - centre) if abs(value - centre) > unit else unit
+    largest = broadcast(0.0, 8)
+    for t in range(0, x.size, 8):
+        distances = abs(_eight(x, t) - centre)
+        largest = select(distances > largest, distances, largest)
+    unit = sum_of(largest)
     scale = 1 / unit if unit > 0 else 1.0
     for t in range(x.size):
         out[t] = 0.0 if np.isnan(x[t]) else (x[t] - centre) * scale

@@ -8,14 +8,25 @@ import numpy as np
 from pyfable.core.arrays import Floats, Ints
 from pyfable.kernels.correlation import mean_and_variance
 from pyfable.kernels.jit import hot, inlined, kernel
-from pyfable.kernels.loess import WINDOW, gather, local_fit, loess, super_smooth
+from pyfable.kernels.loess import (
+    MEMO_SHAPE,
+    SAMPLE_ROWS,
+    WINDOW,
+    gather,
+    local_fit,
+    loess,
+    super_smooth,
+)
 from pyfable.kernels.stretches import bridge_gaps
 
 # A plan has a row per period: three smoothers (each a window, a degree and a jump), then the cycle.
 SEASON, TREND, LOW_PASS, CYCLE = range(4)
-PERIOD, PERIODIC = range(2)  # a period of zero is left out
-# Rows of the work array, after the sample's three.
-_INPUT, _CYCLES, _FILTERED, _SCRATCH, _ONES, _ADJUSTED, _WEIGHTS, _WORK_ROWS = range(3, 11)
+# A period of zero is left out. Only a periodic season has phases.
+PERIOD, STRIDE, PHASES = range(3)
+# Rows of the work array, after the sample's.
+_INPUT, _CYCLES, _FILTERED, _SCRATCH, _ONES, _ADJUSTED, _WEIGHTS, _WORK_ROWS = range(
+    SAMPLE_ROWS, SAMPLE_ROWS + 8
+)
 
 
 @kernel
@@ -36,10 +47,13 @@ def decompose(
     A stretch begins and ends with an observation. With no period, the trend is the super
     smoother's. `weights` receives the last robustness weights, unless it is empty.
     """
-    longest = 0
+    columns = 0
     for i in range(starts.size):
-        longest = max(longest, stops[i] - starts[i])
-    work = np.ones((_WORK_ROWS, 2 * longest + 8))  # a period is at most half of its series
+        for k in range(plans.shape[1]):
+            columns = max(columns, stops[i] - starts[i] + 4 * plans[i, k, CYCLE, PERIOD])
+        columns = max(columns, stops[i] - starts[i])
+    work = np.ones((_WORK_ROWS, columns + 8))
+    memo = np.zeros(MEMO_SHAPE)
     for i in range(starts.size):
         start, stop = starts[i], stops[i]
         n = stop - start
@@ -59,11 +73,11 @@ def decompose(
                     season = seasons[k, start:stop]
                     for t in range(n if turn else 0):
                         adjusted[t] += season[t]
-                    _fit(adjusted, plans[i, k], inner, outer, level, season, work)
+                    _fit(adjusted, plans[i, k], inner, outer, level, season, work, memo)
                     for t in range(n):
                         adjusted[t] -= season[t]
         if periods == 0:
-            count = gather(adjusted, work[_ONES], np.int64(0), np.int64(1), work)
+            count = gather(adjusted, work[_ONES], np.int64(0), np.int64(1), work)[0]
             super_smooth(work, count, level)
         for t in range(n):
             level[t] += origin
@@ -73,7 +87,14 @@ def decompose(
 
 @hot
 def _fit(
-    y: Floats, plan: Ints, inner: int, outer: int, trend: Floats, season: Floats, work: Floats
+    y: Floats,
+    plan: Ints,
+    inner: int,
+    outer: int,
+    trend: Floats,
+    season: Floats,
+    work: Floats,
+    memo: Floats,
 ) -> None:
     n, period = y.size, plan[CYCLE, PERIOD]
     rest, weights, low_pass = work[_INPUT, :n], work[_WEIGHTS, :n], work[_SCRATCH, :n]
@@ -88,48 +109,72 @@ def _fit(
         for _ in range(inner):
             for t in range(n):
                 rest[t] = y[t] - trend[t]
-            _smooth_subseries(rest, weights, period, plan[SEASON], cycles, work)
+            _smooth_subseries(rest, weights, period, plan[SEASON], cycles, work, memo)
             _running_mean(cycles, period, filtered[: n + period + 1])
             _running_mean(filtered, period, filtered[: n + 2])
             _running_mean(filtered, np.int64(3), filtered[:n])
-            _smooth(filtered[:n], work[_ONES], plan[LOW_PASS], low_pass, work)
+            _smooth(filtered[:n], work[_ONES], plan[LOW_PASS], low_pass, work, memo)
             for t in range(n):
                 season[t] = cycles[period + t] - low_pass[t]
                 rest[t] = y[t] - season[t]
-            _smooth(rest, weights, plan[TREND], trend, work)
-    if plan[CYCLE, PERIODIC]:
-        for position in range(period):
-            total = 0.0
-            for t in range(position, n, period):
-                total += season[t]
-            for t in range(position, n, period):
-                season[t] = total / ((n - 1 - position) // period + 1)
+            _smooth(rest, weights, plan[TREND], trend, work, memo)
+    if plan[CYCLE, PHASES]:
+        _fix_season(season, plan[CYCLE, STRIDE], plan[CYCLE, PHASES], work[_CYCLES], filtered)
 
 
-@inlined
-def _smooth(y: Floats, weights: Floats, smoother: Ints, out: Floats, sample: Floats) -> None:
-    loess(sample, gather(y, weights, np.int64(0), np.int64(1), sample), smoother, out)
+@hot
+def _fix_season(season: Floats, stride: int, phases: int, means: Floats, counts: Floats) -> None:
+    """Replace a season by its mean in each phase of a cycle of ``phases / stride`` observations.
+
+    A stride above 1 only serves `match_r`: R then looks the means up as if the stride were 1.
+    """
+    for phase in range(phases):
+        means[phase] = counts[phase] = 0.0
+    for t in range(season.size):
+        means[t * stride % phases] += season[t]
+        counts[t * stride % phases] += 1
+    met = 0
+    for phase in range(phases):
+        means[met] = means[phase] / counts[phase]
+        met += counts[phase] > 0
+    for t in range(season.size):
+        season[t] = means[t * stride % phases // stride]
+
+
+@hot
+def _smooth(
+    y: Floats, weights: Floats, smoother: Ints, out: Floats, sample: Floats, memo: Floats
+) -> None:
+    count, plain = gather(y, weights, np.int64(0), np.int64(1), sample)
+    loess(sample, count, plain, smoother, memo, out)
 
 
 @hot
 def _smooth_subseries(
-    y: Floats, weights: Floats, period: int, smoother: Ints, cycles: Floats, work: Floats
+    y: Floats,
+    weights: Floats,
+    period: int,
+    smoother: Ints,
+    cycles: Floats,
+    work: Floats,
+    memo: Floats,
 ) -> None:
     """Smooth each position of the cycle across cycles, reaching one cycle beyond either end."""
     unobserved = False
     for position in range(period):
         n = (y.size - 1 - position) // period + 1
         smooth = work[_SCRATCH, : n + 2]
-        count = gather(y, weights, position, period, work)
+        count, plain = gather(y, weights, position, period, work)
         if count == 0:
             unobserved = True
             for cycle in range(n + 2):
                 smooth[cycle] = np.nan
         else:
-            loess(work, count, smoother, smooth[1:-1])
+            loess(work, count, plain, smoother, memo, smooth[1:-1])
+            size = min(smoother[WINDOW], count)
             for end in range(2):
-                left = end * max(count - smoother[WINDOW], 0)
-                beyond = local_fit(work, count, left, smoother, end * (n + 1) - 1, n)
+                left, at = end * (count - size), end * (n + 1) - 1
+                beyond = local_fit(work, size, left, smoother, at, n, plain, memo)
                 smooth[end * (n + 1)] = smooth[n if end else 1] if np.isnan(beyond) else beyond
         for cycle in range(n + 2):
             cycles[position + cycle * period] = smooth[cycle]
@@ -144,8 +189,8 @@ def _running_mean(x: Floats, width: int, out: Floats) -> None:
     for t in range(width - 1):
         total += x[t]
     for t in range(out.size):
-        total += x[t + width - 1]
-        out[t], total = total * share, total - x[t]
+        entering = x[t + width - 1]
+        out[t], total = (total + entering) * share, total + (entering - x[t])
 
 
 @hot

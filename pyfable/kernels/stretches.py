@@ -7,20 +7,15 @@ from pyfable.kernels.jit import hot, kernel
 
 
 @kernel
-def find_stretches(values: Floats, offsets: Ints, unbroken: bool) -> tuple[Ints, Ints]:
-    """Each series' rows from first to last observation, as flat starts and stops.
-
-    If `unbroken`, they are instead its longest run of observations (the earliest, on a tie).
-    """
+def find_longest_runs(values: Floats, offsets: Ints) -> tuple[Ints, Ints]:
+    """The flat start and stop of each series' longest run of observations; the first, on a tie."""
     starts, stops = offsets[:-1].copy(), offsets[:-1].copy()
     for i in range(starts.size):
-        opened = -1
+        opened = offsets[i]
         for row in range(offsets[i], offsets[i + 1]):
             if np.isnan(values[row]):
-                opened = -1 if unbroken else opened
-                continue
-            opened = row if opened < 0 else opened
-            if row + 1 - opened > stops[i] - starts[i]:
+                opened = row + 1
+            elif row + 1 - opened > stops[i] - starts[i]:
                 starts[i], stops[i] = opened, row + 1
     return starts, stops
 

@@ -7,7 +7,7 @@ from pyfable.kernels.correlation import lagged_product, longest_of, mean_and_cou
 from pyfable.kernels.jit import hot, kernel
 
 # Residuals with less variance than this, in units of the series' range, are rounding errors.
-_NOISE = 1e-26
+_NOISE = 1e-28
 
 
 @hot

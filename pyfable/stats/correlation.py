@@ -7,24 +7,40 @@ pair, as under R's ``na.pass``.
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, Ints, offsets_from
-from pyfable.core.errors import bad_call
+from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+from pyfable.core.errors import bad_call, one_of, whole_number
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.kernels.correlation import correlate, durbin_levinson
-from pyfable.stats.series import moments
+from pyfable.stats.series import longest_runs, moments
 
 SECONDS_PER_POINT = 5e-9
 SECONDS_PER_PRODUCT = 2e-10
 # About a minute's work for one series.
 MAX_PRODUCTS = 2e11
 MAX_PARTIAL_LAGS = 100_000
+NA_ACTIONS = ("contiguous", "pass", "fail")
 
 
-def default_lags(lengths: Ints, variables: int = 1) -> Ints:
-    """R's ``10 log10(n / variables)``, and less than n."""
-    wanted = np.floor(10 * (np.log10(np.maximum(lengths, 1)) - np.log10(variables)))
-    return np.maximum(np.minimum(wanted.astype(np.int64), lengths - 1), 0)
+def last_lags(lengths: Ints, wanted: int | None = None, variables: int = 1) -> Ints:
+    """The last lag for series of n values: under n, and by default ``10 log10(n / variables)``."""
+    default = np.floor(10 * (np.log10(np.maximum(lengths, 1)) - np.log10(variables)))
+    lags = default.astype(np.int64) if wanted is None else min(wanted, 2**62)
+    return np.maximum(np.minimum(lags, lengths - 1), 0)
+
+
+def treat_missing(na_action: str, *panels: Panel) -> list[Panel]:
+    """Apply one of R's ``na.action`` functions to panels that share their layout."""
+    action = one_of("na_action", str(na_action).removeprefix("na.").removeprefix("na_"), NA_ACTIONS)
+    missing = np.logical_or.reduce([np.isnan(y.values) for y in panels])
+    if action == "pass" or not missing.any():
+        return list(panels)
+    if action == "fail":
+        raise bad_call(
+            f"{np.count_nonzero(missing):,} of the values are missing.",
+            'use the longest run with `na_action="contiguous"`, or skip them with "pass".',
+        )
+    return [longest_runs(y.with_values(np.where(missing, np.nan, y.values))) for y in panels]
 
 
 def ccf(
@@ -66,6 +82,17 @@ def acf(y: Panel, lags: int | Ints, *, covariance: bool = False, demean: bool = 
     return ccf(y, y, lags, covariance=covariance, demean=demean)
 
 
+def two_sided_ccf(x: Panel, y: Panel, lags: int | Ints, *, covariance: bool = False) -> Panel:
+    """Correlations of ``x[t + k]`` with ``y[t]``, from ``k = -lags``. R: ``stats::ccf``."""
+    ahead, behind = (ccf(*pair, lags, covariance=covariance) for pair in ((x, y), (y, x)))
+    offsets = offsets_from(2 * ahead.lengths - 1)
+    zeros = ahead.spread(offsets[:-1] + ahead.lengths - 1)
+    steps = ranges(np.zeros(len(x), np.int64), ahead.lengths)
+    values = np.empty(offsets[-1])
+    values[zeros - steps], values[zeros + steps] = behind.values, ahead.values
+    return Panel(values, offsets)
+
+
 def pacf(y: Panel, lags: int | Ints) -> Panel:
     """R equivalent: ``stats::pacf``, but with a 1 for lag 0."""
     if np.max(lags, initial=0) > MAX_PARTIAL_LAGS:
@@ -91,6 +118,12 @@ def portmanteau(y: Panel, lag: int, dof: int = 0, *, ljung: bool = True) -> tupl
     """
     from scipy.special import chdtrc
 
+    lag, dof = whole_number("lag", lag), whole_number("dof", dof, 0)
+    if dof >= lag:
+        raise bad_call(
+            f"The test has no degrees of freedom: {dof} parameters use up its {lag} lags.",
+            "raise `lag`; ten lags, or two seasonal cycles, are usual.",
+        )
     n = moments(y).count
     statistic, enough = np.full(len(y), np.nan), np.flatnonzero(n > lag)
     if enough.size:

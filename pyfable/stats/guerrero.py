@@ -7,6 +7,7 @@ from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.kernels.guerrero import choose_lambdas
+from pyfable.kernels.survey import survey
 
 SECONDS_PER_BLOCK = 5e-7
 
@@ -41,6 +42,11 @@ def _search(y: Panel, period: float, lower: Floats, upper: float) -> Floats:
         raise bad_call(
             f"`lower` must be below `upper`, and both finite, not {lower.max():g} and {upper:g}."
         )
+
+    # The choice does not depend on units, but extreme ones would overflow on the way.
+    size = survey(y).magnitude
+    if (extreme := np.isfinite(size) & (size > 0) & ((size > 1e30) | (size < 1e-30))).any():
+        y = y.with_values(y.values / y.spread(np.where(extreme, size, 1)))
 
     def search_chunk(start: int, stop: int) -> Floats:
         offsets = y.offsets[start : stop + 1]

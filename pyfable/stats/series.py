@@ -7,7 +7,7 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.panel import Panel
 from pyfable.kernels.correlation import summarise
-from pyfable.kernels.stretches import find_stretches
+from pyfable.kernels.stretches import find_longest_runs
 
 # R's `all.equal` takes a smaller relative difference for rounding.
 ROUNDING = 1.5e-8
@@ -43,7 +43,7 @@ def longest_runs(y: Panel) -> Panel:
     >>> longest_runs(Panel.of([[1, np.nan, 2, 3, np.nan]]))[0]
     array([2., 3.])
     """
-    return cut(y.values, *find_stretches(y.values, y.offsets, True))
+    return cut(y.values, *find_longest_runs(y.values, y.offsets))
 
 
 def drop_missing(y: Panel) -> Panel:
@@ -52,6 +52,15 @@ def drop_missing(y: Panel) -> Panel:
     if missing.size == 0:
         return y
     return Panel(np.delete(y.values, missing), y.offsets - np.searchsorted(missing, y.offsets))
+
+
+def without_infinite(y: Panel) -> Panel:
+    """The same panel, but with every value missing in a series that has an infinite one."""
+    rows = np.flatnonzero(np.isinf(y.values))
+    if rows.size == 0:
+        return y
+    spoilt = np.isin(np.arange(len(y)), y.series_at(rows))
+    return y.with_values(np.where(y.spread(spoilt), np.nan, y.values))
 
 
 def difference(y: Panel, lag: int = 1, times: int = 1) -> Panel:

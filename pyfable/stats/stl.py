@@ -1,17 +1,18 @@
 """STL for a panel: R's default windows, and the strength of what it finds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.kernels import stl as kernels
 from pyfable.kernels.loess import DEGREE, JUMP, WINDOW
-from pyfable.kernels.stretches import find_stretches
+from pyfable.kernels.survey import survey
 from pyfable.stats.series import moments
 
 MAX_ITERATIONS = 1000
@@ -55,7 +56,7 @@ class Season:
 
 
 @dataclass(frozen=True, eq=False)
-class Decomposed:
+class StlParts:
     """Components laid out like the panel's values."""
 
     y: Panel
@@ -66,6 +67,7 @@ class Decomposed:
     has_season: Bools
     weights: Floats
 
+    @cached_property
     def adjusted(self) -> Floats:
         """The series less their seasons."""
         adjusted = self.y.values.copy()
@@ -73,16 +75,16 @@ class Decomposed:
             adjusted -= season if present.all() else np.nan_to_num(season)
         return adjusted
 
+    @cached_property
     def remainder(self) -> Floats:
-        return self.adjusted() - self.trend
+        return self.adjusted - self.trend
 
-    def strengths(self, components: Sequence[Floats]) -> list[Floats]:
-        """For each component c, ``1 - var(remainder) / var(c + remainder)``, within [0, 1]."""
-        remainder = self.remainder()
-        noise = moments(self.y.with_values(remainder)).sd
-        totals = [moments(self.y.with_values(part + remainder)).sd for part in components]
+    def strength(self, component: Floats) -> Floats:
+        """``1 - var(remainder) / var(component + remainder)``, within [0, 1]."""
+        noise = moments(self.y.with_values(self.remainder)).sd
+        total = moments(self.y.with_values(component + self.remainder)).sd
         with np.errstate(invalid="ignore", divide="ignore"):
-            return [np.clip(1 - (noise / total) ** 2, 0, 1) for total in totals]
+            return np.clip(1 - (noise / total) ** 2, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,8 @@ class Stl:
     inner: int | None = None
     outer: int | None = None
     rounds: int = 2
+    # Whether a season also needs one observation beyond its two cycles, as in R.
+    over_two_cycles: bool = False
 
     def __post_init__(self) -> None:
         one_of("robust", self.robust, (True, False))
@@ -122,12 +126,12 @@ class Stl:
         """The kernel's settings for series of these lengths, with windows as R reports them."""
         plans = np.zeros((lengths.size, len(self.seasons), 4, 3), np.int64)
         periods = np.array([season.period for season in self.seasons])
-        fits = (lengths[:, None] >= 2 * periods) & (periods >= 2)
+        covers = np.greater if self.over_two_cycles else np.greater_equal
+        fits = covers(lengths[:, None], 2 * periods) & (periods >= 2)
+        defaults = _default_windows(periods)[fits.sum(axis=1)]
         for k, season in enumerate(self.seasons):
             periodic = season.smoother.window == np.inf
-            # The default is 11 for the shortest period, then 15, 19, ...
-            rank = np.sum(periods < season.period) + np.sum(periods[:k] == season.period)
-            width = 10 * lengths + 1 if periodic else season.smoother.window or 11 + 4 * rank
+            width = 10 * lengths + 1 if periodic else season.smoother.window or defaults[:, k]
             trend_width = _next_odd(np.ceil(1.5 * season.period / (1 - 1.5 / width)))
             trend_degree = 1 if self.trend.degree is None else self.trend.degree
             for row, smoother, window, degree in (
@@ -141,12 +145,17 @@ class Stl:
                 plans[:, k, row, DEGREE] = degree if smoother.degree is None else smoother.degree
                 plans[:, k, row, JUMP] = smoother.jump or np.maximum(np.ceil(window / 10), 1)
             plans[:, k, kernels.SEASON, DEGREE] *= not periodic
-            plans[:, k, kernels.CYCLE, kernels.PERIOD] = fits[:, k] * int(season.period)
-            plans[:, k, kernels.CYCLE, kernels.PERIODIC] = periodic
+            plans[:, k, kernels.CYCLE, kernels.PERIOD] = fits[:, k] * int(
+                min(season.period, MAX_WINDOW)
+            )
+            phases, stride = float(min(season.period, MAX_WINDOW)).as_integer_ratio()
+            if stride > 4 or not settings().match_r:
+                phases, stride = phases // stride, 1
+            plans[:, k, kernels.CYCLE, kernels.STRIDE :] = stride, phases * periodic
         return plans
 
-    def decompose(self, y: Panel, *, keep_weights: bool = False) -> Decomposed:
-        starts, stops = find_stretches(y.values, y.offsets, False)
+    def decompose(self, y: Panel, *, keep_weights: bool = False) -> StlParts:
+        _, starts, stops, *_ = survey(y)
         order = np.argsort([season.period for season in self.seasons], kind="stable")
         plans = np.ascontiguousarray(self.plans(stops - starts)[:, order])
         windows = plans[:, :, : kernels.CYCLE, WINDOW]
@@ -166,8 +175,18 @@ class Stl:
         if order.size > 1:
             given_order = np.argsort(order)
             seasons, present = seasons[given_order], present[:, given_order]
-        return Decomposed(y, trend, seasons, present, weights)
+        return StlParts(y, trend, seasons, present, weights)
+
+
+def _default_windows(periods: Floats) -> Ints:
+    """feasts' seasonal windows, 11, 15, 19, ..., with a row for each number of seasons kept."""
+    windows = np.full((periods.size + 1, periods.size), 11)
+    usable = [k for k in np.argsort(periods, kind="stable") if periods[k] >= 2]
+    for count in range(2, len(usable) + 1):
+        kept = sorted(usable[:count])
+        windows[count, kept] += 4 * np.argsort(periods[kept], kind="stable")
+    return windows
 
 
 def _next_odd(x: Floats | float) -> Ints:
-    return np.asarray(np.round(x), np.int64) | 1
+    return np.asarray(np.round(np.clip(x, -MAX_WINDOW, MAX_WINDOW)), np.int64) | 1

@@ -4,6 +4,7 @@ Every function takes a panel and tolerates missing values, short series and cons
 test that cannot be computed is NaN, and never asks for a difference.
 """
 
+import operator
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,8 +13,9 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import one_of, whole_number
 from pyfable.core.panel import Panel
 from pyfable.kernels.unitroot import kpss_statistics, phillips_perron_statistics
-from pyfable.stats.series import difference, drop_missing, is_constant, moments
-from pyfable.stats.stl import Season, Smoother, Stl
+from pyfable.stats.series import difference, drop_missing, is_constant, longest_runs, moments
+from pyfable.stats.stl import Season, Stl
+from pyfable.stats.unitroot_regressions import dickey_fuller, ocsb
 
 # Says which series of a panel need a further difference.
 Test = Callable[[Panel], Bools]
@@ -64,7 +66,7 @@ def phillips_perron(
     return tau, left_tail_p_value(tau, critical), alpha
 
 
-def left_tail_p_value(statistic: Floats, critical: Floats) -> Floats:
+def left_tail_p_value(statistic: Floats | float, critical: Floats) -> Floats:
     """Interpolate between rows of critical values at 1%, 5% and 10%."""
     passed = np.clip((statistic - critical[:-1]) / np.diff(critical, axis=0), 0, 1)
     return np.where(passed[1] == 1, 0.1, 0.01 + 0.04 * passed[0] + 0.05 * passed[1])
@@ -75,8 +77,8 @@ def seasonal_strength(y: Panel, period: float) -> Floats:
 
     NaN for a constant series, and for one of no more than two cycles.
     """
-    parts = Stl((Season(period, Smoother(11)),)).decompose(y)
-    return np.where(y.lengths > 2 * period, parts.strengths([parts.seasons[0]])[0], np.nan)
+    parts = Stl((Season(period),), over_two_cycles=True).decompose(y)
+    return parts.strength(parts.seasons[0])
 
 
 def kpss_test(alpha: float = 0.05, lags: str | int = "short", *, trend: bool = False) -> Test:
@@ -87,6 +89,30 @@ def kpss_test(alpha: float = 0.05, lags: str | int = "short", *, trend: bool = F
 def strength_test(period: float, threshold: float = STRONG_SEASON) -> Test:
     """Both packages' test for a seasonal difference."""
     return lambda y: seasonal_strength(y, period) > threshold
+
+
+def ordinary_test(name: str, alpha: float = 0.05, *, trend: bool = False) -> Test:
+    """One of ``forecast::ndiffs``'s tests: "kpss", "adf" or "pp"."""
+    if one_of("test", name, ("kpss", "adf", "pp")) == "kpss":
+        return kpss_test(alpha, "forecast", trend=trend)
+    if name == "pp":
+        return lambda y: phillips_perron(y, trend=trend)[1] > alpha
+
+    def has_unit_root(x: Floats) -> bool:
+        return bool(left_tail_p_value(*dickey_fuller(x, trend)) > alpha)
+
+    return lambda y: _for_each(has_unit_root, drop_missing(y))
+
+
+def seasonal_test(name: str, period: float) -> Test:
+    """One of ``forecast::nsdiffs``'s tests: "seas" or "ocsb"."""
+    if one_of("test", name, ("seas", "ocsb")) == "seas":
+        return strength_test(period)
+    return lambda y: _for_each(lambda x: operator.gt(*ocsb(x, round(period))), longest_runs(y))
+
+
+def _for_each(test: Callable[[Floats], bool], y: Panel) -> Bools:
+    return np.array([test(y[i]) for i in range(len(y))], np.bool_)
 
 
 def feasts_differences(
