@@ -14,6 +14,7 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.models.ets.spec": "ETS",
         "pyfable.models.mean": "MEAN",
         "pyfable.models.random_walk": "NAIVE RW SNAIVE",
+        "pyfable.models.arima.spec": "ARIMA",
         "pyfable.models.classical": "classical_decomposition",
         "pyfable.models.stl": "STL",
         "pyfable.models.x13.model": "X_13ARIMA_SEATS",

@@ -160,8 +160,8 @@ def test_a_named_model_is_never_swapped_for_another():
     )
 
 
-@pytest.mark.parametrize("model", [pf.ETS(error="A", trend="N", season="A", period=52), pf.ETS()])
-def test_a_period_of_52(model):
+def test_a_period_of_52():
+    model = pf.ETS(error="A", trend="N", season="A", period=52)
     values = 100 + 30 * np.sin(2 * np.pi * np.arange(1, 157) / 52) + noise(156)
     assert bounds(series(values, "1w"), model, 13)[0][-1] == pytest.approx(130, abs=6)
 

@@ -83,6 +83,12 @@ class PreparedFit(Fit):
     def innovations(self) -> Floats:
         return self.inner.innovations()
 
+    def interpolated(self) -> Floats:
+        return self.transformation.shaped(self.y.spread).inverse(self.inner.interpolated())
+
+    def regression_residuals(self) -> Floats:
+        return self.inner.regression_residuals()
+
     def innovation_variance(self) -> Floats:
         return self.inner.innovation_variance()
 

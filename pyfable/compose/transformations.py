@@ -171,7 +171,11 @@ class Pair(Step):
 
     def derivatives(self, z: Floats) -> Derivatives:
         """Five-point differences."""
-        step = 1e-3 * np.maximum(np.abs(z), 1e-2)
+        # Near zero, a step in proportion to z would drown in rounding. There the distance over
+        # which the function changes by its own size sets the scale.
+        nudge = 1e-6 * np.maximum(np.abs(z), 1e-6)
+        reach = np.abs(self.inverse(z) * nudge / (self.inverse(z + nudge) - self.inverse(z)))
+        step = 1e-3 * np.maximum(np.abs(z), np.fmin(reach, 1)) + 1e-3 * nudge
         far_down, down, centre, up, far_up = (self.inverse(z + k * step) for k in range(-2, 3))
         return (
             (8 * (up - down) - (far_up - far_down)) / (12 * step),

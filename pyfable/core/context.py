@@ -1,12 +1,12 @@
 """What a model may know besides the values that it is fitting."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import PerSeries
 
@@ -53,9 +53,6 @@ class Context(PerSeries):
             raise bad_call(f"A seasonal period must be at least 1, not {requested!r}.")
         return requested
 
-    def with_rows(self, rows: Rows | None) -> Self:
-        return replace(self, rows=rows)
-
 
 @dataclass(frozen=True, eq=False)
 class Horizon(PerSeries):
@@ -68,3 +65,5 @@ class Horizon(PerSeries):
     times: int = 5000
     bootstrap: bool = False
     seed: int = 0
+    # Of shape (series, steps): the cells that were asked for, if not all.
+    wanted: Bools | None = None

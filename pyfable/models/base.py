@@ -120,6 +120,14 @@ class Fit(PerSeries, ABC):
         again, in models that have them.
         """
 
+    def interpolated(self) -> Floats:
+        """Laid out like ``y.values``, with an estimate wherever a value is missing."""
+        return self.fitted()
+
+    def regression_residuals(self) -> Floats:
+        """The response less its regression on the predictors, laid out like ``y.values``."""
+        raise bad_call("Only ARIMA has regression residuals.")
+
     def components(self) -> Components:
         raise bad_call(
             "This model has no components.", "use `components()` on ETS or a decomposition."

@@ -90,7 +90,7 @@ class MeanFit(Fit):
     def report(self, series: int) -> str:
         one = self.take(np.array([series]))
         mean, sigma2 = (
-            format_number(round(x[0], 4)) for x in (one.mean, one.innovation_variance())
+            format_number(round(x[0], 4), 15) for x in (one.mean, one.innovation_variance())
         )
         return f"\nMean: {mean} \nsigma^2: {sigma2} "
 

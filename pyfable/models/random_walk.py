@@ -205,7 +205,7 @@ class RandomWalkFit(Fit):
     def report(self, series: int) -> str:
         one = self.take(np.array([series]))
         drift, std_error, sigma2 = (
-            format_number(round(x[0], 4))
+            format_number(round(x[0], 4), 15)
             for x in (one.drift, one.std_error, one.innovation_variance())
         )
         return (

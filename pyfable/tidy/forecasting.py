@@ -61,10 +61,10 @@ def forecast(
     >>> pf.datasets.air_passengers().model(ets=pf.ETS()).forecast(h=2)
     # A fable: 2 x 3 [1M]
     # Key: .model [1]
-      .model     Month    Passengers      .mean
-      <str>      <mth>        <dist>  <float64>
-      ets     1961 Jan  N(442, 301)      441.8
-      ets     1961 Feb  N(434, 427)      434.1
+      .model     Month   Passengers      .mean
+      <str>      <mth>       <dist>  <float64>
+      ets     1961 Jan  N(442, 299)      441.8
+      ets     1961 Feb  N(434, 442)      434.1
     """
     settings = {"simulate": simulate, "bootstrap": bootstrap, "times": times, "seed": seed}
     if _is_scenarios(new_data) and h is None:
@@ -98,7 +98,7 @@ def _horizon(
     regressors = dict.fromkeys(name for c in mable.models.values() for name in c.model.regressors)
     asked = request(mable.data, h, new_data, tuple(regressors))
     times, seed = whole_number("times", times), whole_number("seed", seed, least=0)
-    return asked, Horizon(asked.steps, asked.future, times, bool(bootstrap), seed)
+    return asked, Horizon(asked.steps, asked.future, times, bool(bootstrap), seed, asked.wanted)
 
 
 def _doubts(

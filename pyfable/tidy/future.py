@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, ranges
+from pyfable.core.arrays import Bools, Ints, ranges
 from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.tidy.calendar import as_index
@@ -28,6 +28,7 @@ class Request:
     steps: int
     cells: Ints  # flat positions in (series, steps), ascending
     future: Context
+    wanted: Bools | None  # the cells as a mask, unless they are all of them
 
     @property
     def series(self) -> Ints:
@@ -76,7 +77,11 @@ def request(data: Tsibble, h: Any, new_data: Any, regressors: tuple[str, ...]) -
     future = Context(
         data.interval.period, data.interval, data.index, rows_ahead, identities(keys, data.n_keys)
     )
-    return Request(steps, cells, future)
+    if cells.size == ordinals.size:
+        return Request(steps, cells, future, None)
+    wanted = np.zeros(ordinals.shape, bool)
+    wanted.flat[cells] = True
+    return Request(steps, cells, future, wanted)
 
 
 def _check_size(data: Tsibble, steps: int) -> None:
@@ -139,7 +144,7 @@ def _locate(data: Tsibble, new_data: Any) -> tuple[int, Ints, pl.DataFrame]:
         raise bad_call(
             f"The new data's {data.index!r} must be whole periods of {data.interval} after the "
             f"training data, but {describe_series(keys, at)} ends at "
-            f"{data.interval.label(last[at])} and the new data has {given[data.index][int(wrong[0])]}.",
+            f"{data.interval.label(last[at])} and it has {given[data.index][int(wrong[0])]}.",
             "build the future rows with `pf.new_data(data, n)`; for past rows, use `.fitted()`.",
         )
     steps = int(step.max())

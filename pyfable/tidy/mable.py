@@ -148,6 +148,7 @@ class Mable(Table):
     augment = summaries.augment
     fitted = summaries.fitted
     residuals = summaries.residuals
+    interpolate = summaries.interpolate
     components = summaries.components
 
     def _heading(self) -> list[str]:

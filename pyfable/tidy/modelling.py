@@ -41,9 +41,9 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
 
     >>> pf.datasets.a10().model(ets=pf.ETS("Cost"), snaive=pf.SNAIVE("Cost"))
     # A mable: 1 x 2
-      ets          snaive
-      <model>      <model>
-      ETS(M,Ad,M)  SNAIVE
+      ets         snaive
+      <model>     <model>
+      ETS(M,A,M)  SNAIVE
     """
     # Models need numba, which is slow to import and of no use to the frame verbs.
     from pyfable.compose.prepared import Prepared

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -100,11 +100,30 @@ def fitted(mable: Mable) -> Tsibble:
     return _histories(mable, lambda fit: {".fitted": fit.fitted()})
 
 
-def residuals(mable: Mable, type: Literal["innovation", "response"] = "innovation") -> Tsibble:
-    """The model's innovations, or the response less the fitted values, in ``.resid``."""
-    if one_of("type", type, ("innovation", "response")) == "innovation":
-        return _histories(mable, lambda fit: {".resid": fit.innovations()})
-    return _histories(mable, lambda fit: {".resid": fit.y.values - fit.fitted()})
+_RESIDUALS: dict[str, Callable[[PreparedFit], Floats]] = {
+    "innovation": PreparedFit.innovations,
+    "response": lambda fit: fit.y.values - fit.fitted(),
+    "regression": PreparedFit.regression_residuals,
+}
+
+
+def residuals(
+    mable: Mable, type: Literal["innovation", "response", "regression"] = "innovation"
+) -> Tsibble:
+    """The model's innovations, or the response less its fit or its regression, in ``.resid``."""
+    of = _RESIDUALS[one_of("type", type, _RESIDUALS)]
+    return _histories(mable, lambda fit: {".resid": of(fit)})
+
+
+def interpolate(mable: Mable, new_data: Any = None) -> Tsibble:
+    """The data with the response's nulls estimated by the one model, refitted to any `new_data`."""
+    if len(mable.models) > 1:
+        raise bad_call("`interpolate` needs one model.", "choose it with `.select()`.")
+    mable = mable if new_data is None else mable.refit(new_data)
+    (column,) = mable.models.values()
+    y = column.fit.y.values
+    filled = np.where(np.isnan(y), column.fit.interpolated(), y)
+    return mable.data.with_columns(numbers(mable.response, filled))
 
 
 def components(mable: Mable) -> Dable:

@@ -154,6 +154,8 @@ class EtsFit(Fit):
     ) -> "EtsFit":
         plan = self.plan
         if reestimate:
+            # An earlier refit may have held the parameters.
+            plan = plan.spec.plan(Context(plan.period, context.interval))
             estimates = estimate(y, plan, only=self.model)
         elif reinitialise:
             held = plan.rules._replace(usual=False, admissible=False)

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import pyfable as pf
+from pyfable.compose.response import split_response
+from pyfable.core.formula import parse
+from tests.recipes import bounds, keyed, level_series, quarterly_series, series
+
+EXPRESSIONS = {
+    "log(y + 1)": lambda y: np.log(y + 1),
+    "log(y, base = 3)": lambda y: np.log(y) / np.log(3),
+    "sqrt(y) * 2 - 1": lambda y: np.sqrt(y) * 2 - 1,
+    "10 - y": lambda y: 10 - y,
+    "-y": lambda y: -y,
+    "3 / y": lambda y: 3 / y,
+    "y^(1/3)": lambda y: y ** (1 / 3),
+    "2^y": lambda y: 2**y,
+    "expm1(y / 4)": lambda y: np.expm1(y / 4),
+    "box_cox(y, -0.5)": lambda y: (y**-0.5 - 1) / -0.5,
+    "box_cox(y - 2, lambda = 0.4)": lambda y: (np.sign(y - 2) * abs(y - 2) ** 0.4 - 1) / 0.4,
+}
+
+
+@pytest.mark.parametrize("text", EXPRESSIONS)
+def test_inverses_and_their_derivatives(text):
+    y = np.array([0.7, 1.5, 4.0])
+    transformation = split_response(parse(text))[1]
+    z = transformation.forward(y)
+    assert_allclose(z, EXPRESSIONS[text](y))
+    back, slope, curvature = transformation.inverse_with_derivatives(z)
+    down, up = transformation.inverse(z - 1e-4), transformation.inverse(z + 1e-4)
+    assert_allclose(back, y)
+    assert_allclose(slope, (up - down) / 2e-4, rtol=1e-5)
+    assert_allclose(curvature, (up - 2 * y + down) / 1e-8, rtol=1e-4, atol=1e-6)
+    assert transformation.increasing == (slope[0] > 0)
+
+
+def test_a_decreasing_transformation_keeps_bounds_in_order():
+    data = series(level_series())
+    assert_allclose(bounds(data, pf.NAIVE("100 - 2 * y"), 3), bounds(data, pf.NAIVE("y"), 3))
+
+
+def test_a_negative_root_stands_for_zero():
+    data = series([1, 9, 0, 16, 1, 4, 0])
+    assert bounds(data, pf.NAIVE("sqrt(y)"), 1)[1] == 0
+    with pf.options(match_r=True):
+        _, lower, upper = bounds(data, pf.NAIVE("sqrt(y)"), 1)
+    assert lower == pytest.approx(upper)
+
+
+def test_simulation_gives_the_exact_mean_of_a_log_forecast():
+    fit = series(level_series()).model(pf.MEAN("log(y)"))
+    exact = np.exp(fit.tidy()["estimate"][0] + fit.glance()["sigma2"][0] / 2)
+    assert fit.forecast(h=1, simulate=True, times=200_000)[".mean"][0] == pytest.approx(
+        exact, rel=5e-4
+    )
+
+
+def test_guerrero_chooses_a_power_for_each_series():
+    by_key = {"flat": quarterly_series(), "growing": quarterly_series() * 1.1 ** np.arange(32)}
+    data = keyed(by_key, "1q")
+    together = data.model(pf.SNAIVE("box_cox(y, guerrero(y))")).forecast(h=4)
+    for key, power in data.features("y", pf.guerrero).iter_rows():
+        alone = data.filter(k=key).model(pf.SNAIVE(f"box_cox(y, {power!r})")).forecast(h=4)
+        assert_allclose(together.filter(k=key)[".mean"], alone[".mean"])
+
+
+def test_a_users_own_pair():
+    data = series(level_series())
+    reciprocal = pf.new_transformation(lambda x, k: k / x, lambda z, k: k / z)
+    assert_allclose(
+        bounds(data, pf.NAIVE(reciprocal("y", k=3)), 2), bounds(data, pf.NAIVE("3 / y"), 2)
+    )
+
+
+def test_a_pair_that_does_not_invert_is_refused():
+    with pytest.warns(pf.PyfableWarning, match="transformation"):
+        fit = series(level_series()).model(pf.NAIVE(pf.new_transformation(np.log, np.square)("y")))
+    assert fit.failures().height == 1
