@@ -1,0 +1,1 @@
+"""ARIMA models, and regression with ARIMA errors."""

@@ -1,0 +1,75 @@
+"""Choosing each series' differences as fable does: first the seasonal ones, then the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyfable.core.arrays import Bools, Ints
+from pyfable.core.options import settings
+from pyfable.core.panel import Panel
+from pyfable.kernels.stretches import find_longest_runs
+from pyfable.kernels.survey import survey
+from pyfable.models.arima.task import Regressors
+from pyfable.stats.series import ROUNDING, cut, difference, moments
+from pyfable.stats.unitroot import Test, feasts_differences
+
+_SHORT_RUN = 20
+
+
+def survives(x: Regressors, d: int, D: int, period: int) -> Bools:
+    """Whether each regressor of each series still varies once it is differenced."""
+    varies = np.empty((x.offsets.size - 1, len(x.names)), np.bool_)
+    for at in range(len(x.names)):
+        column = x.column(at)
+        _, mean, sd = moments(difference(difference(column, period, D), 1, d))
+        varies[:, at] = sd > ROUNDING * np.fmax(np.abs(mean), moments(column).sd)
+    return varies
+
+
+def choose_differences(
+    errors: Panel,
+    x: Regressors,
+    pairs: Sequence[tuple[int, int]],
+    period: int,
+    tests: tuple[Test, Test],
+) -> tuple[Ints, Ints]:
+    """The d and D of each series, among `pairs`. Differencing may not flatten a regressor.
+
+    `errors` are the series less their regressions, and `tests` ask for a further ordinary and a
+    further seasonal difference.
+    """
+    relevant = survives(x, 0, 0, period)
+
+    def allowed(orders: list[tuple[int, int]], series: Ints) -> Bools:
+        some, needed = x.take(series) if x.names else x, relevant[series]
+        out = np.ones((series.size, len(orders)), np.bool_)
+        for at, order in enumerate(orders if x.names else ()):
+            out[:, at] = (survives(some, *order, period) | ~needed).all(axis=1)
+        return out
+
+    everyone, choices = np.arange(len(errors)), sorted({D for _, D in pairs})
+    seasonal = np.full(len(errors), choices[0])
+    if len(choices) > 1:
+        usable = allowed([(0, D) for D in choices], everyone)
+        sample = _testable(errors, max(2 * period, _SHORT_RUN))
+        seasonal = feasts_differences(sample, tests[1], choices, period, usable)
+
+    ordinary = np.empty(len(errors), np.int64)
+    for D in np.unique(seasonal).tolist():
+        series, choices = everyone[seasonal == D], sorted(d for d, other in pairs if other == D)
+        ordinary[series] = choices[0]
+        if len(choices) > 1:
+            usable = allowed([(d, D) for d in choices], series)
+            sample = _testable(difference(errors.take(series), period, D), _SHORT_RUN)
+            ordinary[series] = feasts_differences(sample, tests[0], choices, 1, usable)
+    return ordinary, seasonal
+
+
+def _testable(y: Panel, too_short: int) -> Panel:
+    """The longest run of observations, as in fable; but all of them if that run says too little."""
+    if not np.isnan(y.values).any():
+        return y
+    facts = survey(y)
+    run, span = np.array(find_longest_runs(y.values, y.offsets)), (facts.first, facts.stop)
+    starts, stops = np.where((run[1] - run[0] > too_short) | settings().match_r, run, span)
+    return cut(y.values, starts, stops)
