@@ -11,15 +11,16 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon, Rows
-from pyfable.core.errors import bad_call, listing, require_columns
-from pyfable.core.formula import Call, Name
+from pyfable.core.errors import bad_call, listing, require_columns, warn
+from pyfable.core.formula import Call
 from pyfable.core.interval import Interval
 from pyfable.core.panel import Panel, PerSeries
 from pyfable.core.rformat import format_number
+from pyfable.models.design import checks
 from pyfable.models.design.clock import MAX_COLUMNS, Clock
 from pyfable.models.design.scope import Scope
-from pyfable.models.design.terms import Terms, function_of, inputs_of
-from pyfable.models.design.variables import UNSEEN, Category, Variable, learn_variable
+from pyfable.models.design.terms import Terms, function_of
+from pyfable.models.design.variables import Category, Variable, learn_variable
 
 INTERCEPT = "(Intercept)"
 MAX_CELLS_PER_SERIES = 500_000_000
@@ -42,7 +43,7 @@ class Matrix(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design(PerSeries):
-    """It holds the data and builds matrices on demand: `take` a chunk of a large panel first.
+    """It holds the data and builds matrices on demand: for a large panel, a range `between` two series at a time.
 
     >>> from pyfable.core.formula import parse
     >>> terms = Terms.of([parse("trend() + season()")])
@@ -70,11 +71,20 @@ class Design(PerSeries):
     present: Bools
 
     @classmethod
-    def learn(cls, terms: Terms, y: Panel, context: Context, *, intercept: bool = True) -> Self:
+    def learn(
+        cls,
+        terms: Terms,
+        y: Panel,
+        context: Context,
+        *,
+        intercept: bool = True,
+        origins: Floats | None = None,
+    ) -> Self:
         """`intercept=False` leaves that column out, but codes categories as if it were there."""
         rows, index, clock = _timed_rows(terms, y, context)
         first, twins = _starts_and_twins(terms, rows, index, clock)
-        origins = clock.count(first)
+        origins = clock.count(first) if origins is None else origins
+        twins = _groups(twins, origins)
         design = cls(
             terms, rows, index, clock, origins, twins, (), (), (), np.empty((len(y), 0), bool)
         )
@@ -90,9 +100,32 @@ class Design(PerSeries):
         """The same columns for other data: trends keep their origins, and splines their knots."""
         rows, index, clock = _timed_rows(self.terms, y, context)
         twins = _groups(self.twins, _starts_and_twins(self.terms, rows, index, clock)[1])
-        design = replace(self, rows=rows, index=index, twins=twins)
-        design._refuse_unseen(design._scope(rows), ~np.isnan(y.values), self.present)
+        rows = Rows(
+            pl.DataFrame([checks.like(past, rows.frame) for past in self.rows.frame]), y.offsets
+        )
+        design = replace(self, rows=rows, twins=twins)
+        checks.refuse_unseen(self.variables, design._scope(rows), ~np.isnan(y.values))
         return design
+
+    def between(self, start: int, stop: int) -> Self:
+        """A range of the series. Unlike `take`, it copies no rows."""
+        if stop - start == self.origins.size:
+            return self
+        offsets, series = self.rows.offsets[start : stop + 1], np.arange(start, stop)
+        rows = Rows(self.rows.frame[offsets[0] : offsets[-1]], offsets - offsets[0])
+        rowless = Rows(self.rows.frame.clear(), np.zeros_like(self.rows.offsets))
+        return replace(replace(self, rows=rowless).take(series), rows=rows)
+
+    def warn_collinear(self, aliased: Bools) -> None:
+        """Name the columns (series by columns) that were left out because others span them."""
+        series, columns = np.nonzero(aliased & self.present)
+        if series.size:
+            names = self.term_names(series, columns).unique(maintain_order=True)
+            where = f" in {np.unique(series).size:,} series" if len(aliased) > 1 else ""
+            warn(
+                f"Collinear predictors{where}: {listing(names)}. Each is constant, or a combination "
+                "of earlier terms, so it has no coefficient and forecasts ignore it."
+            )
 
     @property
     def width(self) -> int:
@@ -131,7 +164,7 @@ class Design(PerSeries):
         """
         needed = self.present if needed is None else needed & self.present
         wanted = np.ones((len(needed), horizon.steps), np.bool_)
-        if getattr(horizon, "wanted", None) is not None:
+        if horizon.wanted is not None:
             wanted = horizon.wanted
         distinct, place = self._distinct()
         scope, ahead = distinct._future_scope(horizon.future.rows, horizon.steps)
@@ -142,10 +175,10 @@ class Design(PerSeries):
             lacking = unknown[column][place] & wanted & needed[:, [column]]
             if lacking.any():
                 series, step = np.argwhere(lacking)[0]
-                asked = np.zeros(scope.frame.height, np.bool_)
-                asked[ahead[place[series] * horizon.steps + step]] = True
-                distinct._refuse_unseen(scope, asked, distinct.present)
-                raise distinct._no_future_value(scope, int(column), int(asked.argmax()))
+                row = int(ahead[place[series] * horizon.steps + step])
+                variables = [distinct.variables[v] for v, _ in self.recipes[column]]
+                checks.refuse_unseen(variables, scope, np.arange(scope.frame.height) == row)
+                raise checks.no_future_value(variables, scope, row)
         return matrix
 
     def _scope(self, rows: Rows) -> Scope:
@@ -232,7 +265,7 @@ class Design(PerSeries):
             coming = interval.times(ordinals.ravel(), self.index).to_frame()
         else:
             coming = given.frame
-        coming = pl.DataFrame([_like(column, coming) for column in past.frame])
+        coming = pl.DataFrame([checks.like(column, coming) for column in past.frame])
         kept = np.minimum(np.diff(past.offsets), self.terms.longest_lag)
         offsets = offsets_from(kept + steps)
         ahead = ranges(offsets[:-1] + kept, np.full(count, steps))
@@ -242,41 +275,6 @@ class Design(PerSeries):
             order[np.concatenate([ranges(offsets[:-1], kept), ahead])] = np.arange(offsets[-1])
             coming = pl.concat([recent, coming], how="vertical_relaxed")[order]
         return self._scope(Rows(coming, offsets)), ahead
-
-    def _refuse_unseen(self, scope: Scope, asked: Bools, needed: Bools) -> None:
-        for variable in self.variables:
-            if isinstance(variable, Category):
-                trained = variable.seen.any(axis=1)[scope.series]
-                rows = np.flatnonzero((variable.codes(scope) == UNSEEN) & asked & trained)
-                if rows.size:
-                    seen = np.array(variable.levels)[variable.seen[scope.series[rows[0]]]]
-                    raise bad_call(
-                        f"The predictor `{variable.node}` is {variable.text(scope, rows[0])!r} at "
-                        f"{self._time(scope, rows[0])}, a category that the series was not "
-                        "trained on.",
-                        f"use one of {listing(seen.tolist())}.",
-                    )
-
-    def _no_future_value(self, scope: Scope, column: int, row: int) -> ValueError:
-        nodes = [self.variables[v].node for v, _ in self.recipes[column]]
-        term, first = ":".join(map(str, nodes)), scope.offsets[scope.series[row]]
-        for leaf, lag in (found for node in nodes for found in inputs_of(node)):
-            if isinstance(leaf, Name) and row - lag >= first:
-                if scope.evaluate(leaf)[int(row - lag)] is None:
-                    through = "" if term == str(leaf) else f", for `{term}`"
-                    return bad_call(
-                        f"The forecast needs the column {leaf.name!r} at "
-                        f"{self._time(scope, row - lag)}{through}, but it has no value there.",
-                        "give the predictors' future values in `new_data`, for every series and "
-                        "period forecast (a lag also needs the periods before them).",
-                    )
-        return bad_call(
-            f"The predictor `{term}` is infinite or undefined at {self._time(scope, row)}.",
-            "check its values in `new_data`.",
-        )
-
-    def _time(self, scope: Scope, row: int) -> str:
-        return self.clock.interval.label(int(scope.ordinals[row]))
 
 
 def _timed_rows(terms: Terms, y: Panel, context: Context) -> tuple[Rows, str, Clock]:
@@ -312,26 +310,7 @@ def _ordinals_at(times: pl.Series, rows: Ints, lengths: Ints, interval: Interval
     return ordinals
 
 
-def _groups(first: Ints, second: Ints) -> Ints:
+def _groups(first: Ints, second: Ints | Floats) -> Ints:
     """A number for each distinct pair."""
     ranks = [np.unique(key, return_inverse=True)[1] for key in (first, second)]
     return ranks[0] * first.size + ranks[1]
-
-
-def _like(past: pl.Series, future: pl.DataFrame) -> pl.Series:
-    """A column's future values, in a type that suits its past ones; nulls if there are none."""
-    if past.name not in future.columns or future[past.name].null_count() == future.height:
-        return past.clear(future.height)
-    given = future[past.name]
-    texts = (pl.String, pl.Categorical, pl.Enum)
-    if given.dtype == past.dtype or (past.dtype.is_numeric() and given.dtype.is_numeric()):
-        return given
-    if past.dtype in texts:
-        return given.cast(pl.String)
-    if past.dtype.is_numeric() and given.dtype == pl.Boolean:
-        return given.cast(past.dtype)
-    if past.dtype == pl.Boolean and given.dtype.is_numeric() and given.is_in([0, 1]).all():
-        return given.cast(pl.Boolean)
-    raise bad_call(
-        f"The column {past.name!r} was {past.dtype} in training, but is {given.dtype} in `new_data`."
-    )

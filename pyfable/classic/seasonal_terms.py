@@ -1,0 +1,81 @@
+"""Matrices of seasonal predictors, for `tslm` and for ``xreg``."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyfable.classic.forecasts import horizon_of
+from pyfable.classic.multiseasonal import periods_of
+from pyfable.classic.series import MONTHS, Series, Ts, as_ts
+from pyfable.core.errors import bad_call
+from pyfable.models.design.clock import MAX_COLUMNS, harmonics, waves
+
+
+def _span(x: Ts, h: int | None) -> Ts:
+    """A series with the times of `x`, or with the `h` times after it."""
+    return x.like(np.zeros(len(x))) if h is None else x.after(np.zeros(horizon_of(h, x)))
+
+
+def fourier(x: Series, K: int | Sequence[int], h: int | None = None) -> Ts:
+    """Sines and cosines of the first `K` harmonics, for the times of `x` or the `h` after it.
+
+    A series from `msts` takes one `K` for each of its periods. R equivalent: ``forecast::fourier``.
+
+    >>> from pyfable.classic import ts
+    >>> fourier(ts(range(8), frequency=4, start=2020), K=2, h=2)
+            S1-4 C1-4 C2-4
+    2022 Q1    1    0   -1
+    2022 Q2    0   -1    1
+    """
+    series = as_ts(x, multiple=True)
+    if not periods_of(series):
+        raise bad_call("`fourier()` needs a seasonal series.", "give `ts()` a `frequency`.")
+    span = _span(series, h)
+    times = np.arange(1.0, len(span) + 1) + (0 if h is None else len(series))
+    columns = [
+        (f"{letter}{harmonic}-{round(period)}", values)
+        for harmonic, period in harmonics(list(periods_of(series)), K)
+        for letter, values in reversed(list(waves(times, harmonic, period)))
+    ]
+    if not columns:
+        raise bad_call("`K` must be at least 1 for some period.")
+    names, values = zip(*columns, strict=True)
+    return Ts(np.column_stack(values), span.first, span.frequency, names)
+
+
+def seasonaldummy(x: Series, h: int | None = None) -> Ts:
+    """A dummy for each season but the last, for the times of `x` or the `h` after it.
+
+    R equivalent: ``forecast::seasonaldummy``.
+
+    >>> seasonaldummy(pf.datasets.us_change(), h=2)
+            Q1 Q2 Q3
+    2019 Q3  0  0  1
+    2019 Q4  0  0  0
+    """
+    span = _span(as_ts(x, multiple=True), h)
+    check_seasons(span)
+    letter, seasons = "Q" if span.period == 4 else "S", range(span.period - 1)
+    names = MONTHS[:-1] if span.period == 12 else [f"{letter}{at + 1}" for at in seasons]
+    return Ts(span.seasons[:, None] == np.array(seasons), span.first, span.frequency, names)
+
+
+def check_seasons(x: Ts) -> None:
+    if x.frequency != x.period or not 1 < x.period <= MAX_COLUMNS:
+        raise bad_call(
+            f"Seasonal dummies need a whole frequency from 2 to {MAX_COLUMNS:,}, not {x.frequency}.",
+            "give `ts()` a `frequency`; if it is long or fractional, use `fourier()`.",
+        )
+
+
+def monthdays(x: Series) -> Ts:
+    """The number of days in each month or quarter. R equivalent: ``forecast::monthdays``.
+
+    >>> monthdays(pf.datasets.air_passengers()).values[:3]
+    array([31., 28., 31.])
+    """
+    series = as_ts(x, multiple=True)
+    if series.frequency not in (4, 12):
+        raise bad_call(f"`monthdays()` needs a frequency of 4 or 12, not {series.frequency}.")
+    months = round((series.first - 1970) * 12) + np.arange(len(series) + 1) * (12 // series.period)
+    return series.like(np.diff(months.view("M8[M]").astype("M8[D]").view(np.int64)))

@@ -1,0 +1,1 @@
+"""Linear regression on time and on other predictors."""

@@ -1,0 +1,154 @@
+"""Fitted regressions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Bools, Floats
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions import Distribution, Normal
+from pyfable.core.errors import OK
+from pyfable.core.options import settings
+from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.runner import run_in_chunks
+from pyfable.core.student import StudentT
+from pyfable.kernels.regression import COUNT, RANK, RESIDUAL, new_leverages, predict
+from pyfable.models.base import SERIES, Fit
+from pyfable.models.design import Design, Matrix
+from pyfable.models.tslm import tables
+from pyfable.models.tslm.estimate import batch_of, reasons_for, regress, seconds_for
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(PerSeries):
+    y: Panel
+    design: Design
+
+
+@dataclass(frozen=True, eq=False)
+class TslmFit(Fit):
+    design: Design
+    included: Bools  # the columns of each series' model
+    coefficients: Floats  # NaN for the others, and for collinear ones
+    variances: Floats  # of the coefficients, over sigma2
+    sums: Floats
+    freedom: Floats
+    sigma2: Floats
+    approx_normal: bool
+    # The data that the coefficients came from, if they were then applied to others.
+    source: Sample | None = None
+
+    @classmethod
+    def of(cls, y: Panel, design: Design, included: Bools, approx_normal: bool) -> Self:
+        status, coefficients, variances, sums = regress(y, design, included)
+        design.warn_collinear(included & np.isnan(coefficients) & (status == OK)[:, None])
+        freedom = sums[:, COUNT] - sums[:, RANK]
+        estimates = coefficients, variances, sums, freedom, sums[:, RESIDUAL] / freedom
+        return cls(y, status, design, included, *estimates, approx_normal)
+
+    @property
+    def reasons(self) -> Mapping[int, str]:
+        return reasons_for(self.design)
+
+    def labels(self) -> pl.Series:
+        return pl.repeat("TSLM", len(self.y), eager=True)
+
+    def fitted(self) -> Floats:
+        """They exist wherever the predictors do, even if the response is missing."""
+        # A collinear predictor adds nothing, but its missing values were left out of the fit.
+        weights = np.where(self.included, np.nan_to_num(self.coefficients), np.nan)
+        fitted = np.empty(self.y.values.size)
+
+        def predict_chunk(start: int, stop: int) -> None:
+            x, starts = self.design.between(start, stop).matrix()
+            predict(x, starts, weights[start:stop], self.y.offsets[start : stop + 1], fitted)
+
+        run_in_chunks(predict_chunk, seconds_for(self.y, self.design))
+        fitted[self.y.spread(self.status != OK) | np.isinf(fitted)] = np.nan
+        return fitted
+
+    def innovation_variance(self) -> Floats:
+        return self.sigma2
+
+    def _means(self, horizon: Horizon, start: int, stop: int) -> tuple[Floats, Matrix]:
+        coefficients, steps = self.coefficients[start:stop], horizon.steps
+        future = self.design.between(start, stop).future(
+            horizon if stop - start == len(self.y) else horizon.take(np.arange(start, stop)),
+            ~np.isnan(coefficients),
+        )
+        means = np.empty((stop - start, steps))
+        predict(*future, coefficients, np.arange(len(means) + 1) * steps, means.reshape(-1))
+        means[(self.status[start:stop] != OK)[:, None] | np.isinf(means)] = np.nan
+        return means, future
+
+    def forecast(self, horizon: Horizon) -> Distribution:
+        """The variance is sigma2 (1 + x'(X'X)⁻¹x), which takes the future predictors as known."""
+        source = self.source or Sample(self.y, self.design)
+        means, leverages = np.empty((2, len(self.y), horizon.steps))
+
+        def forecast_chunk(start: int, stop: int) -> None:
+            means[start:stop], future = self._means(horizon, start, stop)
+            past = batch_of(source.y, source.design, self.included, start, stop)
+            new_leverages(past, *future, leverages[start:stop])
+
+        longer = 1 + horizon.steps / np.maximum(source.y.lengths, 1)
+        run_in_chunks(forecast_chunk, seconds_for(source.y, source.design) * longer, "Forecasting")
+        with np.errstate(all="ignore"):
+            variances = self.sigma2[:, None] * (1 + leverages)
+        if self.approx_normal:
+            return Normal(means, variances)
+        return StudentT(means, variances, self.freedom[:, None])
+
+    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+        return self._means(horizon, 0, len(self.y))[0][:, :, None] + innovations
+
+    def glance(self) -> Mapping[str, Floats]:
+        return tables.measures(self)
+
+    def tidy(self) -> pl.DataFrame:
+        series, columns = np.nonzero(self.included & (self.status == OK)[:, None])
+        tests = tables.tests(self, series, columns)
+        names = self.design.term_names(series, columns)
+        return pl.DataFrame({SERIES: series, "term": names, **tests})
+
+    def report(self, series: int) -> str:
+        return tables.report(self.take(np.array([series])))
+
+    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Self:
+        # A series that had no model gets none, and keeps its reason.
+        usable = y.with_values(np.where(y.spread(self.status == OK), y.values, np.nan))
+        fit = self._reestimated(usable, context) if reestimate else self._applied(usable, context)
+        return replace(fit, y=y, status=np.where(self.status == OK, fit.status, self.status))
+
+    def _applied(self, y: Panel, context: Context) -> Self:
+        design = self.design.on(y, context)
+        status, coefficients, _, sums = regress(y, design, self.included, self.coefficients)
+        sums[:, RANK] = np.sum(~np.isnan(self.coefficients), axis=1)
+        # The new mean square gets the old correction for degrees of freedom. R divides the new
+        # sum by the old degrees of freedom, whatever the new length.
+        scale = 1 if settings().match_r else (self.freedom + sums[:, RANK]) / sums[:, COUNT]
+        source = self.source or Sample(self.y, self.design)
+        return replace(
+            self,
+            y=y,
+            status=status,
+            design=design,
+            coefficients=coefficients,
+            sums=sums,
+            sigma2=sums[:, RESIDUAL] / self.freedom * scale,
+            source=None if settings().match_r else source,
+        )
+
+    def _reestimated(self, y: Panel, context: Context) -> Self:
+        """Each series keeps its terms and its trend's origin, and learns the rest again."""
+        old = self.design
+        design = Design.learn(old.terms, y, context, origins=old.origins)
+        assign = np.array(old.assign, np.int64)
+        dropped = np.zeros((len(y), len(old.terms.products) + 1), np.bool_)
+        series, columns = np.nonzero(old.present & ~self.included)
+        dropped[series, assign[columns]] = True
+        included = design.present & ~dropped[:, list(design.assign)]
+        return self.of(y, design, included, self.approx_normal)
