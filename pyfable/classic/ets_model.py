@@ -17,12 +17,12 @@ from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions import Distribution
+from pyfable.core.distributions import Distribution, Normal
 from pyfable.core.errors import OK, bad_call, one_of, whole_number
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.core.rformat import format_number
-from pyfable.kernels.ets.equations import BETA, LEVEL, SEASONS, SLOPE
+from pyfable.kernels.ets.equations import BETA, LEVEL, PHI, SEASONS, SLOPE
 from pyfable.kernels.ets.history import LEVELS, SEASONALS, SQUARES
 from pyfable.kernels.survey import survey
 from pyfable.models.ets.estimate import Plan, information, run
@@ -160,15 +160,23 @@ class EtsModel:
     def sigma2(self) -> float:
         return float(self.engine.sigma2[0])
 
+    @property
+    def sigma(self) -> float:
+        return self.sigma2**0.5
+
     @cached_property
     def _measures(self) -> dict[str, float]:
         if self.holt_beta is not None:
             return {}
         measures = {name.lower(): values for name, values in self.engine.glance().items()}
         if self.size is not None:
-            observed = survey(self.engine.y).observed
-            measures |= information(-2 * measures["log_lik"], np.array([self.size]), observed)
+            counts = np.array([self.size]), np.array([self.nobs])
+            measures |= information(-2 * measures["log_lik"], *counts)
         return {name.replace("_", ""): float(values[0]) for name, values in measures.items()}
+
+    @property
+    def nobs(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.x.values)))
 
     loglik = property(lambda self: self._measures.get("loglik"))
     aic = property(lambda self: self._measures.get("aic"))
@@ -213,10 +221,12 @@ class EtsModel:
             engine.final[0, BETA] = self.holt_beta
         future: Distribution = engine.moments(steps)
         sampled = simulate or bootstrap or innov is not None or np.isnan(future.variance()[0, 0])
-        if sampled and (PI or biasadj):
+        if sampled:
             skipped = int(engine.skipped[0])
             points = _error_free(engine, engine.final, skipped + steps)[:, skipped:]
-            future = Simulated(points, draw_paths(engine, steps, npaths, bootstrap, innov))
+            future = Normal(points, future.variance())
+            if PI or biasadj:
+                future = Simulated(points, draw_paths(engine, steps, npaths, bootstrap, innov))
         return Forecast.from_distribution(
             future,
             self.x,
@@ -282,7 +292,7 @@ class EtsModel:
         if seasons := [rounded(value, 7) for value in states.values()]:
             lines.append(f"    s = {' '.join(seasons[:6])}")
             lines += [" " * 11 + " ".join(seasons[6:])] * (len(seasons) > 6)
-        lines += ["", f"  sigma:  {rounded(self.sigma2**0.5, 7)}"]
+        lines += ["", f"  sigma:  {rounded(self.sigma, 7)}"]
         if self.aic is not None:
             lines += ["", repr(Named({"AIC": self.aic, "AICc": self.aicc, "BIC": self.bic}))]
         return "\n".join(lines)
@@ -295,8 +305,20 @@ def _starting_from(engine: EtsFit, rows: Floats) -> EtsFit:
 
 
 def _error_free(engine: EtsFit, rows: Floats, steps: int) -> Floats:
-    calm, none = np.zeros((len(rows), steps, 1)), np.zeros((len(rows), 0, 1))
-    return _starting_from(engine, rows).simulate(calm, none, Horizon(steps))[:, :, 0]
+    """The path without errors from each row of parameters and states."""
+
+    def paths(starts: Floats) -> Floats:
+        calm, none = np.zeros((len(starts), steps, 1)), np.zeros((len(starts), 0, 1))
+        return _starting_from(engine, starts).simulate(calm, none, Horizon(steps))[:, :, 0]
+
+    if not settings().match_r:
+        return paths(rows)
+    # R damps by phi + phi + phi**2 + ..., as if the first step left the slope as it was.
+    later, level, slope, phi = rows.copy(), rows[:, LEVEL], rows[:, SLOPE], rows[:, PHI]
+    exponential = NAMES[engine.model[0]][1][0] == "M"
+    later[:, LEVEL] = level * slope**phi if exponential else level + phi * slope
+    later[:, SEASONS:] = np.roll(rows[:, SEASONS:], -1, axis=1)
+    return np.column_stack([paths(rows)[:, 0], paths(later)[:, :-1]])
 
 
 @generics.fitted.register

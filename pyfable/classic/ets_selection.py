@@ -105,7 +105,6 @@ def ets(
         bounds=match_arg("bounds", bounds, ("both", "usual", "admissible")),
         ic=ic,
         restrict=restrict,
-        package="forecast",
     )
     power = resolve_lambda(lambda_, x)
     if isinstance(model, EtsModel):
@@ -198,22 +197,19 @@ def _is_short(x: Ts, letters: str, damped: bool | None) -> bool:
 def _fit_short(
     x: Ts, letters: str, damped: bool | None, given: Smoothing, power: float | None, biasadj: bool
 ) -> EtsModel:
-    """R's fallback. It swaps the named components for others, which only `match_r` follows."""
+    """R's fallback. R adds a trend to a seasonal model that has none; only `match_r` does."""
     _, trend, season = letters
-    season, as_r = season.replace("Z", "N"), settings().match_r
+    season = season.replace("Z", "N")
+    if season != "N" and len(x) < 2 * x.period:
+        raise bad_call(
+            f"{len(x)} observations are too few for the model {letters!r} at frequency "
+            f"{x.frequency}.",
+            'use a non-seasonal model such as "ZZN"; an earlier fit can be applied as it stands '
+            "with `use_initial_values=True`.",
+        )
     if damped and given.get("phi") is None:
         warn("There are too few observations to estimate damping, so the trend is not damped.")
-    if season != "N" and len(x) < 2 * x.period:
-        if not as_r:
-            raise bad_call(
-                f"{len(x)} observations are too few for the model {letters!r} at frequency "
-                f"{x.frequency}.",
-                'use a non-seasonal model such as "ZZN"; an earlier fit can be applied as it '
-                "stands with `use_initial_values=True`.",
-            )
-        warn("The seasonal component could not be estimated.")
-        season = "N"
-    if as_r and trend == "N" and letters[2] != "N":
+    if settings().match_r and trend == "N" and letters[2] != "N":
         trend = "Z"
     if trend == "Z" and season != "N":
         trend = "A"

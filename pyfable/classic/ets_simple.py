@@ -13,8 +13,8 @@ from pyfable.core.arrays import Floats
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
 from pyfable.kernels.ets.equations import ALPHA, BETA
-from pyfable.kernels.ets.history import SQUARES
-from pyfable.models.ets.estimate import run
+from pyfable.kernels.ets.history import FITTED, SQUARES
+from pyfable.models.ets.estimate import Filtered, run
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, NEUTRAL, SMOOTHING
 from pyfable.models.ets.spec import Ets
 
@@ -53,14 +53,21 @@ def fit_simply(
         rows[:, BETA] *= rows[:, ALPHA]
         return rows
 
-    def squared_errors(points: Floats) -> Floats:
+    def filtered(points: Floats, history_rows: int = 0) -> Filtered:
         spans = np.tile([0, values.size], (len(points), 1))
         additive = np.full(len(points), NAMES.index(("A", trend, season)))
-        return run(values, spans, additive, in_state_space(points)).sums[:, SQUARES]
+        return run(values, spans, additive, in_state_space(points), history_rows=history_rows)
+
+    def squared_errors(points: Floats) -> Floats:
+        return filtered(points).sums[:, SQUARES]
 
     if free.any():
-        row[free] = search_box(squared_errors, row[free])
-    plan = Ets(package="forecast").plan(Context())
+        found = [search_box(squared_errors, row[free])]
+        if season == "M" and filtered(found[0][None], FITTED + 1).history.min() <= 0:
+            # The level crossed zero, where the search is lost. Fast smoothing keeps it positive.
+            found.append(search_box(squared_errors, np.full(free.sum(), 0.9)))
+        row[free] = found[squared_errors(np.array(found)).argmin()]
+    plan = Ets().plan(Context())
     engine = apply_parameters(z.panel(), plan, number, in_state_space(row[None, free])[0])
     return EtsModel(engine, x, LABELS[number], period, lambda_, biasadj, holt_beta=row[BETA])
 

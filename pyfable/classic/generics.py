@@ -5,6 +5,7 @@ A result class joins in by having the method or field of the same name: ``foreca
 needs something else registers it, as in ``@residuals.register``.
 """
 
+from collections.abc import Callable
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +22,8 @@ def _part(result: object, generic: str, *names: str) -> Any:
         if getattr(result, name, None) is not None:
             return getattr(result, name)
     raise bad_call(
-        f"`{generic}()` does not apply to a {type(result).__name__}.",
-        "give it a fitted model, such as `ets(y)`.",
+        f"`{generic}()` does not apply to this {type(result).__name__}.",
+        "give it a fitted model, such as `ets(y)`." if _is_data(result) else None,
     )
 
 
@@ -166,3 +167,32 @@ def lines(x: Any, *args: Any, **options: Any) -> "Figure":
     from pyfable.classic.graphics import add_values
 
     return add_values(x if _is_data(x) else _part(x, "lines", "mean"), *args, **options)
+
+
+def _reader(generic: str, field: str, meaning: str) -> Callable[[Any], Any]:
+    def read(object: Any) -> Any:
+        return _part(object, generic, field)
+
+    read.__name__ = read.__qualname__ = generic
+    read.__doc__ = f"A fitted model's {meaning}. R equivalent: ``{generic}``."
+    return read
+
+
+AIC = _reader("AIC", "aic", "Akaike information criterion")
+AICc = _reader("AICc", "aicc", "AIC, corrected for small samples")
+BIC = _reader("BIC", "bic", "Bayesian information criterion")
+BICc = _reader("BICc", "bicc", "BIC, corrected for small samples")
+logLik = _reader("logLik", "loglik", "log-likelihood")
+nobs = _reader("nobs", "nobs", "number of observations")
+nparam = _reader("nparam", "nparam", "number of estimated parameters")
+sigma = _reader("sigma", "sigma", "residual standard deviation")
+
+
+def vcov(object: Any, **options: Any) -> Any:
+    """The covariances of a model's estimates. R equivalent: ``stats::vcov``."""
+    return _part(object, "vcov")(**options)
+
+
+def confint(object: Any, **options: Any) -> Any:
+    """Confidence intervals for a model's parameters. R equivalent: ``stats::confint``."""
+    return _part(object, "confint")(**options)

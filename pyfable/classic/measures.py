@@ -102,7 +102,11 @@ def _theil(actual: Floats, predicted: Floats, positions: Ints) -> float:
 
 class Quartiles(Named):
     def __repr__(self) -> str:
-        return format_named(self, digits=4)
+        names, values = format_named(self, digits=4).split("\n", 1)
+        if "NA's" in self and "\n" not in values:  # a count has no decimals
+            cell = values.split()[-1]
+            values = f"{values[: -len(cell) - 1]}{self[-1]:>{len(cell)}.0f} "
+        return f"{names}\n{values}"
 
 
 def quartiles(x: Ts) -> Quartiles:

@@ -122,6 +122,9 @@ class Decomposed(Record):
         options.setdefault("main", f"Decomposition of {self.type} time series")
         return plot_panels({"observed": self.x, **parts}, **options)
 
+    def __repr__(self) -> str:
+        return f'{super().__repr__()}\nattr(,"class")\n[1] "decomposed.ts"'
+
 
 def decompose(x: Series, type: str = "additive", filter: ArrayLike | None = None) -> Decomposed:
     """Split a series into a moving average, a fixed seasonal pattern and the rest.

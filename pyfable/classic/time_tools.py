@@ -101,7 +101,10 @@ def window(
     stride = round(x.frequency / wanted)
     if stride < 1 or not math.isclose(x.frequency / wanted, stride, rel_tol=1e-5):
         raise bad_call(f"A frequency of {x.frequency} cannot be thinned to {wanted:g}.")
-    return Ts(_padded(x, begin, stop)[::stride], x.time_at(begin), x.frequency / stride, x.names)
+    kept = _padded(x, begin, stop)[::stride]
+    if stride == 1:
+        return x.like(kept, x.names, begin)
+    return Ts(kept, x.time_at(begin), x.frequency / stride, x.names)
 
 
 def _padded(x: Ts, begin: int, stop: int) -> np.ndarray:
