@@ -56,6 +56,11 @@ def test_stl_survives_a_month_that_is_never_observed():
     assert np.nanstd(found["remainder"]) < 1.2
 
 
+def test_stl_interpolates():
+    filled = monthly(a=with_nulls(seasonal(), [30])).model(pf.STL()).interpolate()
+    assert filled["y"][30] == pytest.approx(100 + 30 / 2 + PATTERN[6], abs=1.5)
+
+
 def test_nulls_at_the_ends_change_nothing_between():
     y = seasonal()
     padded, plain = parts(np.r_[[np.nan] * 5, y, np.nan], pf.STL()), parts(y, pf.STL())
@@ -218,6 +223,7 @@ def test_a_multiseasonal_series_keeps_its_periods():
         assert classic.seasonal(classic.mstl(derived)).names == ["Seasonal5", "Seasonal12"]
 
 
+@pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -127,6 +127,11 @@ def test_a_function_that_fails_spares_the_other_series_and_the_data():
     assert data["y"][0] == 1
 
 
+def test_a_classic_series_brings_its_period():
+    y = seasonal()
+    assert pf.feat_stl(classic.ts(y, frequency=4)) == pf.feat_stl(y, 4) != pf.feat_stl(y)
+
+
 def test_a_unit_root_test_of_ones_own():
     y = seasonal() ** 2
     assert pf.unitroot_ndiffs(y, unitroot_fn=lambda x: x.size < 40) == {"ndiffs": 1}
@@ -153,6 +158,8 @@ def test_a_table_without_rows_has_no_features():
         (lambda data: data.features("y", pl.col("y") * 2), "several values"),
         (lambda data: data.filter(pl.col("y") > 100).features("y", pf.feat_acf), "gaps"),
         (lambda data: data.filter(pl.col("y") > 100).ACF("y"), "gaps"),
+        (lambda data: pf.ACF(data.to_polars()), "takes a tsibble"),
+        (lambda data: data.features(pf.unitroot_ndiffs, unitroot_fn=pf.unitroot_pp), "one number"),
         (lambda data: data.ACF("k"), "not numbers"),
         (lambda data: data.ACF(lag_max=0), "lag_max"),
         (lambda data: data.ACF(pf.difference("y"), na_action="fail"), "missing"),

@@ -154,6 +154,24 @@ CASES = [
         lambda x: classic.checkresiduals(classic.diff(x), plot=False),
         missing=(0, 20),
     ),
+    printed(
+        "checkresiduals of a seasonal ARIMA",
+        "checkresiduals(Arima(x, c(1, 1, 0), c(0, 1, 1)), plot = FALSE)",
+        lambda x: classic.checkresiduals(classic.Arima(x, (1, 1, 0), (0, 1, 1)), plot=False),
+        n=80,
+    ),
+    printed(
+        "checkresiduals of a forecast",
+        "checkresiduals(snaive(x), lag = 6, plot = FALSE)",
+        lambda x: classic.checkresiduals(classic.snaive(x), lag=6, plot=False),
+    ),
+    printed(
+        "checkresiduals of a regression",
+        "print(checkresiduals(tslm(x ~ trend + season), plot = FALSE))",
+        lambda x: classic.checkresiduals(classic.tslm("x ~ trend + season", {"x": x}), plot=False),
+        n=80,
+    ),
+    printed("acf", "acf(x, plot = FALSE)", lambda x: classic.acf(x, plot=False)),
     Case(
         "ndiffs and nsdiffs",
         wandering_series,

@@ -11,11 +11,10 @@ from pyfable.classic.forecasts import Forecast
 from pyfable.classic.generics import residuals
 from pyfable.classic.loess_decompositions import finite_series, na_interp
 from pyfable.classic.series import Series, Ts
+from pyfable.core.coefficient_table import format_p_values
 from pyfable.core.errors import bad_call, one_of, whole_number
 from pyfable.core.rformat import format_number
 from pyfable.stats.correlation import portmanteau
-
-PRECISION = float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +30,8 @@ class Htest(Record):
     footnote: str = ""
 
     def __repr__(self) -> str:
-        p_value = "< 2.2e-16" if self.p_value < PRECISION else f"= {format_number(self.p_value, 4)}"
+        (p_value,) = format_p_values([self.p_value], 4)
+        p_value = p_value if p_value.startswith("<") else f"= {p_value}"
         return (
             f"\n\t{self.method}\n\ndata:  {self.data_name}\n{self.statistic_name} = "
             f"{format_number(self.statistic, 5)}, df = {self.parameter}, p-value {p_value}\n"
@@ -91,6 +91,8 @@ def checkresiduals(
     model = object.model if isinstance(object, Forecast) else object
     method = getattr(object, "method", None)
     title = f"Residuals from {method}" if isinstance(method, str) else "Residuals"
+    if test is None:
+        test = "BG" if hasattr(object, "design") else "LB"
     result = None if test is False else _test(errors, model, lag, test, title)
     if one_of("plot", plot, (True, False)):
         from pyfable.classic.correlation_plots import tsdisplay
@@ -100,8 +102,8 @@ def checkresiduals(
 
 
 def _test(errors: Ts, model: Any, lag: int | None, test: Any, title: str) -> Htest:
-    design = getattr(model, "design", None)
-    name = match_arg("test", test or ("LB" if design is None else "BG"), ("LB", "BG"))
+    design: Any = getattr(model, "design", None)
+    name = match_arg("test", test, ("LB", "BG"))
     fitted = int(sum(getattr(model, "arma", ())[:4]))
     if name == "BG":
         if design is None:

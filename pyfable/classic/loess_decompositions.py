@@ -258,7 +258,7 @@ def na_interp(x: Series, lambda_: Lambda = None, linear: bool | None = None) -> 
     power, times = resolve_lambda(lambda_, x), np.arange(len(x))
     z = _transformed(x, power).values
     if one_of("linear", linear, (None, True, False)) is None:
-        linear = not periods_of(x) or np.count_nonzero(known) <= 2 * x.frequency
+        linear = not periods_of(x) or int(known.sum()) <= 2 * x.frequency
     season = np.zeros(len(x))
     if not linear:
         rough = x.like(np.where(known, z, _harmonic_fit(z, known, x)))

@@ -17,7 +17,7 @@ from pyfable.kernels.stretches import bridge_gaps
 
 TIME, VALUE, WEIGHT, _COEFFICIENT, SAMPLE_ROWS = range(5)
 WINDOW, DEGREE, JUMP = range(3)
-SUPER_SPANS = (0.05, 0.2, 0.5)
+SUPER_SPANS = tuple(float(np.float32(span)) for span in (0.05, 0.2, 0.5))  # as R stores them
 # A row of the memo holds coefficients, then the two numbers that identify them.
 _MEMO_ROWS, _MEMO_WINDOW = 256, 56
 MEMO_SHAPE = (_MEMO_ROWS, _MEMO_WINDOW + 8)
@@ -36,7 +36,7 @@ def gather(y: Floats, weights: Floats, first: int, stride: int, sample: Floats) 
         count += np.uint64(value == value)
         plain &= (value == value) & (weight == 1)
         t, time = t + np.uint64(stride), time + 1
-    return np.int64(count), plain
+    return int(np.int64(count)), plain
 
 
 @inlined

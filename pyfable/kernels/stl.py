@@ -77,7 +77,7 @@ def decompose(
                     for t in range(n):
                         adjusted[t] -= season[t]
         if periods == 0:
-            count = gather(adjusted, work[_ONES], np.int64(0), np.int64(1), work)[0]
+            count = gather(adjusted, work[_ONES], 0, 1, work)[0]
             super_smooth(work, count, level)
         for t in range(n):
             level[t] += origin
@@ -112,7 +112,7 @@ def _fit(
             _smooth_subseries(rest, weights, period, plan[SEASON], cycles, work, memo)
             _running_mean(cycles, period, filtered[: n + period + 1])
             _running_mean(filtered, period, filtered[: n + 2])
-            _running_mean(filtered, np.int64(3), filtered[:n])
+            _running_mean(filtered, 3, filtered[:n])
             _smooth(filtered[:n], work[_ONES], plan[LOW_PASS], low_pass, work, memo)
             for t in range(n):
                 season[t] = cycles[period + t] - low_pass[t]
@@ -145,7 +145,7 @@ def _fix_season(season: Floats, stride: int, phases: int, means: Floats, counts:
 def _smooth(
     y: Floats, weights: Floats, smoother: Ints, out: Floats, sample: Floats, memo: Floats
 ) -> None:
-    count, plain = gather(y, weights, np.int64(0), np.int64(1), sample)
+    count, plain = gather(y, weights, 0, 1, sample)
     loess(sample, count, plain, smoother, memo, out)
 
 

@@ -71,7 +71,9 @@ class Classical(Decomposition):
             offsets = y.offsets[start : stop + 1]
             decompose_classically(y.values, offsets, width, multiplicative, status[start:stop], out)
 
-        run_in_chunks(decompose_chunk, y.lengths * (width * SECONDS_PER_TERM), "Decomposing")
+        run_in_chunks(
+            decompose_chunk, y.lengths.astype(float) * (width * SECONDS_PER_TERM), "Decomposing"
+        )
         names = ("trend", "seasonal", "random", "season_adjust")
         equation = (" * " if multiplicative else " + ").join(names[:3])
         parts, flags = tuple(map(y.with_values, out)), np.full(len(y), multiplicative)

@@ -38,12 +38,10 @@ class DecompositionFit(Fit):
         return Components(columns, np.zeros(len(self.y), np.int64), self.method, self.equation)
 
     def fitted(self) -> Floats:
-        """The data without their irregular part."""
-        trend, season, *_ = self.parts
-        fitted = self.y.values - self.parts[-2].values
-        rows = self.y.spread(self.multiplicative)
-        fitted[rows] = trend.values[rows] * season.values[rows]
-        return fitted
+        """The trend and seasons together, which STL also has where the data are missing."""
+        trend, *seasons = (part.values for part in self.parts[:-2])
+        season = np.nansum(seasons, axis=0)
+        return np.where(self.y.spread(self.multiplicative), trend * season, trend + season)
 
     def glance(self) -> dict[str, Floats]:
         return {}

@@ -107,7 +107,7 @@ def partial_from(correlations: Panel) -> Panel:
     def solve_chunk(start: int, stop: int) -> None:
         durbin_levinson(correlations.values, correlations.offsets[start : stop + 1], out)
 
-    run_in_chunks(solve_chunk, correlations.lengths**2 * 1e-9, "Correlating")
+    run_in_chunks(solve_chunk, correlations.lengths.astype(float) ** 2 * 1e-9, "Correlating")
     return correlations.with_values(out)
 
 

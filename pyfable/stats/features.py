@@ -4,6 +4,7 @@ Give them to a tsibble's `features`, or call one on a single series to get a dic
 """
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -23,9 +24,9 @@ from pyfable.stats import unitroot
 from pyfable.stats.correlation import acf, pacf, portmanteau
 from pyfable.stats.guerrero import feasts_lambda
 from pyfable.stats.series import cut, difference, longest_runs, without_infinite
-from pyfable.stats.stl import Season, Smoother, Stl
+from pyfable.stats.stl import MAX_WINDOW, Season, Smoother, Stl
 
-Columns = Mapping[str, Floats | Ints]
+Columns = Mapping[str, np.ndarray]
 MAX_DIFFERENCES = 10
 SECONDS_PER_POINT = 2e-7
 WHY_UNDEFINED = "too short, constant, or infinite somewhere"
@@ -33,6 +34,8 @@ WHY_UNDEFINED = "too short, constant, or infinite somewhere"
 
 def feature(batch: Callable[..., Columns]) -> Callable[..., Any]:
     """Let a function of a panel also take one series, for which it gives a dict of numbers."""
+
+    parameters = inspect.signature(batch).parameters
 
     @functools.wraps(batch)
     def either(y: Any, *args: Any, **options: Any) -> Any:
@@ -47,6 +50,8 @@ def feature(batch: Callable[..., Columns]) -> Callable[..., Any]:
                 f"`{batch.__name__}` takes the numbers of one series, not {type(y).__name__}.",
                 f'for a tsibble, use `data.features("y", pf.{batch.__name__})`.',
             )
+        if hasattr(y, "frequency") and "period" in list(parameters)[1 + len(args) :]:
+            options.setdefault("period", max(y.frequency, 1))
         columns = either(Panel.of([values]), *args, **options)
         numbers = {name: column[0].item() for name, column in columns.items()}
         if undefined := [name for name, number in numbers.items() if not np.isfinite(number)]:
@@ -64,12 +69,14 @@ def _in_chunks(describe: Callable[[Panel], Columns], y: Panel) -> Columns:
         offsets = y.offsets[start : stop + 1]
         return describe(Panel(y.values[offsets[0] : offsets[-1]], offsets - offsets[0]))
 
-    chunks = run_in_chunks(describe_chunk, y.lengths * SECONDS_PER_POINT, "Describing")
+    chunks = run_in_chunks(
+        describe_chunk, y.lengths.astype(float) * SECONDS_PER_POINT, "Describing"
+    )
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
 
 
 def _period(period: float) -> float:
-    return Context().seasonal_period(period)
+    return min(Context().seasonal_period(period), MAX_WINDOW)
 
 
 def _lag_table(correlate: Callable[[Panel, int], Panel], y: Panel, lags: int) -> Floats:
@@ -265,7 +272,7 @@ def unitroot_ndiffs(
     """The number of differences, among `differences`, that makes a series stationary.
 
     A difference is taken when the p-value of `unitroot_fn`, a function of one series, is below
-    `alpha`. The default is the KPSS test. R equivalent: ``feasts::unitroot_ndiffs``.
+    `alpha`: `unitroot_kpss` by default. R equivalent: ``feasts::unitroot_ndiffs``.
 
     >>> unitroot_ndiffs(np.arange(50) ** 2)
     {'ndiffs': 2}
@@ -291,6 +298,8 @@ def unitroot_nsdiffs(
     {'nsdiffs': 1}
     """
 
+    period = _period(period)
+
     def is_seasonal(series: Panel) -> Bools:
         columns = feat_stl(series, period)
         strength = columns[f"seasonal_strength_{period:.15g}"]
@@ -299,7 +308,7 @@ def unitroot_nsdiffs(
         return strength >= unitroot.STRONG_SEASON
 
     test, choices = _test(unitroot_fn, alpha) or is_seasonal, _choices(differences)
-    if _period(period) < 2:
+    if period < 2:
         return {"nsdiffs": np.full(len(y), min(choices))}
     return {"nsdiffs": unitroot.feasts_differences(y, test, choices, round(period))}
 
@@ -309,9 +318,17 @@ def _test(p_value: Callable[[Floats], float] | None, alpha: float) -> unitroot.T
         raise bad_call(f"`alpha` must be between 0 and 1, not {alpha!r}.")
     if p_value is None:
         return None
-    return lambda y: np.array(
-        [y[i].size > 1 and p_value(y[i].copy()) < alpha for i in range(len(y))], np.bool_
-    )
+
+    def is_significant(x: Floats) -> bool:
+        result: Any = p_value(x.copy())
+        if isinstance(result, Mapping):
+            raise bad_call(
+                "`unitroot_fn` must give one number, which is small when a difference is needed.",
+                'pick it out, as in `lambda y: pf.unitroot_kpss(y, "tau")["kpss_pvalue"]`.',
+            )
+        return bool(result < alpha)
+
+    return lambda y: unitroot.for_each(lambda x: x.size > 1 and is_significant(x), y)
 
 
 def _choices(differences: Sequence[int]) -> list[int]:

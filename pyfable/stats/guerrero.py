@@ -1,5 +1,7 @@
 """Guerrero's (1993) choice of a Box-Cox parameter."""
 
+from numbers import Real
+
 import numpy as np
 
 from pyfable.core.arrays import Floats
@@ -22,7 +24,7 @@ def feasts_lambda(y: Panel, period: float, lower: float = -0.9, upper: float = 2
     >>> abs(feasts_lambda(Panel.of([y]), 2)).round(3)
     array([0.])
     """
-    return _search(y, max(period, 2), np.full(len(y), float(lower)), upper)
+    return _search(y, max(period, 2), np.full(len(y), _bound(lower)), upper)
 
 
 def forecast_lambda(y: Panel, period: float, lower: float = -1, upper: float = 2) -> Floats:
@@ -31,16 +33,22 @@ def forecast_lambda(y: Panel, period: float, lower: float = -1, upper: float = 2
     The period is rounded. The parameter is not negative for a series with a value that is not
     positive, and it is 1 for a series of no more than two cycles.
     """
-    floors = np.full(len(y), float(lower))
+    floors = np.full(len(y), _bound(lower))
     floors[y.series_at(np.flatnonzero(y.values <= 0))] = max(lower, 0)
     lambdas = _search(y, round(max(period, 2)), floors, upper)
     return np.where(y.lengths <= 2 * period, 1.0, lambdas)
 
 
+def _bound(value: object) -> float:
+    if not (isinstance(value, Real) and np.isfinite(float(value))):
+        raise bad_call(f"`lower` and `upper` must be finite numbers, not {value!r}.")
+    return float(value)
+
+
 def _search(y: Panel, period: float, lower: Floats, upper: float) -> Floats:
-    if not (np.isfinite(upper) and np.all(np.isfinite(lower) & (lower < upper))):
+    if np.any(lower >= _bound(upper)):
         raise bad_call(
-            f"`lower` must be below `upper`, and both finite, not {lower.max():g} and {upper:g}."
+            f"`lower` must be below `upper`, but they are {lower.max():g} and {upper:g}."
         )
 
     # The choice does not depend on units, but extreme ones would overflow on the way.

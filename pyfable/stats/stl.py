@@ -170,7 +170,9 @@ class Stl:
             kernels.decompose(y.values, *chunk, self.rounds, inner, outer, trend, seasons, weights)
 
         passes = inner * (outer + 1) * (order.size * self.rounds if order.size > 1 else 1)
-        run_in_chunks(decompose_chunk, y.lengths * (passes * SECONDS_PER_POINT), "Decomposing")
+        run_in_chunks(
+            decompose_chunk, y.lengths.astype(float) * (passes * SECONDS_PER_POINT), "Decomposing"
+        )
         present = plans[:, :, kernels.CYCLE, kernels.PERIOD] > 0
         if order.size > 1:
             given_order = np.argsort(order)

@@ -25,7 +25,7 @@ STRONG_SEASON = 0.64
 LAG_RULES: dict[str, Callable[[Ints], Floats]] = {
     "short": lambda n: 4 * (n / 100) ** 0.25,
     "long": lambda n: 12 * (n / 100) ** 0.25,
-    "nil": lambda n: 0.0 * n,
+    "nil": lambda n: np.zeros(n.size),
     "forecast": lambda n: 3 * np.sqrt(n) / 13,
 }
 # Kwiatkowski, Phillips, Schmidt and Shin (1992), table 1: without and with a trend.
@@ -101,17 +101,18 @@ def ordinary_test(name: str, alpha: float = 0.05, *, trend: bool = False) -> Tes
     def has_unit_root(x: Floats) -> bool:
         return bool(left_tail_p_value(*dickey_fuller(x, trend)) > alpha)
 
-    return lambda y: _for_each(has_unit_root, drop_missing(y))
+    return lambda y: for_each(has_unit_root, drop_missing(y))
 
 
 def seasonal_test(name: str, period: float) -> Test:
     """One of ``forecast::nsdiffs``'s tests: "seas" or "ocsb"."""
     if one_of("test", name, ("seas", "ocsb")) == "seas":
         return strength_test(period)
-    return lambda y: _for_each(lambda x: operator.gt(*ocsb(x, round(period))), longest_runs(y))
+    return lambda y: for_each(lambda x: operator.gt(*ocsb(x, round(period))), longest_runs(y))
 
 
-def _for_each(test: Callable[[Floats], bool], y: Panel) -> Bools:
+def for_each(test: Callable[[Floats], bool], y: Panel) -> Bools:
+    """Apply a test of one series to every series."""
     return np.array([test(y[i]) for i in range(len(y))], np.bool_)
 
 

@@ -31,7 +31,7 @@ def _regress(response: Floats, predictors: list[Floats]) -> tuple[Floats, float,
     count = len(predictors)
     if response.size > count:
         design = np.column_stack([*predictors, response])
-        r = np.linalg.qr(design, "r")
+        r = np.linalg.qr(design).R
         if np.all(np.abs(r.diagonal()) > 1e-7 * np.linalg.norm(design, axis=0)):
             ratio = r[-2, -1] * np.sign(r[-2, -2]) / abs(r[-1, -1]) * np.sqrt(response.size - count)
             return np.linalg.solve(r[:-1, :-1], r[:-1, -1]), ratio, r[-1, -1] ** 2

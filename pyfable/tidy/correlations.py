@@ -108,6 +108,7 @@ def CCF(
     from pyfable.stats.correlation import two_sided_ccf
 
     covariance = one_of("type", type, ("correlation", "covariance")) == "covariance"
+    require_tsibble(data, "CCF")
     if y is None and x is None and len(data.measured_vars) == 2:
         y, x = data.measured_vars
     if y is None or x is None:
@@ -117,12 +118,23 @@ def CCF(
     return _table(data, "ccf", type, first, values, lags)
 
 
+def require_tsibble(data: object, verb: str) -> None:
+    from pyfable.tidy.tsibble import Tsibble
+
+    if not isinstance(data, Tsibble):
+        raise bad_call(
+            f"`{verb}` takes a tsibble, not {type(data).__name__}.",
+            "declare the table's index and keys with `pf.tsibble()`.",
+        )
+
+
 def _prepare(
     data: Tsibble, verb: str, columns: list[Column], lag_max: int | None, na_action: str
 ) -> tuple[list[Panel], Ints]:
     """The series to correlate, and each one's last lag."""
     from pyfable.stats.correlation import last_lags, treat_missing
 
+    require_tsibble(data, verb)
     require_no_gaps(data, verb)
     panels = [data.panel(measured(data, each, verb)[1]) for each in columns]
     panels = treat_missing(na_action, *panels)

@@ -14,11 +14,12 @@ import polars as pl
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.panel import Panel
+from pyfable.tidy.correlations import require_tsibble
+from pyfable.tidy.frame_verbs import with_positions
 from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.keys import keyed
 from pyfable.tidy.plotting import measured
 from pyfable.tidy.table import describe_series
-from pyfable.tidy.time_verbs import POSITION, positions
 
 if TYPE_CHECKING:
     from pyfable.tidy.tsibble import Tsibble
@@ -61,6 +62,7 @@ def features(
     >>> a10.features("Cost", {"months": pl.len(), "peak": np.argmax}).row(0, named=True)
     {'months': 204, 'peak': 198}
     """
+    require_tsibble(data, "features")
     several = isinstance(column, list | tuple) and all(isinstance(name, str) for name in column)
     if features is None and not (several or isinstance(column, str)):
         column, features = None, column
@@ -76,7 +78,8 @@ def features(
         )
 
     run, results = _Run(data, options), []
-    for number, source in enumerate(column if several else [column]):
+    sources: Any = column if several else [column]
+    for number, source in enumerate(sources):
         needed = source is not None or any(callable(feature) for _, feature in wanted)
         values = measured(data, source, "features")[1] if needed else ""
         for name, feature in wanted:
@@ -149,9 +152,7 @@ class _Run:
 
     def aggregate(self, expression: pl.Expr) -> list[pl.Series]:
         series = np.repeat(np.arange(self.data.n_keys), np.diff(self.data.offsets))
-        frame = self.data.to_polars()
-        if POSITION[1:] in str(expression):
-            frame = frame.with_columns(pl.Series(POSITION, positions(self.data)))
+        frame = with_positions(self.data, [expression])
         grouped = frame.with_columns(pl.Series(_SERIES, series).set_sorted()).group_by(_SERIES)
         table = grouped.agg(expression).sort(_SERIES).drop(_SERIES)
         for column in table:
@@ -219,7 +220,7 @@ class _Run:
             first = describe_series(self.data.key_data(), series[0])
             where = f"{series.size:,} of {self.data.n_keys:,} series"
             where += f" (first: {first})" if self.data.key else ""
-            self.problems.append(f"{label}: {where}: {reason}.")
+            self.problems.append(f"{label}: {where}: {reason.rstrip('.')}.")
 
 
 def _is_unusable(y: Panel) -> np.ndarray:

@@ -60,6 +60,7 @@ class Summary:
 
 def find_program() -> str | None:
     """The program's path: as X13_PATH gives it, or else on the PATH or beside Python."""
+    names: tuple[str, ...]
     if given := os.environ.get("X13_PATH"):
         folders, names = given, (*NAMES, os.path.abspath(given))
     else:

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
+from pyfable.core.coefficient_table import STARS, format_coefficients
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number, format_numbers, format_table
+from pyfable.core.rformat import format_number
 from pyfable.models.base import SERIES
 from pyfable.models.x13.program import Summary
 from pyfable.stats.correlation import portmanteau
@@ -24,29 +25,19 @@ def coefficient_table(summaries: list[Summary]) -> pl.DataFrame:
     return table.with_columns(pl.Series("statistic", z), pl.Series("p.value", 2 * ndtr(-np.abs(z))))
 
 
-def stars(p_value: float) -> str:
-    return next(
-        (s for s, p in (("***", 0.001), ("**", 0.01), ("*", 0.05), (".", 0.1)) if p_value < p), ""
-    )
-
-
 def describe(summary: Summary, method: str) -> str:
     from scipy.stats import shapiro
 
     table = coefficient_table([summary])
     lines = ["", "No Coefficients"]
     if table.height:
-        columns = [
-            ("Estimate", [f"{x:.7f}" for x in table["estimate"]]),
-            ("Std. Error", [f"{x:.7f}" for x in table["std.error"]]),
-            ("z value", [f"{x:.3f}" for x in table["statistic"]]),
-            ("Pr(>|z|)", [format_numbers([x], 3)[0] for x in table["p.value"]]),
-            ("", [stars(p).ljust(3) for p in table["p.value"]]),
-        ]
-        lines = ["", "Coefficients:", format_table(columns, table["term"].to_list())]
+        headings = ("Estimate", "Std. Error", "z value", "Pr(>|z|)")
+        text = format_coefficients(table["term"].to_list(), table[:, 2:].to_numpy(), headings)
+        lines = ["", "Coefficients:", text]
 
     def test(name: str, statistic: float, p_value: float) -> str:
-        return f"{name}: {format_number(statistic, 4)} {stars(p_value)}".rstrip()
+        stars = next((f" {mark}" for cut, mark in STARS.items() if p_value <= cut), "")
+        return f"{name}: {format_number(statistic, 4)}{stars}"
 
     facts, model = summary.facts, summary.facts.get("arimamdl", "none")
     qs = [float(number) for number in facts.get("qssadj", facts.get("qssori", "nan nan")).split()]
