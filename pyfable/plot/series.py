@@ -1,4 +1,4 @@
-"""Lines, forecast fans and stacked components."""
+"""Lines, sample paths and forecast fans."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.plot.style import INK, line_style, plain, time_axis
+from pyfable.plot.style import FAINT, INK, line_style, plain, time_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+CROWDED = 2000  # points, from which a thinner line shows more
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +33,67 @@ def draw_line(axes: Axes, times: np.ndarray, values: Floats, **style: Any) -> An
     dots = {"marker": "o", "markersize": 3, "markevery": alone} if alone.any() else {}
     if "label" in style:
         style["label"] = plain(style["label"])
-    (line,) = axes.plot(times, values, **({"color": INK, "linewidth": 1.1} | dots | style))
+    if "marker" in style:
+        dots = {}
     time_axis(axes, times)
+    width = 1.1 if times.size < CROWDED else 0.6
+    (line,) = axes.plot(times, values, **({"color": INK, "linewidth": width} | dots | style))
+    if times.size:
+        # Missing values at the ends are part of the series' span too.
+        ends = np.asarray(axes.convert_xunits(times[[0, -1]]), float)
+        axes.update_datalim(np.column_stack([ends, ends]), updatey=False)
     return line
+
+
+def draw_paths(axes: Axes, paths: Sequence[tuple[np.ndarray, Floats]], **style: Any) -> Any:
+    """Many faint lines of one colour, as one artist."""
+    times = np.concatenate([np.append(x, x[-1]) for x, _ in paths])
+    values = np.concatenate([np.append(y, np.nan) for _, y in paths])
+    faint = {"linewidth": 0.8, "alpha": float(np.clip(2 / np.sqrt(len(paths)), 0.25, 0.9))}
+    return draw_line(axes, times, values, **(faint | style))
+
+
+def draw_scale_bars(grid: Sequence[Axes]) -> None:
+    """A bar of the same length in each panel's units, by which to compare their scales."""
+    from matplotlib.patches import Rectangle
+
+    spans = [axes.dataLim.height for axes in grid]
+    length = min((span for span in spans if 0 < span < np.inf), default=0)
+    for axes, span in zip(grid, spans, strict=True):
+        if 0 < span < np.inf:
+            corner = (1.005, axes.dataLim.y0 + (span - length) / 2)
+            place = axes.get_yaxis_transform()
+            bar = Rectangle(corner, 0.012, length, transform=place, color=FAINT, clip_on=False)
+            axes.add_artist(bar)
 
 
 def band_opacity(levels: Sequence[float], fans: int = 1) -> float:
     """Of one band; those of a fan overlap, so that the narrowest is the darkest."""
-    return (0.4 if fans == 1 else 0.25) / max(len(levels), 2)
+    return (0.44 if fans == 1 else 0.28) / max(len(levels), 2)
 
 
 def draw_fan(axes: Axes, fan: Fan, number: int = 0, fans: int = 1, **style: Any) -> Any:
     """The `number`th of `fans` forecasts that share a panel."""
     style = line_style(number) | {"linewidth": 1.5} | style
     shade = {"color": style["color"], "alpha": band_opacity(list(fan.bands), fans)}
-    for lower, upper in fan.bands.values():
+    time_axis(axes, fan.times)
+    reach = _reach(axes, fan)
+    for bounds in fan.bands.values():
+        lower, upper = np.clip(bounds, *reach)
         if fan.times.size == 1:
             axes.vlines(fan.times, lower, upper, linewidth=8, **shade)
         else:
             axes.fill_between(fan.times, lower, upper, linewidth=0, **shade)
     return draw_line(axes, fan.times, fan.mean, **style)
+
+
+def _reach(axes: Axes, fan: Fan) -> tuple[float, float]:
+    """Where infinite bounds are drawn: beyond all that is finite. They would otherwise vanish."""
+    values = np.concatenate([axes.dataLim.intervaly, fan.mean, *map(np.ravel, fan.bands.values())])
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return np.nan, np.nan
+    return finite.min() - np.ptp(finite) / 4, finite.max() + np.ptp(finite) / 4
 
 
 def band_keys(levels: Sequence[float], colour: str, fans: int = 1) -> tuple[list[Any], list[str]]:

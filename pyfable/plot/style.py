@@ -3,24 +3,40 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.core.interval import Interval
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-INK, GRID = "#222222", "#e6e6e6"
+INK, GRID, FAINT = "#222222", "#e6e6e6", "#999999"
 # Okabe and Ito's colour-blind-safe palette, less its yellow, which is faint on white.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
 LINE_STYLES = ("-", "--", ":", "-.")
+# For values in order, such as years; it too is colour-blind-safe. Its palest end is left out.
+ORDERED_COLOURS, PALEST = "viridis", 0.92
+LEGEND_CHARACTERS, LEGEND_ROWS = 56, 24
 
 
 def plain(text: object) -> str:
     """Text that matplotlib shows as it is, not as mathematics between dollar signs."""
     return str(text).replace("$", r"\$")
+
+
+def shortened(text: str, most: int) -> str:
+    """Long text without its middle, since keys often differ only at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def wrapped(text: str, width: int) -> str:
+    """Plain text on a line or two."""
+    return plain(textwrap.fill(shortened(text, 2 * width), width))
 
 
 def line_style(number: int) -> dict[str, Any]:
@@ -32,15 +48,19 @@ def line_style(number: int) -> dict[str, Any]:
 def new_figure(width: float = 9, height: float = 4.5) -> Figure:
     import matplotlib.pyplot as plt
 
-    return plt.figure(figsize=(width, height), layout="constrained")
+    from pyfable.plot.figure import ShownOnce
+
+    return plt.figure(figsize=(width, height), layout="constrained", FigureClass=ShownOnce)
 
 
 def dress(axes: Axes) -> Axes:
     axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color("#999999")
+    axes.spines[["left", "bottom"]].set_color(FAINT)
     axes.grid(color=GRID, linewidth=0.8)
     axes.set_axisbelow(True)
-    axes.tick_params(color="#999999", labelsize=9)
+    axes.tick_params(color=FAINT, labelsize=9)
+    # Sales in millions read better in full than under a small "1e6" in the corner.
+    axes.ticklabel_format(useOffset=False, scilimits=(-5, 9))
     return axes
 
 
@@ -51,22 +71,38 @@ def panels(
     columns = columns or (1 if count <= 4 else 2 if count <= 8 else 3)
     rows = math.ceil(count / columns)
     figure = new_figure(6 + 3 * min(columns, 2), max(4.5, 0.7 + height * rows))
-    grid = list(figure.subplots(rows, columns, sharex=sharex, squeeze=False).flat)
-    for unused in grid[count:]:
-        unused.remove()
-    return figure, [dress(axes) for axes in grid[:count]]
+    return figure, fill_with_panels(figure, count, columns, sharex=sharex)
 
 
-def time_axis(axes: Axes, times: np.ndarray) -> None:
-    """Calendar ticks for dates, and whole numbers for integers."""
-    from matplotlib import dates, ticker
+def fill_with_panels(figure: Figure, count: int, columns: int, **options: Any) -> list[Axes]:
+    """`options` go to matplotlib's ``subplots``."""
+    grid = list(figure.subplots(math.ceil(count / columns), columns, squeeze=False, **options).flat)
+    for place in range(count, len(grid)):
+        grid[place].remove()
+        grid[place - columns].tick_params(labelbottom=True)
+    return [axes if axes.name == "polar" else dress(axes) for axes in grid[:count]]
 
-    if np.issubdtype(times.dtype, np.datetime64):
-        locator = dates.AutoDateLocator(minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
+
+def time_axis(axes: Axes, times: np.ndarray, interval: Interval | None = None) -> None:
+    """Calendar ticks for dates, and whole numbers for integers, unless ticks were chosen already.
+
+    If `interval` has a time zone, the times are in UTC.
+    """
+    from matplotlib import ticker
+
+    from pyfable.plot.calendar_ticks import CalendarFormatter, CalendarLocator
+
+    if not axes.xaxis.isDefault_majloc:
+        return
+    if np.issubdtype(times.dtype, np.datetime64) and times.size:
+        unit, zone = (interval.unit, interval.time_zone) if interval else (None, None)
+        locator = CalendarLocator(unit, times[0].astype("M8[us]").item(), zone)
+        axes.xaxis.update_units(times)
         axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(CalendarFormatter(locator))
     elif np.issubdtype(times.dtype, np.integer):
-        axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        whole = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+        axes.xaxis.set_major_locator(whole)
 
 
 def title(figure: Figure, heading: str | None, note: str | None = None) -> None:
@@ -76,18 +112,17 @@ def title(figure: Figure, heading: str | None, note: str | None = None) -> None:
 
 
 def legend(
-    figure: Figure, handles: Sequence[Any], labels: Sequence[str], heading: str | None = None
+    owner: Figure | Axes, handles: Sequence[Any], labels: Sequence[str], heading: str | None = None
 ) -> None:
-    """One legend, to the right of the panels, in place of any that is there."""
-    for old in list(figure.legends):
-        old.remove()
+    """One legend in place of any that is there: right of a figure's panels, or inside one."""
+    from matplotlib.figure import Figure
+
+    options: dict[str, Any] = {"fontsize": 9, "title_fontsize": 9, "alignment": "left"}
+    if isinstance(owner, Figure):
+        for old in list(owner.legends):
+            old.remove()
+        options |= {"loc": "outside right center", "frameon": False}
     if handles:
-        figure.legend(
-            handles,
-            [plain(label) for label in labels],
-            title=heading and plain(heading),
-            loc="outside right center",
-            frameon=False,
-            fontsize=9,
-            alignment="left",
-        )
+        texts = [wrapped(label, LEGEND_CHARACTERS // 2) for label in labels]
+        columns = math.ceil(len(texts) / LEGEND_ROWS)
+        owner.legend(handles, texts, title=heading and plain(heading), ncols=columns, **options)

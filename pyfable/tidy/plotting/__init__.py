@@ -1,0 +1,81 @@
+"""Plots of the tidy objects. Each gives a matplotlib figure to go on editing.
+
+These modules choose what is drawn; `pyfable.plot` draws it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pyfable.core.errors import bad_call
+from pyfable.tidy.plotting.columns import measured
+from pyfable.tidy.plotting.displays import gg_tsdisplay, gg_tsresiduals, plot_correlations
+from pyfable.tidy.plotting.forecasts import layer_forecasts, plot_fitted, plot_forecasts
+from pyfable.tidy.plotting.layout import series_labels
+from pyfable.tidy.plotting.lines import layer_data, plot_components, plot_data
+from pyfable.tidy.plotting.scatter import gg_lag, scatter_matrix
+from pyfable.tidy.plotting.seasonal import gg_season, gg_subseries
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "autolayer",
+    "autoplot",
+    "gg_lag",
+    "gg_season",
+    "gg_subseries",
+    "gg_tsdisplay",
+    "gg_tsresiduals",
+    "layer_data",
+    "layer_forecasts",
+    "measured",
+    "plot_components",
+    "plot_correlations",
+    "plot_data",
+    "plot_fitted",
+    "plot_forecasts",
+    "scatter_matrix",
+    "series_labels",
+]
+
+
+def autoplot(table: Any, /, *args: Any, **options: Any) -> Figure:
+    """The plot that suits a table: the same as ``table.autoplot(...)``.
+
+    >>> figure = pf.autoplot(pf.datasets.a10())
+    """
+    return _method(table, "autoplot")(*args, **options)
+
+
+def autolayer(table: Any, /, *args: Any, **options: Any) -> Figure:
+    """Add a tsibble or a fable to a plot: the same as ``table.autolayer(...)``."""
+    return _method(table, "autolayer")(*args, **options)
+
+
+def _method(table: Any, name: str) -> Any:
+    if not hasattr(table, name):
+        raise bad_call(
+            f"There is no `{name}` for a {type(table).__name__}.",
+            "make a tsibble with `pf.tsibble()`, or a fable with `.forecast()`.",
+        )
+    return getattr(table, name)
+
+
+def first_series(data: Any, most: int) -> Any:
+    from pyfable.tidy.plotting.layout import first_series
+
+    series, note = first_series(data, most)
+    return data.head(int(data.offsets[series.size])), note
+
+
+def _canvas(ax: Any, count: int = 1) -> Any:
+    from pyfable.plot import style
+
+    return style.panels(count) if ax is None else (ax.figure, [ax])
+
+
+def _label_panels(figure: Any, grid: Any, titles: Any, x: str, y: str) -> None:
+    from pyfable.plot.canvas import Canvas
+
+    Canvas.new(figure, grid).label(titles, x, y)

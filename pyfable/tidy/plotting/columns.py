@@ -1,0 +1,87 @@
+"""The times and values of the few series that a plot shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.errors import bad_call, require_columns
+from pyfable.core.expressions import to_polars
+from pyfable.core.formula import names_in, parse
+from pyfable.core.panel import Panel
+
+if TYPE_CHECKING:
+    from pyfable.tidy.tsibble import Tsibble
+
+Column = str | pl.Expr | None
+
+
+def measured(data: Tsibble, y: Column, needed_for: str) -> tuple[str, str | pl.Expr]:
+    """The label and the values for a column, an R expression such as "log(y)", or a polars one."""
+    if isinstance(y, pl.Expr):
+        return y.meta.output_name(), y
+    y = data.only_measured(needed_for) if y is None else y
+    if not isinstance(y, str):
+        raise bad_call(
+            f"{needed_for} takes a column's name or an expression, not a {type(y).__name__}.",
+            "pass other arguments by name.",
+        )
+    if y in data.columns:
+        return y, y
+    require_columns(names_in(tree := parse(y)), data.columns)
+    return y, to_polars(tree)
+
+
+def numeric_columns(data: Tsibble) -> list[str]:
+    return [name for name in data.measured_vars if data[name].dtype.is_numeric()]
+
+
+def rows_of(data: Tsibble, series: Ints) -> Ints:
+    return ranges(data.offsets[series], data.offsets[series + 1] - data.offsets[series])
+
+
+def take_series(data: Tsibble, series: Ints) -> Tsibble:
+    lengths = data.offsets[series + 1] - data.offsets[series]
+    return data.with_frame(data.to_polars()[rows_of(data, series)], offsets_from(lengths))
+
+
+def values_of(data: Tsibble, series: Ints, y: Column, needed_for: str) -> tuple[str, Panel]:
+    """A column's label, and its values in these series."""
+    label, values = measured(data, y, needed_for)
+    if isinstance(y, pl.Expr):
+        # It may refer to the whole table, as a share of the total does.
+        return label, data.panel(values).take(series)
+    return label, take_series(data, series).panel(values)
+
+
+def span(data: Tsibble, series: int) -> slice:
+    return slice(data.offsets[series], data.offsets[series + 1])
+
+
+def follows_on(data: Tsibble) -> Bools:
+    """Whether a line should join each row to the one before.
+
+    It must not bridge missing periods, unless most steps miss some: those times are irregular.
+    """
+    steps = np.diff(data.interval.ordinals(data[data.index]), prepend=0)
+    within = np.ones(len(data), np.bool_)
+    within[data.offsets[:-1]] = False
+    regular = within & (steps <= data.interval.stride)
+    return regular if 2 * regular.sum() >= within.sum() else within
+
+
+def curves(data: Tsibble, y: Panel) -> list[tuple[np.ndarray, Floats]]:
+    """Each series' times (in UTC if they have a zone) and values, with a NaN in each gap."""
+    times, follows, lines = data[data.index].to_numpy(), follows_on(data), []
+    for i in range(data.n_keys):
+        own, gaps = times[span(data, i)], 1 + np.flatnonzero(~follows[span(data, i)][1:])
+        lines.append((np.insert(own, gaps, own[gaps]), np.insert(y[i], gaps, np.nan)))
+    return lines
+
+
+def time_label(data: Tsibble) -> str:
+    zone = data.interval.time_zone
+    return f"{data.index} [{data.interval}]" + (f", {zone}" if zone else "")

@@ -1,0 +1,230 @@
+"""Which series a plot shows, and in which panels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Ints
+from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.plot import style
+from pyfable.plot.canvas import Canvas, Memory, memory_of, remember
+from pyfable.tidy.keys import find_series
+from pyfable.tidy.table import MODEL
+
+if TYPE_CHECKING:
+    from pyfable.plot.canvas import Target
+    from pyfable.tidy.tsibble import Tsibble
+
+REP = ".rep"
+# Keys that tell apart views of one series, which belong in one panel.
+VIEWS = (".scenario", MODEL, REP)
+MAX_SERIES = 100
+MAX_PATHS = 200
+
+
+def series_labels(keys: pl.DataFrame) -> list[str]:
+    """A name for each row. Text speaks for itself; other values need their key's name."""
+
+    def label(name: str, value: object) -> str:
+        return value if isinstance(value, str) else f"{name}={'null' if value is None else value}"
+
+    return [" / ".join(map(label, keys.columns, row)) for row in keys.iter_rows()] or [""]
+
+
+def require_rows(data: Any, needed_for: str) -> None:
+    from pyfable.tidy.tsibble import Tsibble
+
+    if not isinstance(data, Tsibble):
+        raise bad_call(
+            f"{needed_for} takes a tsibble, not a {type(data).__name__}.",
+            "make one with `pf.tsibble()`.",
+        )
+    if not len(data):
+        raise bad_call("There are no rows to plot.", "check any filter before it.")
+
+
+def series_limit(max_series: int) -> int:
+    return whole_number("max_series", max_series, most=MAX_SERIES)
+
+
+def showing(shown: int, count: int) -> str | None:
+    if shown >= count:
+        return None
+    return f"The first {shown} of {count:,} series; choose others with filter()"
+
+
+def first_series(data: Tsibble, max_series: int) -> tuple[Ints, str | None]:
+    """The series to draw, and a note if others are left out."""
+    most = series_limit(max_series)
+    return np.arange(min(most, data.n_keys)), showing(most, data.n_keys)
+
+
+def panel_each(
+    data: Tsibble, max_series: int, ax: Target | None, new: Callable[[int], Canvas] | None = None
+) -> tuple[Canvas, Ints, str | None]:
+    """A panel for each of the first series: as many as `ax` has, or else `max_series`."""
+    series, note = first_series(data, max_series)
+    if ax is None:
+        return (new(series.size) if new else Canvas.new(*style.panels(series.size))), series, note
+    canvas = Canvas.given(ax)
+    return canvas, *first_series(data, min(max_series, len(canvas.grid)))
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """The series of a panel that share a name and a colour: one, or a set of sample paths."""
+
+    name: str
+    series: Ints  # places in `Layout.series`
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    series: Ints  # all that are drawn, ascending
+    panels: list[list[Member]]
+    keys: list[pl.DataFrame]  # of each panel's series, without the `VIEWS`
+    notes: list[str | None]
+
+    @property
+    def titles(self) -> list[str]:
+        return [series_labels(keys)[0] if keys.height == 1 else "" for keys in self.keys]
+
+    def leave_memory(self, canvas: Canvas, y: str) -> None:
+        """Let later layers find the panel for each of their series."""
+        for axes, keys in zip(canvas.grid, self.keys, strict=False):
+            if canvas.is_blank or not memory_of(axes):
+                remember(axes, Memory(canvas.legend, keys, y))
+
+
+def lay_out(
+    data: Tsibble, max_series: int, facet: bool, given: Canvas | None, name_models: bool = False
+) -> Layout:
+    """Share out the series of a time plot among new panels, or among those of `given`."""
+    most, keys = series_limit(max_series), data.key_data()
+    subjects = keys.drop(VIEWS, strict=False).unique(maintain_order=True)
+    subject_of = find_series(keys, data.n_keys, subjects, "data")
+    count = max(subjects.height, 1)
+    first = np.arange(min(most, count))
+    one_of("facet", facet, (True, False))
+
+    matched = _already_shown(given, subjects, count) if given else []
+    note = None
+    if any(chosen.size for chosen in matched) and subjects.width:
+        placed = [chosen[:most] for chosen in matched]
+        if (shown := np.unique(np.concatenate(placed)).size) < count:
+            note = f"Showing {shown} of the layer's {count:,} series"
+    else:
+        if given is None:
+            placed = list(first[:, None]) if facet else [first]
+        elif len(given.grid) == 1:
+            placed = [first]
+        elif not subjects.width and not given.is_blank:
+            placed = [first] * len(given.grid)
+        elif matched:
+            raise bad_call(
+                "None of these series has a panel in the plot.",
+                "filter both tables to the same keys, or choose one panel with `ax=`.",
+            )
+        else:
+            placed = list(first[: len(given.grid), None])
+        note = showing(np.unique(placed).size, count)
+
+    series, paths_note = _few_paths(
+        keys, np.flatnonzero(np.isin(subject_of, np.concatenate(placed)))
+    )
+    views = keys.select(name for name in data.key if name in VIEWS and name != REP)
+    views = views[series] if views.width else views
+    view_names = series_labels(views) if views.width else [""] * series.size
+    subject_names, panels = {}, []
+    for i, chosen in enumerate(placed):
+        stranger = given is not None and not given.is_blank and not (matched and matched[i].size)
+        named = bool(subjects.width) and (chosen.size > 1 or (stranger and bool(matched)))
+        if named:
+            subject_names = dict(zip(chosen, series_labels(subjects[chosen]), strict=False))
+        say_view = len(set(view_names)) > 1 or (name_models and not named)
+        members: dict[tuple[int, str], list[int]] = {}
+        for place in np.flatnonzero(np.isin(subject_of[series], chosen)):
+            members.setdefault((subject_of[series[place]], view_names[place]), []).append(place)
+        panels.append(
+            [
+                Member(_joined(named and subject_names[subject], say_view and view), np.array(at))
+                for (subject, view), at in members.items()
+            ]
+        )
+    shown_keys = [subjects[chosen] if subjects.width else subjects for chosen in placed]
+    return Layout(series, panels, shown_keys, [note, paths_note])
+
+
+def _joined(*parts: Any) -> str:
+    return " / ".join(filter(None, parts))
+
+
+def _already_shown(canvas: Canvas, subjects: pl.DataFrame, count: int) -> list[Ints]:
+    """For each panel of an earlier time plot, the subjects whose keys agree with its own."""
+    matched = []
+    for memory in map(memory_of, canvas.grid):
+        if memory is None:
+            return []
+        shared = [name for name in memory.keys.columns if name in subjects.columns]
+        found = find_series(subjects, count, memory.keys.select(shared).unique(), "layer")
+        matched.append(np.flatnonzero(found >= 0))
+    return matched
+
+
+def _few_paths(keys: pl.DataFrame, series: Ints) -> tuple[Ints, str | None]:
+    if REP not in keys.columns:
+        return series, None
+    paths = keys[REP].gather(series)
+    distinct = paths.unique(maintain_order=True)
+    if distinct.len() <= MAX_PATHS:
+        return series, None
+    kept = paths.is_in(distinct.head(MAX_PATHS).implode(), nulls_equal=True).to_numpy()
+    return series[kept], f"The first {MAX_PATHS} of {distinct.len():,} paths"
+
+
+def time_canvas(ax: Target | None, data: Tsibble) -> Canvas | None:
+    """The panels that the user gave, if they can take this table's times."""
+    if ax is None:
+        return None
+    canvas, dated = Canvas.given(ax), data[data.index].dtype.is_temporal()
+    if any(axes.has_data() and axes.xaxis.have_units() != dated for axes in canvas.grid):
+        kinds = ("plain numbers", "dates")
+        raise bad_call(
+            f"The plot's x axis has {kinds[not dated]}, but {data.index!r} has {kinds[dated]}.",
+            "layer onto a time plot with the same kind of index.",
+        )
+    return canvas
+
+
+def current_figure(ax: Target | None) -> Target:
+    import matplotlib.pyplot as plt
+
+    if ax is not None:
+        return ax
+    if not plt.get_fignums():
+        raise bad_call(
+            "There is no open plot to add a layer to.",
+            "call `autoplot()` first; in a later cell of a notebook, pass its figure as `ax=`.",
+        )
+    return plt.gcf()
+
+
+def line_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """matplotlib's line properties under their full names, checked before anything is drawn."""
+    from matplotlib import cbook, lines
+
+    options = cbook.normalize_kwargs(
+        {"color" if name == "colour" else name: value for name, value in given.items()},
+        lines.Line2D,
+    )
+    if unknown := [name for name in options if not hasattr(lines.Line2D, f"set_{name}")]:
+        raise bad_call(
+            f"`{unknown[0]}` is neither an argument of this plot nor a property of a line.",
+            "lines take `color`, `linewidth`, `linestyle`, `alpha` and the like.",
+        )
+    return options
