@@ -12,6 +12,7 @@ from pyfable.classic.containers import Named
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.smooth.exponential import Es, EsCombined
 from pyfable.classic.smooth.results import (
+    EXPLODES,
     is_silent,
     parameter_table,
     refuse_others,
@@ -104,7 +105,11 @@ def es(
     refuse_others("es", options)
     plots = not is_silent(silent)
     data, test, steps = split_sample(y, h, holdout)
-    supplied = {"persistence": persistence, "phi": phi, "initial_season": initialSeason}
+    supplied: dict[str, Any] = {
+        "persistence": persistence,
+        "phi": phi,
+        "initial_season": initialSeason,
+    }
     supplied["initial"] = (
         match_arg("initial", initial, INITIALS) if isinstance(initial, str) else initial
     )
@@ -121,9 +126,10 @@ def es(
             f"not a {type(model).__name__}."
         )
     period = _period(lags, data)
-    if period == 1 and isinstance(model, str) and parse_pool(model).code[-1] in "AM":
-        warn(f"The data have no seasonal period, so {model[:-1]}N is fitted in place of {model}.")
-        model = model[:-1] + "N"
+    if isinstance(model, str) and "seasonal" not in starting_states(
+        supplied["initial"], initialSeason
+    ):
+        model = _without_impossible_season(model, data, period)
     chosen = parse_options(
         model,
         **_usable(parse_pool(model), supplied),
@@ -134,6 +140,8 @@ def es(
     )
     result = _fit(data, test, steps, period, _reduced(chosen, data, period))
     result = replace(result, timeElapsed=time.perf_counter() - began)
+    if result.forecast is not None and not np.isfinite(result.forecast.values).all():
+        warn(EXPLODES)
     if plots:
         result.plot(7)
     return result
@@ -148,6 +156,18 @@ def _period(lags: int | Sequence[int] | None, data: Ts) -> int:
             "Several seasonal periods are not supported.", "give `lags` one, or use `mstl()`."
         )
     return max(seasonal, default=1)
+
+
+def _without_impossible_season(model: str, data: Ts, period: int) -> str:
+    if parse_pool(model).code[-1] not in "AM" or 1 < period < _observed(data):
+        return model
+    lack = "no seasonal period" if period == 1 else "too few values for a season"
+    warn(f"The data have {lack}, so {model[:-1]}N is fitted in place of {model}.")
+    return model[:-1] + "N"
+
+
+def _observed(data: Ts) -> int:
+    return int(np.count_nonzero(~np.isnan(data.values)))
 
 
 def _usable(pool: Pool, supplied: Mapping[str, Any]) -> dict[str, Any]:
@@ -170,7 +190,7 @@ def _usable(pool: Pool, supplied: Mapping[str, Any]) -> dict[str, Any]:
 
 def _reduced(options: Options, data: Ts, period: int) -> Options:
     """Warn where the data narrow the choice, and shrink a named model that they cannot support."""
-    pool, count = options.pool, np.count_nonzero(~np.isnan(data.values))
+    pool, count = options.pool, _observed(data)
     if not pool.is_one_model:
         if (data.values <= 0).any() and pool.additive().models not in (pool.models, ()):
             warn("The data are not all positive, so only additive models were tried.")
@@ -181,8 +201,6 @@ def _reduced(options: Options, data: Ts, period: int) -> Options:
     states = parameters[LEVEL:].sum() + period * (name[-1] != "N")
     if count <= 1 + parameters[:LEVEL].sum() + states * (not options.backcasts):
         name = name[0] + "N" + name[-1]
-    if count <= period:
-        name = name[:-1] + "N"
     if name != pool.code:
         warn(f"{count} observations are too few for {pool.code}, so {name} is fitted instead.")
     return replace(options, pool=parse_pool(name))

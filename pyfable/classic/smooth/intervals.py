@@ -17,7 +17,7 @@ from pyfable.classic.random_stream import rnorm
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.classic.smooth.exponential import EsCombined
-from pyfable.classic.smooth.results import Smooth, StateSpace, refuse_others, rmultistep
+from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, refuse_others, rmultistep
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
 from pyfable.core.options import settings
@@ -136,7 +136,7 @@ def forecast_smooth(
     table = sum(weight * request.answer(member, interval) for member, weight in members)
     assert isinstance(table, np.ndarray)
     if np.isnan(table).any() or np.isinf(table[:, 0]).any():
-        warn("Some forecasts or bounds are not finite: the model explodes over this horizon.")
+        warn(EXPLODES)
     x, bounds = model.data, {}
     if interval != "none":
         for name, part in (("lower", slice(len(levels))), ("upper", slice(len(levels), None))):

@@ -129,7 +129,7 @@ def sma(
 
     def log_likelihood(fitted: Floats) -> float:
         # Perfect fits tie at the level of rounding, so that the lowest order wins.
-        variance = max(np.mean((values - fitted) ** 2), (1e-14 * magnitude) ** 2)
+        variance = max(float(np.mean((values - fitted) ** 2)), (1e-14 * magnitude) ** 2)
         return -values.size / 2 * (np.log(2 * np.pi * variance) + 1)
 
     criteria: dict[int, float] = {}
@@ -142,7 +142,7 @@ def sma(
 
     if order is None:
         largest = min(LARGEST_SELECTED_ORDER, values.size)
-        tried = range(1, largest + 1)
+        tried = list(range(1, largest + 1))
         if one_of("fast", fast, (True, False)):
             _bisect(criterion, largest)
             tried = sorted({*criteria, data.period if data.period <= values.size else 1})

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pyfable.classic.smooth.intervals import SmoothForecast
 
 MOST_MULTISTEP_ERRORS = 200_000_000
+EXPLODES = "Some forecasts or bounds are not finite: the model explodes over this horizon."
 _PARAMETER_KINDS = ("Internal", "Xreg", "Occurrence", "Scale", "All")
 _UNSUPPORTED = {
     "Regressors": ("xreg", "regressors", "initialX", "formula", "newdata"),
@@ -249,7 +250,10 @@ def rounded_vector(values: Mapping[str, float]) -> str:
 
 
 def parameter_table(estimated: float, scale: bool, provided: int) -> Table:
-    counts = [[estimated, 0, 0, scale, estimated + scale], [provided, 0, 0, 0, provided]]
+    counts: list[list[float]] = [
+        [estimated, 0, 0, scale, estimated + scale],
+        [provided, 0, 0, 0, provided],
+    ]
     return Table(counts, ["Estimated", "Provided"], [f"nParam{kind}" for kind in _PARAMETER_KINDS])
 
 

@@ -33,7 +33,7 @@ def fit_averages(y: Floats, order: int) -> Floats:
     reverse, backcasts, fitted = np.zeros(order), np.zeros((order, 1)), np.zeros(y.size)
     for t in range(order):
         reverse[t] = y[order - 1 - t]
-    carry_on(reverse, order, np.int64(0), backcasts)
+    carry_on(reverse, order, order, backcasts)
     total = 0.0
     for t in range(y.size):
         if t < order or t % order == 0:

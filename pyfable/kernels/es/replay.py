@@ -4,7 +4,7 @@ import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.kernels.es.estimate import Jobs
-from pyfable.kernels.es.layout import MSE, Method
+from pyfable.kernels.es.layout import Method
 from pyfable.kernels.es.losses import SCORES, SQUARES, errors_from, score_one_step
 from pyfable.kernels.es.recursion import WIDTH, new_bench, seat, sweep, vacate
 from pyfable.kernels.ets.equations import LEVEL, SEASONS
@@ -41,7 +41,7 @@ def replay(
                 bench.points[j, lane] = jobs.points[job, j]
 
         sweep(bench, method)
-        score_one_step(bench, np.int64(MSE), scores)
+        score_one_step(bench, method.loss, scores)
 
         for lane in range(used):
             job, length = first + lane, jobs.lengths[first + lane]

@@ -44,17 +44,21 @@ class Estimates(NamedTuple):
     loss: Floats
     log_likelihood: Floats
 
+    def member(self, place: int) -> "Estimates":
+        """A copy without the second axis."""
+        return Estimates._make(np.array(table[:, place]) for table in self)
+
 
 def information_criteria(log_likelihood: Floats, count: Floats, size: Floats) -> dict[str, Floats]:
     """For `count` parameters and `size` observations. A correction is infinite without room."""
     room = size - count - 1
-    inflation = np.where(room > 0, size / np.maximum(room, 1e-9), np.inf)
     deviance, aic, bic = -2 * log_likelihood, 2 * count, count * np.log(size)
+    inflation, cramped = size / np.maximum(room, 1), np.where(room > 0, 0.0, np.inf)
     return {
         "AIC": deviance + aic,
-        "AICc": deviance + aic * inflation,
+        "AICc": deviance + aic * inflation + cramped,
         "BIC": deviance + bic,
-        "BICc": deviance + bic * inflation,
+        "BICc": deviance + bic * inflation + cramped,
     }
 
 
@@ -256,6 +260,6 @@ def in_chunks(
 
     models = len(options.pool.models) if options.pool.exhaustive else 7
     effort = (1 if options.backcasts else 1 + period / 4) * (1 + options.horizon / 2)
-    seconds = (y.lengths + period + 20) * (models * effort * _SECONDS_PER_VALUE)
+    seconds = np.asarray((y.lengths + period + 20) * (models * effort * _SECONDS_PER_VALUE))
     parts = run_in_chunks(run, seconds, "Fitting ES")
     return Estimates._make(map(np.concatenate, zip(*parts, strict=True)))

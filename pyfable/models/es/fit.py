@@ -82,11 +82,9 @@ class EsFit(EtsFit):
 
     @classmethod
     def from_estimates(
-        cls, y: Panel, options: Options, period: int, estimates: Estimates, member: int = 0
+        cls, y: Panel, options: Options, period: int, estimates: Estimates
     ) -> "EsFit":
-        status, model, _, points, estimated, loss, log_likelihood = (
-            np.array(table[:, member]) for table in estimates
-        )
+        status, model, _, points, estimated, loss, log_likelihood = estimates
         facts, method, fits = survey(y), options.method(period), status == OK
         lengths = np.where(fits, facts.stop - facts.first, 0)
         jobs = Jobs(facts.first, lengths, FORMS[model], points, _NOT_FREE)
@@ -203,7 +201,7 @@ class EsFit(EtsFit):
             return candidates.collect(models[:, None], whole, whole > 0)
 
         estimates = in_chunks(y, self.period, options, estimate)
-        return EsFit.from_estimates(y, options, self.period, estimates)
+        return EsFit.from_estimates(y, options, self.period, estimates.member(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -307,7 +305,7 @@ def fit_from(
     y: Panel, options: Options, period: int, estimates: Estimates
 ) -> EsFit | EsCombination:
     members = tuple(
-        EsFit.from_estimates(y, options, period, estimates, member)
+        EsFit.from_estimates(y, options, period, estimates.member(member))
         for member in range(estimates.models.shape[1])
     )
     return EsCombination.of(y, members, estimates.weights) if options.pool.combines else members[0]

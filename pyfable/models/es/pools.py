@@ -90,7 +90,7 @@ class Pool:
             yield series, self.models
             return
         errors, trends, seasons = self._choices()
-        tried = (self._probe(trends[0], seasons[0]),)
+        tried: tuple[str, ...] = (self._probe(trends[0], seasons[0]),)
         for season, rival in zip(seasons, (*seasons[1:], None), strict=True):
             leader, settled = self._probe(trends[0], season), series
             if rival is not None:
