@@ -54,7 +54,7 @@ def keyed(by_key, every=None):
         frame_of(values, every).with_columns(k=pl.lit(key, pl.String))
         for key, values in by_key.items()
     ]
-    return pf.tsibble(pl.concat(frames), index="t", key="k")
+    return pf.tsibble(pl.concat(frames), index="t", key="k", interval=every)
 
 
 def bounds(data, model, h):

@@ -19,11 +19,25 @@ pytestmark = pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
 
 # Arguments for the models that cannot be called with a column's name alone.
 EXAMPLES = {
+    "combination_model": lambda: pf.combination_model(pf.ETS("y"), pf.RW("y"), weights="inv_var"),
     "TSLM": lambda: pf.TSLM("y ~ trend() + season()"),
 }
 
 
+class Recent:
+    """A user's own model."""
+
+    def __init__(self, y, period):
+        seen = y[~np.isnan(y)]
+        self.coefficients = {"level": (seen[-1] + seen[-2]) / 2}
+        self.fitted = np.append(np.nan, y[:-1])
+
+    def forecast(self, h):
+        return np.full(h, self.coefficients["level"])
+
+
 def exported_models():
+    yield pytest.param(pf.new_model(Recent)("y"), id="own")
     for name in pf.__all__:
         function = getattr(pf, name)
         if not inspect.isfunction(function):

@@ -74,6 +74,15 @@ def test_a_users_own_pair():
     )
 
 
+def test_a_pairs_derivatives_hold_near_zero():
+    logit = pf.new_transformation(lambda x: np.log(x / (9 - x)), lambda z: 9 / (1 + np.exp(-z)))
+    z = np.array([-3, 0, 1e-9, 1e-3, 2])
+    share = 1 / (1 + np.exp(-z))
+    _, slope, curvature = split_response(logit("y"))[1].inverse_with_derivatives(z)
+    assert_allclose(slope, 9 * share * (1 - share))
+    assert_allclose(curvature, 9 * share * (1 - share) * (1 - 2 * share), atol=1e-7)
+
+
 def test_a_pair_that_does_not_invert_is_refused():
     with pytest.warns(pf.PyfableWarning, match="transformation"):
         fit = series(level_series()).model(pf.NAIVE(pf.new_transformation(np.log, np.square)("y")))

@@ -20,7 +20,8 @@ from parity.tidy_data import (
 )
 from pyfable.stats.accuracy import DEFAULT_MEASURES
 
-LOGIT = pf.new_transformation(lambda x: np.log(x / (900 - x)), lambda z: 900 / (1 + np.exp(-z)))
+# R's numerical derivative is noisy near zero, which these forecasts stay clear of.
+LOGIT = pf.new_transformation(lambda x: np.log(x / (700 - x)), lambda z: 700 / (1 + np.exp(-z)))
 
 R_ESTIMATES = """
 fit <- model(data, m = {model})
@@ -242,7 +243,7 @@ CASES = [
         "a user's own transformation",
         passengers,
         """
-        logit <<- new_transformation(function(x) log(x/(900 - x)), function(x) 900/(1 + exp(-x)))
+        logit <<- new_transformation(function(x) log(x/(700 - x)), function(x) 700/(1 + exp(-x)))
         fc <- forecast(model(data, RW(logit(y) ~ drift())), h = 14)
         list(mean = fc$.mean, lower = quantile(fc$y, 0.025), upper = quantile(fc$y, 0.975))
         """,

@@ -1,7 +1,7 @@
 """What happens around every model: screening the data, transforming it, and transforming back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -125,7 +125,8 @@ class PreparedFit(Fit):
     ) -> "PreparedFit":
         clean, refused = _prepare(y, self.transformation)
         inner = self.inner.refit(clean, context, reestimate=reestimate, reinitialise=reinitialise)
-        refitted = PreparedFit.of(y, refused, self.transformation, inner)
-        # A series that had no model keeps its reason, unless the new data give it one.
-        still_failed = (self.status != OK) & (refitted.status != OK)
-        return replace(refitted, status=np.where(still_failed, self.status, refitted.status))
+        # A series that was refused has no model to apply, and keeps its reason.
+        had_no_model = (self.status != self.inner.status) & (inner.status != OK)
+        return PreparedFit.of(
+            y, np.where(had_no_model, self.status, refused), self.transformation, inner
+        )

@@ -38,8 +38,15 @@ class Context(PerSeries):
     index: str | None = None
     # The index and the model's regressors, one row per value of the panel.
     rows: Rows | None = None
-    # A number per series that stays with it in any batch, to seed its random draws.
-    identities: Ints | None = None
+    # One row per series, if the series have keys.
+    keys: Rows | None = None
+
+    @property
+    def identities(self) -> Ints | None:
+        """A number per series that stays with it in any batch, to seed its random draws."""
+        if self.keys is None:
+            return None
+        return self.keys.frame.cast(pl.String).hash_rows().to_numpy().view(np.int64)
 
     def seasonal_period(self, requested: float | str | None) -> float:
         """Observations per cycle, for a model's ``period=``: a number, "1 year" or the default."""

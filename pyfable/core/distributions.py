@@ -31,6 +31,10 @@ class Distribution(ABC):
         """The number of cells."""
         return self.mean().size
 
+    def take(self, series: Ints) -> "Distribution":
+        """Some rows along the first axis. Costly distributions do no work on the others."""
+        return Gathered((self,), np.arange(self.size).reshape(self.mean().shape)[series])
+
     def quantile(self, probability: float) -> Floats:
         return self.quantiles([probability])[0]
 
@@ -57,6 +61,9 @@ class Normal(Distribution):
     def variance(self) -> Floats:
         return self.sigma2
 
+    def take(self, series: Ints) -> "Normal":
+        return Normal(self.mu[series], self.sigma2[series])
+
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         scores = [NormalDist().inv_cdf(p) for p in probabilities]
         return self.mu + np.multiply.outer(scores, np.sqrt(self.sigma2))
@@ -67,6 +74,8 @@ class Monotone(Protocol):
 
     @property
     def increasing(self) -> bool: ...
+
+    def take(self, series: Ints) -> "Monotone": ...
 
     def inverse(self, z: Floats) -> Floats: ...
 
@@ -79,6 +88,13 @@ class BackTransformed(Distribution):
 
     base: Distribution
     transformation: Monotone
+
+    @property
+    def size(self) -> int:
+        return self.base.size
+
+    def take(self, series: Ints) -> "BackTransformed":
+        return BackTransformed(self.base.take(series), self.transformation.take(series))
 
     def mean(self) -> Floats:
         median, _, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
@@ -102,6 +118,8 @@ class PathSource(Protocol):
     @property
     def draws_per_series(self) -> Floats: ...
 
+    def take(self, series: Ints) -> "PathSource": ...
+
     def paths(self, start: int, stop: int) -> Floats:
         """An array of shape (series, steps, paths)."""
 
@@ -113,6 +131,9 @@ class Sampled(Distribution):
     source: PathSource
 
     SECONDS_PER_DRAW = 5e-8
+
+    def take(self, series: Ints) -> "Sampled":
+        return Sampled(self.source.take(series))
 
     def summarise(self, statistic: Callable[[Floats], Floats]) -> Floats:
         """Apply a statistic that turns (series, steps, paths) into (..., series, steps)."""
@@ -165,6 +186,24 @@ class Gathered(Distribution):
 
     parts: tuple[Distribution, ...]
     cells: Ints
+
+    @property
+    def size(self) -> int:
+        return self.cells.size
+
+    def take(self, series: Ints) -> "Gathered":
+        wanted, start, kept = self.cells[series], 0, 0
+        parts, cells = [], np.empty_like(wanted)
+        for part in self.parts:
+            own = (wanted >= start) & (wanted < start + part.size)
+            if own.any():
+                width = part.mean()[0].size
+                row, step = np.divmod(wanted[own] - start, width)
+                rows, place = np.unique(row, return_inverse=True)
+                parts.append(part.take(rows))
+                cells[own], kept = kept + place * width + step, kept + rows.size * width
+            start += part.size
+        return Gathered(tuple(parts) or self.parts, cells)
 
     def mean(self) -> Floats:
         return np.concatenate([part.mean().ravel() for part in self.parts])[self.cells]

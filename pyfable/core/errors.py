@@ -1,6 +1,10 @@
 """How things go wrong: bad calls raise, and series that cannot be fitted get a status."""
 
+import contextlib
 import difflib
+import functools
+import os
+import sys
 import warnings
 from collections.abc import Collection, Iterable
 from numbers import Integral
@@ -44,10 +48,11 @@ def bad_call(problem: str, hint: str | None = None) -> ValueError:
 
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called into the package."""
-    package = str(Path(__file__).parents[1])
+    # Generic functions and decorators put frames of the standard library between the package's.
+    inside = (str(Path(__file__).parents[1]) + os.sep, functools.__file__, contextlib.__file__)
     level = 2
-    for frame, _ in walk_stack(None):
-        if not frame.f_code.co_filename.startswith(package):
+    for frame, _ in walk_stack(sys._getframe(1)):
+        if not frame.f_code.co_filename.startswith(inside):
             break
         level += 1
     warnings.warn(message, PyfableWarning, stacklevel=level)

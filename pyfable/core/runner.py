@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import pairwise
@@ -19,6 +20,7 @@ CHUNK_SECONDS = 0.2
 # Below this, starting threads costs more than they save.
 INLINE_SECONDS = 0.004
 PROGRESS_DELAY_SECONDS = 2
+THREAD_NAME = "pyfable-worker"
 
 
 def run_in_chunks(
@@ -30,7 +32,8 @@ def run_in_chunks(
     its time in kernels, which release the GIL. An empty batch makes one call, ``task(0, 0)``.
     """
     total = float(seconds.sum())
-    if total < INLINE_SECONDS:
+    # A task that runs chunks of its own already has its share of the threads.
+    if total < INLINE_SECONDS or threading.current_thread().name.startswith(THREAD_NAME):
         return [task(0, seconds.size)]
 
     threads = settings().threads
@@ -43,7 +46,7 @@ def run_in_chunks(
     from tqdm import tqdm
 
     # A pool per call leaves no threads behind for a fork to lose.
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="pyfable")
+    pool = ThreadPoolExecutor(threads, thread_name_prefix=THREAD_NAME)
     try:
         sizes = {pool.submit(task, start, stop): stop - start for start, stop in chunks}
         with tqdm(

@@ -14,7 +14,14 @@ from typing import TYPE_CHECKING, Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    overload,
+    register_model,
+    type_callable,
+)
 
 from pyfable.kernels.jit import inlined
 
@@ -284,3 +291,42 @@ def log(x: Lanes) -> Lanes:
     for power in range(17, 0, -2):
         series = fma(series, square, 2 / power)
     return fma(select(high, exponent + 1.0, exponent), LOG_TWO, fma(series, z, x - x))
+
+
+@intrinsic
+def _two_to_the(_: Any, lanes: Any) -> Any:
+    """For whole numbers from -1022 to 1023."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = ir.VectorType(_INT64, lanes.width)
+        biased = builder.fadd(values[0], ir.Constant(lanes.llvm, [2.0**52 + 1023] * lanes.width))
+        field = builder.shl(builder.bitcast(biased, words), ir.Constant(words, [52] * lanes.width))
+        return builder.bitcast(field, lanes.llvm)
+
+    return lanes(lanes), emit
+
+
+@inlined
+def exp(x: Lanes) -> Lanes:
+    """The exponential of lanes clipped to ±700, to a few units in the last place."""
+    x = select(x > 700.0, 700.0, select(x < -700.0, -700.0, x))
+    rounder = 1.5 * 2.0**52
+    twos = fma(x, 1 / LOG_TWO, rounder) - rounder
+    rest = fma(twos, -2.3190468138462996e-17, fma(twos, -LOG_TWO, x))  # log 2, in two parts
+    series = rest * (1 / 13) + 1.0
+    for order in range(12, 0, -1):
+        series = fma(series, rest * (1 / order), 1.0)
+    return series * _two_to_the(twos)
+
+
+def power(base: Lanes, exponent: Lanes) -> Lanes:
+    """``base ** exponent`` for a positive base, in numbers or lanes."""
+    return base**exponent
+
+
+@overload(power, jit_options={"_nrt": False, "error_model": "numpy"})  # type: ignore[untyped-decorator]
+def _power(base: Lanes, exponent: Lanes) -> Any:
+    def in_lanes(base: Lanes, exponent: Lanes) -> Lanes:
+        return exp(exponent * log(base))
+
+    return in_lanes if isinstance(base, LanesType) else power

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from pyfable.core.errors import bad_call
@@ -85,6 +86,24 @@ class Definition:
                 )
         return keywords
 
+    def __add__(self, other: Any) -> "Definition":
+        if isinstance(other, int) and other == 0:  # so that sum() works
+            return self
+        return _weighted_sum((1, self), (1, other))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> "Definition":
+        return _weighted_sum((1, self), (-1, other))
+
+    def __mul__(self, factor: float) -> "Definition":
+        return _weighted_sum((factor, self))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> "Definition":
+        return _weighted_sum((1 / divisor, self))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Definition) and self.resolve() == other.resolve()
 
@@ -95,3 +114,8 @@ class Definition:
         written = [] if self.formula is None else [str(self.formula)]
         written += [f"{name}={value!r}".replace("'", '"') for name, value in self.keywords.items()]
         return f"{self.family.name}({', '.join(written)})"
+
+
+def _weighted_sum(*terms: tuple[Any, Any]) -> Definition:
+    """Arithmetic on models is spelt here, and given its meaning by the layer above."""
+    return import_module("pyfable.compose.combination").weighted_sum(terms)

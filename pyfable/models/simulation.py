@@ -33,6 +33,9 @@ class Paths:
     def draws_per_series(self) -> Floats:
         return (self.horizon.steps + self.fit.extra_draws()) * float(self.horizon.times)
 
+    def take(self, series: Ints) -> "Paths":
+        return Paths(self.fit.take(series), self.horizon.take(series))
+
     def paths(self, start: int, stop: int) -> Floats:
         """An array of shape (series, steps, paths)."""
         series = np.arange(start, stop)

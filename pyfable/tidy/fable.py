@@ -90,10 +90,10 @@ class Fable(Table):
 
     def _through(self, verb: str, *args: Any, **keywords: Any) -> Fable:
         """Apply a tsibble verb, with each row's distribution following it."""
-        marked = self._rows.with_columns(pl.Series("(cell)", self.distribution.cells))
+        marked = self._rows.with_columns(pl.Series("(row)", np.arange(len(self))))
         result: Tsibble = getattr(marked, verb)(*args, **keywords)
-        distribution = Gathered(self.distribution.parts, result["(cell)"].to_numpy())
-        return Fable(result.drop("(cell)"), distribution, self.mable)
+        distribution = self.distribution.take(result["(row)"].to_numpy())
+        return Fable(result.drop("(row)"), distribution, self.mable)
 
     def filter(self, *predicates: Any, **equal_to: Any) -> Fable:
         """As for a tsibble."""

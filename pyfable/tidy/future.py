@@ -13,7 +13,7 @@ from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.tidy.calendar import as_index
 from pyfable.tidy.ingest import arrange, to_frame
-from pyfable.tidy.keys import find_series, identities
+from pyfable.tidy.keys import find_series, key_rows
 from pyfable.tidy.table import describe_series
 from pyfable.tidy.time_verbs import refuse_too_many_rows, steps_in
 from pyfable.tidy.tsibble import Tsibble
@@ -74,9 +74,7 @@ def request(data: Tsibble, h: Any, new_data: Any, regressors: tuple[str, ...]) -
         ]
     offsets = np.arange(data.n_keys + 1) * steps
     rows_ahead = Rows(pl.DataFrame(columns), offsets)
-    future = Context(
-        data.interval.period, data.interval, data.index, rows_ahead, identities(keys, data.n_keys)
-    )
+    future = Context(data.interval.period, data.interval, data.index, rows_ahead, key_rows(keys))
     if cells.size == ordinals.size:
         return Request(steps, cells, future, None)
     wanted = np.zeros(ordinals.shape, bool)

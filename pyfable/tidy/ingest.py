@@ -49,9 +49,14 @@ def series_offsets(frame: pl.DataFrame, key: tuple[str, ...]) -> Ints:
     """Where each run of rows with one key starts, then the number of rows."""
     if not key or frame.is_empty():
         return np.unique([0, frame.height])
-    changes = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in key)
-    starts = frame.select(changes.arg_true()).to_series().to_numpy()
-    return np.concatenate([[0], starts[starts > 0], [frame.height]], dtype=np.int64)
+    changes = np.zeros(frame.height + 1, bool)
+    changes[[0, -1]] = True
+    for column in map(frame.get_column, key):
+        later, earlier = column[1:], column[:-1]
+        # `!=` skips the query engine, whose start-up dominates on a small table.
+        differs = later.ne_missing(earlier) if column.has_nulls() else later != earlier
+        changes[1:-1] |= differs.to_numpy()
+    return np.flatnonzero(changes)
 
 
 def arrange(

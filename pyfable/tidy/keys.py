@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints
+from pyfable.core.context import Rows
 from pyfable.core.errors import bad_call, require_columns
 
 
@@ -15,7 +16,7 @@ def keyed(keys: pl.DataFrame, series: Ints, *columns: pl.Series) -> pl.DataFrame
                 f"The key {column.name!r} has the name of a column of the result.",
                 "rename it with `.rename()`.",
             )
-    rows = pl.Series(series, dtype=pl.UInt32) if keys.width else series
+    rows = pl.Series(series.astype(np.uint32)) if keys.width else series
     return pl.DataFrame([*(key.gather(rows) for key in keys), *columns])
 
 
@@ -48,8 +49,6 @@ def find_series(wanted: pl.DataFrame, count: int, among: pl.DataFrame, table: st
     return rows["(row)"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
-def identities(keys: pl.DataFrame, count: int) -> Ints:
-    """A number for each series that depends on its keys alone."""
-    if not keys.width:
-        return np.zeros(count, np.int64)
-    return keys.cast(pl.String).hash_rows().to_numpy().view(np.int64)
+def key_rows(keys: pl.DataFrame) -> Rows | None:
+    """The keys as a model's context holds them."""
+    return Rows(keys, np.arange(keys.height + 1)) if keys.width else None

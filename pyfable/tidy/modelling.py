@@ -14,7 +14,7 @@ from pyfable.core.expressions import to_polars
 from pyfable.core.formula import Name, Node, names_in
 from pyfable.core.panel import Panel
 from pyfable.tidy.gaps import require_no_gaps
-from pyfable.tidy.keys import identities
+from pyfable.tidy.keys import key_rows
 from pyfable.tidy.table import MODEL
 
 if TYPE_CHECKING:
@@ -119,5 +119,5 @@ def context_of(data: Tsibble, regressors: tuple[str, ...] = ()) -> Context:
         interval=data.interval,
         index=data.index,
         rows=Rows(frame, np.asarray(data.offsets)),
-        identities=identities(data.key_data(), data.n_keys),
+        keys=key_rows(data.key_data()),
     )

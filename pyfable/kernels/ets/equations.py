@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyfable.kernels.jit import inlined
-from pyfable.kernels.lanes import Lanes, Mask, fma, select
+from pyfable.kernels.lanes import Lanes, Mask, fma, power, select
 
 # A model's form is a row (error, trend, season) of these.
 NONE, ADDITIVE, MULTIPLICATIVE = range(3)
@@ -41,9 +41,11 @@ def predict(
     exponential, proportional, any_exponential = products
     growth, base = damping * slope, fma(damping, slope, level)
     if any_exponential:
-        growth = select(exponential, select(slope < 0.0, np.nan, slope**damping), growth)
+        damped = select(damping == 1.0, slope, power(slope, damping))
+        growth = select(exponential, select(slope < 0.0, np.nan, damped), growth)
         base = select(exponential, level * growth, base)
-    return growth, base, select(proportional, base * season, base + season)
+    factor, term = select(proportional, season, 1.0), select(proportional, 0.0, season)
+    return growth, base, fma(base, factor, term)
 
 
 @inlined

@@ -4,51 +4,42 @@ Each lane owns a job and its optimiser. Trials outside the bounds are answered a
 then scores every lane's feasible trial, and a lane that finishes takes the next job.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.kernels.ets.blocks import (
+    ALIGNMENT,
+    Rules,
+    aligned,
+    clear_lane,
+    load_series,
+    new_blocks,
+)
 from pyfable.kernels.ets.equations import (
     ALPHA,
     BETA,
-    ERROR,
     GAMMA,
     MULTIPLICATIVE,
     NONE,
     PHI,
     SEASON,
     SEASONS,
-    TREND,
 )
 from pyfable.kernels.ets.sweep import (
-    AMSE,
-    EXPONENTIAL,
     LENGTH,
-    MSE,
-    OBSERVED,
-    PROPORTIONAL,
-    RELATIVE,
     SEASONAL,
     WIDTH,
     admissible,
     score,
 )
 from pyfable.kernels.jit import hot, inlined, kernel
-from pyfable.kernels.nelder_mead import R_TOLERANCE, SEARCH, at, begin, tell, work_size
+from pyfable.kernels.nelder_mead import R_TOLERANCE, REFLECTED, SEARCH, at, begin, tell, work_size
 
 MAX_EVALUATIONS = 2000
-IDLE = -1
-
-
-class Rules(NamedTuple):
-    criterion: int
-    horizons: int  # for AMSE
-    as_fable: bool  # see first_damping_power
-    usual: bool  # estimates stay within their ranges, with beta <= alpha and gamma <= 1 - alpha
-    admissible: bool
-    lower: tuple[float, float, float, float]
-    upper: tuple[float, float, float, float]
+ALL_LANES = 2**WIDTH - 1
 
 
 LANE = np.dtype(
@@ -62,7 +53,6 @@ LANE = np.dtype(
     ],
     align=True,
 )
-ALIGNMENT = 8  # doubles in a cache line
 
 
 def search(
@@ -74,16 +64,12 @@ def search(
     the order given, and like jobs share sweeps best.
     """
     period = parameters.shape[1] - SEASONS
-    length = int((spans[:, 1] - spans[:, 0]).max(initial=0))
     room = work_size(SEASONS + period) + ALIGNMENT
-    rows = (SEASONS + period, OBSERVED + rules.horizons, length + rules.horizons, period + 2, 1)
-    block, traits, y, polynomial, scores = (_aligned(count * WIDTH) for count in rows)
-    y.fill(np.nan)
     criteria = np.full(len(spans), np.nan)
     _search(
         (values, spans, forms, free, parameters, criteria),
-        (np.zeros(WIDTH, LANE), np.zeros(WIDTH, SEARCH), _aligned(min(WIDTH, len(spans)) * room)),
-        (block, traits, y, polynomial, scores),
+        (np.zeros(WIDTH, LANE), np.zeros(WIDTH, SEARCH), aligned(min(WIDTH, len(spans)) * room)),
+        new_blocks(spans, period, rules),
         np.empty(SEASONS + period),
         room,
         rules,
@@ -91,65 +77,79 @@ def search(
     return criteria
 
 
-def _aligned(size: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(size + ALIGNMENT)
-    start = -(spare.ctypes.data // spare.itemsize) % ALIGNMENT
-    return spare[start : start + size]
-
-
 @kernel
 def _search(
     jobs: Any, optimisers: Any, blocks: Any, start: Floats, room: int, rules: Rules
 ) -> None:
-    _run_lanes(jobs, optimisers, blocks, start, room, rules)
+    """Sets of lanes are integers with a bit for each. A loop over one has few branches for the
+    processor to mispredict, so it overlaps the lanes' work."""
+    values, spans, forms, _, parameters, criteria = jobs
+    lanes, searches, work = optimisers
+    block, traits, y, polynomial, scores = blocks
+    period, length, cycle = parameters.shape[1] - SEASONS, 0, 1
+    next_job = busy = waiting = reflected = 0
+
+    while True:
+        # Tell each waiting lane its score; lanes in the same phase go together.
+        reassigned = False
+        for rest in (waiting & reflected, waiting & ~reflected):
+            while rest:
+                i, rest = _first_and_rest(rest)
+                if not tell(searches[i], work, scores[i]):
+                    _place_trial(lanes[i], work, period, parameters[lanes[i].job], 0, 1)
+                    criteria[lanes[i].job] = searches[i].lowest
+                    clear_lane(i, block, traits, y)
+                    busy, reassigned = busy ^ 1 << i, True
+
+        while next_job < criteria.size and busy != ALL_LANES:
+            i = _first_and_rest(~busy)[0]
+            lanes[i].job = job = next_job
+            next_job += 1
+            load_series(values[spans[job, 0] : spans[job, 1]], forms[job], i, traits, y, rules)
+            _begin_job(jobs, lanes[i], searches[i], work, i * room, start)
+            busy, waiting, reassigned = busy | 1 << i, waiting | 1 << i, True
+        if reassigned:
+            length, cycle = _extent(traits, period)
+
+        # A lane whose new trial is out of bounds stays waiting, with an infinite score.
+        rest = waiting = waiting & busy
+        inside, reflected = 0, reflected & ~waiting
+        while rest:
+            i, rest = _first_and_rest(rest)
+            inside |= _within_bounds(lanes[i], work, rules) << i
+            reflected |= (searches[i].phase == REFLECTED) << i
+            scores[i] = np.inf
+        while inside:
+            i, inside = _first_and_rest(inside)
+            waiting ^= _place_trial(lanes[i], work, period, block, i, WIDTH) << i
+
+        if not busy:
+            return
+        if not waiting:
+            refused = (
+                busy & ~admissible(block, traits, period, polynomial) if rules.admissible else 0
+            )
+            score(block, traits, y, length, cycle, rules, scores)
+            while refused:
+                i, refused = _first_and_rest(refused)
+                scores[i] = np.inf
+            waiting = busy
+
+
+@inlined
+def _first_and_rest(members: int) -> tuple[int, int]:
+    """The lowest lane of a set, and the set without it."""
+    return trailing_zeros(members) & 63, members & (members - 1)
 
 
 @hot
-def _run_lanes(
-    jobs: Any, optimisers: Any, blocks: Any, start: Floats, room: int, rules: Any
-) -> None:
-    parameters, criteria = jobs[4], jobs[5]
-    lanes, searches, work = optimisers
-    block, traits, y, polynomial, scores = blocks
-    period, used = parameters.shape[1] - SEASONS, min(WIDTH, criteria.size)
-    next_job = busy = length = 0
-    cycle, allowed = 1, -1
-    for i in range(used):
-        lanes[i].job = IDLE
-
-    while True:
-        reassigned = False
-        for i in range(used):
-            lane, optimiser = lanes[i], searches[i]
-            value = scores[at(i)] if allowed >> i & 1 else np.inf
-            while lane.job != IDLE or next_job < criteria.size:
-                if lane.job == IDLE:
-                    lane.job, next_job, busy = next_job, next_job + 1, busy + 1
-                    _load_series(jobs, lane.job, i, traits, y, rules)
-                    _begin_job(jobs, lane, optimiser, work, i * room, start)
-                    reassigned = True
-                elif not tell(optimiser, work, value):
-                    _place_trial(lane, work, period, parameters[lane.job], 0, 1)
-                    criteria[lane.job] = optimiser.lowest
-                    _clear_lane(i, block, traits, y)
-                    lane.job, busy, reassigned = IDLE, busy - 1, True
-                    continue
-                if _within_bounds(lane, work, rules) and _place_trial(
-                    lane, work, period, block, i, WIDTH
-                ):
-                    break
-                value = np.inf
-        if busy == 0:
-            return
-        if reassigned:
-            length, cycle = 0, 1
-            for i in range(used):
-                length = max(length, int(traits[LENGTH * WIDTH + i]))
-                cycle = period if traits[SEASONAL * WIDTH + i] else cycle
-        if rules.admissible:
-            allowed = admissible(block, traits, period, polynomial)
-        score(block, traits, y, length, cycle, rules, scores)
+def _extent(traits: Floats, period: int) -> tuple[int, int]:
+    """The times and the seasonal rows that a sweep must cover."""
+    length, cycle = 0, 1
+    for i in range(WIDTH):
+        length = max(length, int(traits[LENGTH * WIDTH + i]))
+        cycle = period if traits[SEASONAL * WIDTH + i] else cycle
+    return length, cycle
 
 
 @inlined
@@ -203,31 +203,3 @@ def _begin_job(
         for k in range(row.size - 1, SEASONS, -1):
             start[n], n = row[k], n + 1
     begin(optimiser, work, trial, start[:n], MAX_EVALUATIONS, R_TOLERANCE)
-
-
-@hot
-def _load_series(jobs: Any, job: int, i: int, traits: Floats, y: Floats, rules: Any) -> None:
-    values, spans, forms = jobs[0], jobs[1], jobs[2]
-    length, observed = spans[job, 1] - spans[job, 0], 0
-    for t in range(length - 1, -1, -1):
-        y[t * WIDTH + i] = values[spans[job, 0] + t]
-        observed += not np.isnan(y[t * WIDTH + i])
-        if t < rules.horizons:  # the observations that can be forecast t + 1 steps ahead
-            traits[(OBSERVED + t) * WIDTH + i] = observed
-    on_own_scale = rules.criterion != MSE and rules.criterion != AMSE
-    traits[RELATIVE * WIDTH + i] = forms[job, ERROR] == MULTIPLICATIVE and on_own_scale
-    traits[EXPONENTIAL * WIDTH + i] = forms[job, TREND] == MULTIPLICATIVE
-    traits[PROPORTIONAL * WIDTH + i] = forms[job, SEASON] == MULTIPLICATIVE
-    traits[SEASONAL * WIDTH + i] = forms[job, SEASON] != NONE
-    traits[LENGTH * WIDTH + i] = length
-
-
-@hot
-def _clear_lane(i: int, block: Floats, traits: Floats, y: Floats) -> None:
-    for t in range(int(traits[LENGTH * WIDTH + i])):
-        y[t * WIDTH + i] = np.nan
-    for row in range(LENGTH + 1):
-        traits[row * WIDTH + i] = 0.0
-    # Leftovers in an idle lane could decay into denormal numbers, which are slow.
-    for position in range(i, block.size, WIDTH):
-        block[position] = 0.0

@@ -9,6 +9,8 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
+from pyfable.kernels.ets.blocks import Rules
+from pyfable.kernels.ets.converge import converge
 from pyfable.kernels.ets.equations import (
     ERROR,
     LEVEL,
@@ -19,7 +21,7 @@ from pyfable.kernels.ets.equations import (
     TREND,
 )
 from pyfable.kernels.ets.history import LOG_PREDICTIONS, MULTI_STEP, SQUARES, run_models
-from pyfable.kernels.ets.search import Rules, search
+from pyfable.kernels.ets.search import search
 from pyfable.kernels.ets.start import start_states
 from pyfable.kernels.ets.sweep import LIKELIHOOD
 from pyfable.kernels.survey import Survey, survey
@@ -101,6 +103,8 @@ def estimate(
 def seconds_to_try(y: Panel, plan: Plan) -> Floats:
     sizes = plan.count(plan.free)[plan.candidates]
     evaluations = np.minimum(15 * sizes**2, 2000).sum()
+    if plan.spec.optimizer == "converged":
+        evaluations += 50 * (sizes**2 + 100).sum()
     return evaluations * (2e-8 + 2e-10 * y.lengths + 2e-11 * plan.period**2)
 
 
@@ -120,7 +124,10 @@ def try_candidates(
     parameters = np.zeros((series.size, SEASONS + plan.period))
     parameters[:, :LEVEL] = plan.starts[candidate] if smoothing is None else smoothing[series]
     start_states(values, spans, forms, parameters)
-    deviance = search(values, spans, forms, plan.free[models], parameters, plan.rules)
+    jobs, first_guess = (values, spans, forms, plan.free[models]), parameters.copy()
+    deviance = search(*jobs, parameters, plan.rules)
+    if plan.spec.optimizer == "converged":
+        converge(*jobs, first_guess, parameters, deviance, plan.rules)
 
     observed = facts.observed[series]
     if plan.rules.criterion != LIKELIHOOD:

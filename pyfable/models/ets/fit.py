@@ -121,7 +121,7 @@ class EtsFit(Fit):
             self.model,
             self.parameters,
             horizons=plan.rules.horizons,
-            as_fable=settings().match_r and plan.spec.package == "fable",
+            as_fable=settings().match_r,
         ).sums
         observed = np.maximum(facts.observed, 1)
         deviance = np.maximum(

@@ -12,7 +12,7 @@ from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.ets.search import Rules
+from pyfable.kernels.ets.blocks import Rules
 from pyfable.models.base import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.ets.estimate import Plan, estimate
@@ -56,6 +56,7 @@ def ETS(
     bounds: Literal["both", "usual", "admissible"] | None = None,
     ic: Literal["aicc", "aic", "bic"] | None = None,
     restrict: bool | None = None,
+    optimizer: Literal["r", "converged"] | None = None,
 ) -> Definition:
     """Exponential smoothing. Whatever is left open is chosen for each series.
 
@@ -81,6 +82,9 @@ def ETS(
         The criterion that chooses the model: "aicc" by default.
     restrict
         Leave numerically unstable models out of a choice; True by default.
+    optimizer
+        "r", the default, follows R's search, which often stops short of the optimum.
+        "converged" goes on to the optimum, whatever the units, at about ten times the cost.
 
     Notes
     -----
@@ -114,8 +118,7 @@ class Ets(Model):
     bounds: str = "both"
     ic: str = "aicc"
     restrict: bool = True
-    # Which R package's own slips `match_r` follows: "fable" or "forecast".
-    package: str = "fable"
+    optimizer: str = "r"
 
     def __post_init__(self) -> None:
         normalised: dict[str, Any] = {"nmse": whole_number("nmse", self.nmse, most=30)}
@@ -132,6 +135,7 @@ class Ets(Model):
         one_of("bounds", self.bounds, ("both", "usual", "admissible"))
         one_of("ic", self.ic, ("aicc", "aic", "bic"))
         one_of("restrict", self.restrict, (True, False))
+        one_of("optimizer", self.optimizer, ("r", "converged"))
         self._check_fixed_parameters()
 
     def _check_fixed_parameters(self) -> None:
@@ -183,7 +187,7 @@ class Ets(Model):
         rules = Rules(
             criterion=CRITERIA.index(self.opt_crit),
             horizons=self.nmse,
-            as_fable=settings().match_r and self.package == "fable",
+            as_fable=settings().match_r,
             usual=self.bounds != "admissible",
             admissible=self.bounds != "usual",
             lower=tuple(lower.tolist()),

@@ -1,0 +1,193 @@
+"""A user's own model, written in plain Python for one series."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions import Normal
+from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, bad_call, warn
+from pyfable.core.panel import Panel
+from pyfable.core.rformat import format_named
+from pyfable.models.base import SERIES, Components, Fit, Model
+from pyfable.models.definition import Definition, Family, Formula
+
+
+def new_model(train: Callable[..., Any], name: str | None = None) -> Callable[..., Definition]:
+    """Make a model function, like `ETS`, from a class or function that fits one series.
+
+    ``train(y, period, **keywords)`` gets the values, NaN for nulls, and returns an object with:
+
+    - ``forecast(h)``, giving `h` means, or a pair of means and variances;
+    - ``fitted``, the one-step fitted values (optional, but intervals and accuracy lean on it);
+    - ``coefficients`` and ``components``, dicts of numbers and of arrays like `y` (optional);
+    - ``refit(y)``, giving such an object for new values with the same parameters (optional).
+
+    Without variances, the error is taken to grow as a random walk's does, from the residuals' mean
+    square. An exception in `train` fails that series alone, with its message as the reason.
+
+    Examples
+    --------
+    >>> @new_model
+    ... class MEDIAN:
+    ...     def __init__(self, y, period, window=5):
+    ...         self.level = np.nanmedian(y[-window:])
+    ...         self.fitted = np.full(len(y), self.level)
+    ...     def forecast(self, h):
+    ...         return np.full(h, self.level)
+    >>> data = pf.tsibble({"t": [1, 2, 3, 4], "y": [1, 50, 6, 7]}, index="t")
+    >>> data.model(MEDIAN("y", window=3)).forecast(h=2)[".mean"].to_list()
+    [7.0, 7.0]
+    """
+    if not callable(train):
+        raise bad_call("`new_model` takes a class or a function that fits one series.")
+    name = name or getattr(train, "__name__", "CUSTOM")
+    family = Family(name, partial(_custom, train, name))
+
+    def define(formula: Formula = None, **keywords: Any) -> Definition:
+        return family.define(formula, **keywords)
+
+    return define
+
+
+def _custom(
+    train: Callable[..., Any], name: str, /, period: Any = None, **keywords: Any
+) -> "Custom":
+    return Custom(train, name, period, keywords)
+
+
+@dataclass(frozen=True)
+class Custom(Model):
+    train: Callable[..., Any]
+    name: str
+    period: float | str | None
+    keywords: Mapping[str, Any]
+
+    def fit(self, y: Panel, context: Context) -> "CustomFit":
+        period = context.seasonal_period(self.period)
+        return _fit_each(self, y, lambda _, values: self.train(values, period, **self.keywords))
+
+
+def _fit_each(model: Custom, y: Panel, train: Callable[[int, Floats], Any]) -> "CustomFit":
+    status = np.where(y.counts(y.values) > 0, OK, NO_DATA)
+    trained, fitted = np.full(len(y), None), y.with_values(np.full(y.values.size, np.nan))
+    codes: dict[str, int] = {}
+    for i in np.flatnonzero(status == OK):
+        try:
+            one = train(i, y[i].copy())
+            _forecast_one(one, 1)
+            fitted[i][:] = _sized(_attribute(one, "fitted", fitted[i]), y[i].size, "fitted")
+            trained[i] = one
+        except Exception as error:  # the user's code can raise anything
+            reason = f"{type(error).__name__}: {error}"
+            status[i] = codes.setdefault(reason, FIRST_MODEL_STATUS + len(codes))
+    return CustomFit(y, status, model, trained, fitted, {code: why for why, code in codes.items()})
+
+
+def _attribute(trained: Any, name: str, default: Any) -> Any:
+    value = getattr(trained, name, default)
+    return value() if callable(value) else value
+
+
+def _sized(values: Any, size: int, name: str) -> Floats:
+    array = np.asarray(values, float)
+    if array.shape != (size,):
+        raise ValueError(f"`{name}` must give {size} values, not an array of shape {array.shape}")
+    return array
+
+
+def _forecast_one(trained: Any, steps: int) -> tuple[Floats, Floats]:
+    answer = trained.forecast(steps)
+    mean, variance = answer if isinstance(answer, tuple) else (answer, np.full(steps, np.nan))
+    mean, variance = _sized(mean, steps, "forecast"), _sized(variance, steps, "forecast")
+    if not np.isfinite(mean).all() or (variance < 0).any():
+        raise ValueError("`forecast` must give finite means, and no negative variance")
+    return mean, variance
+
+
+@dataclass(frozen=True, eq=False)
+class CustomFit(Fit):
+    model: Custom
+    trained: np.ndarray  # the user's objects
+    one_step: Panel
+    own_reasons: Mapping[int, str]
+
+    @property
+    def reasons(self) -> Mapping[int, str]:
+        return {**REASONS, **self.own_reasons}
+
+    def labels(self) -> pl.Series:
+        return pl.repeat(self.model.name, len(self.y), eager=True)
+
+    def fitted(self) -> Floats:
+        return self.one_step.values
+
+    def innovation_variance(self) -> Floats:
+        return self.y.means(self.innovations() ** 2)
+
+    def forecast(self, horizon: Horizon) -> Normal:
+        mean, variance = np.full((2, len(self.y), horizon.steps), np.nan)
+        errors = []
+        for i in np.flatnonzero(self.status == OK):
+            try:
+                mean[i], variance[i] = _forecast_one(self.trained[i], horizon.steps)
+            except Exception as error:
+                errors.append(f"{type(error).__name__}: {error}")
+        if errors:
+            warn(
+                f"{self.model.name} could not forecast {len(errors):,} series (first: {errors[0]})."
+            )
+        walk = np.outer(self.innovation_variance(), np.arange(1, horizon.steps + 1))
+        return Normal(mean, np.where(np.isnan(variance), walk, variance))
+
+    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+        """Random walks, scaled so that each step has the forecast's variance."""
+        forecast = self.forecast(horizon)
+        walk = np.outer(self.innovation_variance(), np.arange(1, horizon.steps + 1))
+        scale = np.sqrt(forecast.sigma2 / np.where(walk > 0, walk, np.inf))
+        return forecast.mu[..., None] + scale[..., None] * np.cumsum(innovations, axis=1)
+
+    def glance(self) -> Mapping[str, Floats]:
+        return {"sigma2": self.innovation_variance()}
+
+    def tidy(self) -> pl.DataFrame:
+        rows = [
+            (i, str(term), float(estimate))
+            for i, one in enumerate(self.trained)
+            for term, estimate in _attribute(one, "coefficients", {}).items()
+        ]
+        return pl.DataFrame(
+            rows, {SERIES: pl.Int64, "term": pl.String, "estimate": pl.Float64}, orient="row"
+        )
+
+    def report(self, series: int) -> str:
+        one = self.take(np.array([series]))
+        terms = dict(one.tidy().select("term", "estimate").iter_rows())
+        return "\n" + format_named(terms | {"sigma^2": one.innovation_variance()[0]})
+
+    def components(self) -> Components:
+        columns: dict[str, Panel] = {}
+        for i, one in enumerate(self.trained):
+            for name, values in _attribute(one, "components", {}).items():
+                if name not in columns:
+                    columns[name] = self.y.with_values(np.full(self.y.values.size, np.nan))
+                columns[name][i][:] = _sized(values, self.y[i].size, f"components[{name!r}]")
+        if not columns:
+            return super().components()
+        flat = {name: panel.values for name, panel in columns.items()}
+        return Components(flat, np.zeros(len(self.y), np.int64), self.model.name)
+
+    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+        """A model without a ``refit`` of its own is trained again."""
+        if reestimate or not any(hasattr(one, "refit") for one in self.trained):
+            return self.model.fit(y, context)
+        had_none = y.spread(self.status != OK)
+        known = y.with_values(np.where(had_none, np.nan, y.values))
+        return replace(
+            _fit_each(self.model, known, lambda i, values: self.trained[i].refit(values)), y=y
+        )
