@@ -110,7 +110,6 @@ class LinearModel(Record):
         distribution = self.engine.forecast(Horizon(steps, future))
 
         levels = levels_of(level, fan)
-        fields = {"fitted": self.fitted, "residuals": self.residuals, "series": self.series}
         result = Forecast.from_distribution(
             distribution,
             self.x,
@@ -118,7 +117,9 @@ class LinearModel(Record):
             lambda_=self.lambda_,
             method=self.method,
             model=self,
-            **fields,
+            fitted=self.fitted,
+            residuals=self.residuals,
+            series=self.series,
         )
         if self.lambda_ is not None and (self.biasadj if biasadj is None else biasadj):
             # R reads the variance off the widest interval, as if that were normal.
@@ -215,9 +216,9 @@ def tslm(
     --------
     >>> from pyfable.classic import as_ts, forecast
     >>> y = as_ts(pf.datasets.air_passengers())
-    >>> forecast(tslm("y ~ trend + season", lambda_=0), h=1)
+    >>> forecast(tslm("y ~ trend + season", y, lambda_=0), h=1)
              Point Forecast    Lo 80    Hi 80    Lo 95    Hi 95
-    Jan 1961       486.2671 448.7066 526.9717 429.7926 550.1623
+    Jan 1961       486.2666 448.6997 526.9788 429.7786 550.1791
     """
     tree = parse(formula) if isinstance(formula, str) else None
     if not (isinstance(tree, Call) and tree.function == "~" and len(tree.args) == 2):
@@ -320,8 +321,8 @@ def CV(obj: LinearModel) -> Named:
 
     R equivalent: ``forecast::CV``.
 
-    >>> CV(tslm("Consumption ~ Income + Savings", pf.datasets.us_change())).keys() >= {"AICc"}
-    True
+    >>> round(CV(tslm("Consumption ~ Income + Savings", pf.datasets.us_change()))["CV"], 3)
+    0.114
     """
     if not isinstance(obj, LinearModel):
         raise bad_call(f"`CV()` takes the result of `tslm()`, not a {type(obj).__name__}.")

@@ -63,7 +63,7 @@ class LinearSummary(Record):
         lines = [
             f"\nCall:\n{self.call}\n\nResiduals:\n{residuals}\n",
             f"Coefficients:{collinear}\n{table}\n" if width else "No Coefficients\n",
-            f"Residual standard error: {tables.standard_error(fit)} on {freedom} degrees of freedom",
+            tables.error_line(fit),
         ]
         if dropped := fit.y.values.size - self.residuals.size:
             lines.append(
@@ -73,7 +73,7 @@ class LinearSummary(Record):
             lines += [
                 f"Multiple R-squared:  {self.r_squared:5.4g},\t"
                 f"Adjusted R-squared:  {self.adj_r_squared:5.4g} ",
-                f"F-statistic: {self.fstatistic['value']:5.4g} on {tables.slopes(fit)} and {freedom} "
-                f"DF,  p-value: {format_p_values(fit.glance()['p_value'], 4)[0]}",
+                f"F-statistic: {self.fstatistic['value']:5.4g} on {tables.slopes(fit)} and "
+                f"{freedom} DF,  p-value: {format_p_values(fit.glance()['p_value'], 4)[0]}",
             ]
         return "\n".join([*lines, ""])

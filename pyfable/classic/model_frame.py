@@ -100,7 +100,7 @@ def _kind(column: Any) -> str:
 
 
 def callers_variables(names: set[str]) -> dict[str, Any]:
-    """The series and arrays that go by these names where the package was called, as R finds them."""
+    """The series and arrays that have these names in the caller's scope, as R finds them."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back

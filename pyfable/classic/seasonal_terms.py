@@ -63,7 +63,7 @@ def seasonaldummy(x: Series, h: int | None = None) -> Ts:
 def check_seasons(x: Ts) -> None:
     if x.frequency != x.period or not 1 < x.period <= MAX_COLUMNS:
         raise bad_call(
-            f"Seasonal dummies need a whole frequency from 2 to {MAX_COLUMNS:,}, not {x.frequency}.",
+            f"Seasons need a whole frequency from 2 to {MAX_COLUMNS:,}, not {x.frequency}.",
             "give `ts()` a `frequency`; if it is long or fractional, use `fourier()`.",
         )
 

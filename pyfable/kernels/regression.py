@@ -245,7 +245,7 @@ def new_leverages(batch: Batch, new_x: Floats, new_starts: Ints, leverages: Floa
 
 @kernel
 def predict(x: Floats, starts: Ints, coefficients: Floats, offsets: Ints, out: Floats) -> None:
-    """X b for each series, into ``out[offsets[i]:offsets[i + 1]]``. NaN in b leaves a column out."""
+    """X b for each series, into ``out[offsets[i]:offsets[i + 1]]``. NaN in b skips a column."""
     for i in range(starts.size):
         total = out[offsets[i] : offsets[i + 1]]
         for t in range(total.size):

@@ -34,7 +34,7 @@ class Menu(NamedTuple):
 
 
 class Trail(NamedTuple):
-    """The latest model as it stood before each term, so that the next can start where it differs."""
+    """The latest model as it stood before each term, so the next can start where it differs."""
 
     chosen: Bools
     ranks: Ints

@@ -58,7 +58,7 @@ class Polynomials(PerSeries):
 
 @dataclass(frozen=True, eq=False)
 class Splines(PerSeries):
-    """R's ``bs()`` and ``ns()``. Past the boundary knots, the end pieces or their tangents go on."""
+    """R's ``bs()`` and ``ns()``. Past the boundaries, the end pieces or their tangents go on."""
 
     knots: Floats  # with each boundary repeated degree + 1 times
     degree: int

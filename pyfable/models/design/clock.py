@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -17,8 +17,9 @@ from pyfable.core.time_text import read_span
 from pyfable.models.design.terms import function_of
 
 MAX_COLUMNS = 5_000
-# R's ways of writing a time as text.
-TIME_FUNCTIONS = ("yearmonth", "yearquarter", "yearweek", "as.Date", "as_date", "ymd", "ymd_hms")
+# R's ways of writing a time as text, and ours for the period of the index that holds it.
+DATE_FUNCTIONS, PERIOD_OF = ("as.Date", "as_date", "ymd"), ".period"
+TIME_FUNCTIONS = (*DATE_FUNCTIONS, PERIOD_OF, "yearmonth", "yearquarter", "yearweek", "ymd_hms")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -87,19 +88,23 @@ class Clock:
         else:
             bounds = (distinct, distinct + self.interval.stride)
             begin, end = (self.interval.times(b).cast(pl.Date).to_numpy() for b in bounds)
-        days = Clock(Interval("day", 1, pl.Date()), 7)
-        spans = np.empty((0, 2), np.int64) if holidays is None else days.spans(holidays)
+        spans = np.empty((0, 2), np.int64) if holidays is None else _DAYS.spans(holidays)
         closed = np.array([day for first, last in spans for day in range(first, last + 1)], "M8[D]")
         begin, end = begin.astype("M8[D]"), end.astype("M8[D]")
         counts = [np.busday_count(begin, end, day, closed) for day in WEEKDAYS]
         return np.array(counts, np.float64)[:, place]
 
-    def instant(self, call: Call) -> datetime | int:
-        """One time, as the index holds it."""
-        spans = self.spans(call)
+    def instant(self, call: Call) -> date | int:
+        """One time, to compare columns with: a date, or else a period as the index holds it."""
+        exact = call.function in DATE_FUNCTIONS and not isinstance(self.interval.dtype, pl.Datetime)
+        clock = _DAYS if exact else self
+        spans = clock.spans(call)
         if len(spans) != 1:
             raise bad_call(f"`{call}` must be a single time.", "for several, use `spike(c(...))`.")
-        return self.interval.times(spans[:, 0])[0]
+        return clock.interval.times(spans[:, 0])[0]
+
+
+_DAYS = Clock(Interval("day", 1, pl.Date()), 7)
 
 
 def harmonics(periods: list[float], orders: object) -> list[tuple[int, float]]:

@@ -14,6 +14,7 @@ from pyfable.core.context import Context, Horizon, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.formula import Call
 from pyfable.core.interval import Interval
+from pyfable.core.options import settings
 from pyfable.core.panel import Panel, PerSeries
 from pyfable.core.rformat import format_number
 from pyfable.models.design import checks
@@ -43,13 +44,13 @@ class Matrix(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design(PerSeries):
-    """It holds the data and builds matrices on demand: for a large panel, a range `between` two series at a time.
+    """It holds the data and builds matrices on demand. Split a large panel with `between`.
 
     >>> from pyfable.core.formula import parse
     >>> terms = Terms.of([parse("trend() + season()")])
     >>> design = Design.learn(terms, Panel.of([[5, 3, 6]]), Context(period=2))
     >>> design.names
-    ['(Intercept)', 'trend()', 'season()season_22']
+    ['(Intercept)', 'trend()', 'season()']
     >>> design.future(Horizon(steps=2)).values
     array([[1., 1.],
            [4., 5.],
@@ -83,7 +84,9 @@ class Design(PerSeries):
         """`intercept=False` leaves that column out, but codes categories as if it were there."""
         rows, index, clock = _timed_rows(terms, y, context)
         first, twins = _starts_and_twins(terms, rows, index, clock)
-        origins = clock.count(first) if origins is None else origins
+        if origins is None:
+            # fable starts every trend where the panel's first series starts.
+            origins = clock.count(np.resize(first[:1], first.size) if settings().match_r else first)
         twins = _groups(twins, origins)
         design = cls(
             terms, rows, index, clock, origins, twins, (), (), (), np.empty((len(y), 0), bool)
@@ -123,8 +126,8 @@ class Design(PerSeries):
             names = self.term_names(series, columns).unique(maintain_order=True)
             where = f" in {np.unique(series).size:,} series" if len(aliased) > 1 else ""
             warn(
-                f"Collinear predictors{where}: {listing(names)}. Each is constant, or a combination "
-                "of earlier terms, so it has no coefficient and forecasts ignore it."
+                f"Collinear predictors{where}: {listing(names)}. Each is constant, or a "
+                "combination of earlier terms, so it has no coefficient and forecasts ignore it."
             )
 
     @property
@@ -179,6 +182,14 @@ class Design(PerSeries):
                 variables = [distinct.variables[v] for v, _ in self.recipes[column]]
                 checks.refuse_unseen(variables, scope, np.arange(scope.frame.height) == row)
                 raise checks.no_future_value(variables, scope, row)
+        for variable in self.variables:
+            # A series that showed one category has no dummy in which a new one would be missed.
+            if isinstance(variable, Category):
+                lone = (variable.seen.sum(axis=1) == 1) & needed.any(axis=1)
+                if lone.any():
+                    asked = np.zeros(scope.frame.height, np.bool_)
+                    asked[ahead] = (wanted & lone[:, None]).ravel()
+                    checks.refuse_unseen([variable], scope, asked)
         return matrix
 
     def _scope(self, rows: Rows) -> Scope:

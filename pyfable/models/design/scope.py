@@ -14,6 +14,7 @@ from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments
 from pyfable.core.rformat import format_number
 from pyfable.models.design.clock import (
     MAX_COLUMNS,
+    PERIOD_OF,
     TIME_FUNCTIONS,
     WEEKDAYS,
     Clock,
@@ -65,9 +66,9 @@ class Scope:
         """An expression's value in each row: null where an input is missing."""
         extra: dict[str, Callable[[Call], pl.Expr]] = {
             **dict.fromkeys((*CALENDAR, *PARAMETERS), self._one_column),
-            **dict.fromkeys(TIME_FUNCTIONS, lambda call: self._time(call)),
+            **dict.fromkeys(TIME_FUNCTIONS, self._time),
             "lag": lambda call: pl.lit(self._lagged(call)),
-            "%in%": lambda call: expression(call.args[0]).is_in(_members(call.args[1])),
+            "%in%": lambda call: _among(expression(call.args[0]), call.args[1]),
             "ifelse": lambda call: _choose(*operands(call, "test", "yes", "no")),
             **dict.fromkeys(
                 _DATE_PARTS, lambda call: _DATE_PARTS[call.function](*operands(call, "x"))
@@ -86,7 +87,9 @@ class Scope:
         if isinstance(node, Name):
             return self._data[node.name]
         try:
-            return self._data.with_columns(expression(_plain(node)).alias(self.index))[self.index]
+            return self._data.with_columns(expression(_plain(node, self.index)).alias(self.index))[
+                self.index
+            ]
         except pl.exceptions.PolarsError as error:
             raise bad_call(
                 f"The predictor `{node}` cannot be worked out: {str(error).splitlines()[0]}",
@@ -107,7 +110,7 @@ class Scope:
         return self.frame.fill_nan(None)
 
     def _time(self, call: Call) -> pl.Expr:
-        return pl.lit(self.clock.instant(call), self.clock.interval.dtype)
+        return pl.lit(self.clock.instant(call))
 
     def _lagged(self, call: Call) -> pl.Series:
         steps = lag_of(call)
@@ -205,17 +208,25 @@ class Scope:
         return {"": counts[:5].sum(axis=0)}
 
 
-def _plain(node: Node) -> Node:
-    """The same expression without package prefixes, and with pi as a number."""
+def _plain(node: Node, index: str) -> Node:
+    """Drop package prefixes; read pi as a number, and text compared with the index as a time."""
     if not isinstance(node, Call):
         return Literal(np.pi) if node == Name("pi") else node
-    keywords = tuple((name, _plain(value)) for name, value in node.keywords)
-    return Call(function_of(node) or "", tuple(map(_plain, node.args)), keywords)
+    args = [_plain(arg, index) for arg in node.args]
+    if node.function in ("==", "!=", "<", "<=", ">", ">=") and Name(index) in args:
+        args = [Call(PERIOD_OF, (arg,)) if _is_text(arg) else arg for arg in args]
+    keywords = tuple((name, _plain(value, index)) for name, value in node.keywords)
+    return Call(function_of(node) or "", tuple(args), keywords)
 
 
-def _members(node: Node) -> list[object]:
+def _is_text(node: Node) -> bool:
+    return isinstance(node, Literal) and isinstance(node.value, str)
+
+
+def _among(values: pl.Expr, node: Node) -> pl.Expr:
     members = constant(node)
-    return list(members) if type(members) is tuple else [members]
+    listed = members if type(members) is tuple else (members,)
+    return pl.any_horizontal(False, *(values == member for member in listed))
 
 
 def _choose(test: pl.Expr, yes: pl.Expr, no: pl.Expr) -> pl.Expr:

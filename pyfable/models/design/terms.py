@@ -117,16 +117,16 @@ class _Expansion:
             return self.total(node.args, adding)
         if len(node.args) == 1:
             return self.total([node], adding)
+        if node.function not in ("^", "-") and any(isinstance(side, Literal) for side in node.args):
+            raise bad_call(
+                f"In a formula, `{node}` is an interaction, which cannot hold a number.",
+                f"for arithmetic, write `I({node})`.",
+            )
         left = self.expand(node.args[0], adding)
         if node.function == "^":
             return _up_to_order(left, node)
         if node.function == "-":
             return _without(left, self.expand(node.args[1], not adding))
-        if any(isinstance(side, Literal) for side in node.args):
-            raise bad_call(
-                f"In a formula, `{node}` is an interaction, which cannot hold a number.",
-                f"for arithmetic, write `I({node})`.",
-            )
         right = self.expand(node.args[1], adding)
         if node.function == "/":
             return _distinct([*left, *_crossed([frozenset[Node]().union(*left)], right)])

@@ -107,7 +107,7 @@ def report(fit: TslmFit) -> str:
         *([quartiles(fit.innovations(), 7)] if freedom > 5 else []),
         "\nCoefficients:",
         format_coefficients(*coefficient_table(fit)),
-        f"\nResidual standard error: {standard_error(fit)} on {freedom} degrees of freedom",
+        f"\n{error_line(fit)}",
     ]
     if not np.isnan(summary["statistic"]):
         lines += [
@@ -123,5 +123,6 @@ def slopes(fit: TslmFit) -> int:
     return int(fit.sums[0, RANK]) - (-1 in fit.design.assign)
 
 
-def standard_error(fit: TslmFit) -> str:
-    return format_number(float(f"{np.sqrt(fit.sigma2[0]):.4g}"))
+def error_line(fit: TslmFit) -> str:
+    sigma = format_number(float(f"{np.sqrt(fit.sigma2[0]):.4g}"))
+    return f"Residual standard error: {sigma} on {fit.freedom[0]:.0f} degrees of freedom"
