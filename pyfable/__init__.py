@@ -29,6 +29,11 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         ),
         "pyfable.tidy.correlations": "ACF CCF PACF",
         "pyfable.tidy.features": "features",
+        "pyfable.tidy.plotting": (
+            "autolayer autoplot gg_lag gg_season gg_subseries gg_tsdisplay gg_tsresiduals "
+            "scatter_matrix"
+        ),
+        "pyfable.tidy.scenarios": "scenarios",
         "pyfable.tidy.dable": "Dable",
         "pyfable.tidy.fable": "Fable",
         "pyfable.tidy.mable": "Mable",

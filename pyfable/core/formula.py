@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyfable.core.errors import bad_call
+from pyfable.core.rformat import format_number
 
 MAX_CHARACTERS = 100_000
 MAX_NESTING = 100
@@ -41,8 +42,8 @@ class Literal:
             return f"'{self.value}'" if '"' in self.value else f'"{self.value}"'
         if self.value is None or isinstance(self.value, bool):
             return {True: "TRUE", False: "FALSE", None: "NULL"}[self.value]
-        text = repr(self.value).removesuffix(".0")
-        return {"nan": "NA", "inf": "Inf"}.get(text, text)
+        is_number = isinstance(self.value, int | float)
+        return format_number(self.value, 15) if is_number else repr(self.value)
 
 
 @dataclass(frozen=True)

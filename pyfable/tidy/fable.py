@@ -118,6 +118,7 @@ class Fable(Table):
 
     accuracy = accuracy.forecast_accuracy
     autoplot = plotting.plot_forecasts
+    autolayer = plotting.layer_forecasts
 
     def _heading(self) -> list[str]:
         return heading("fable", self, self.interval, self.key, self._rows.n_keys)

@@ -12,7 +12,7 @@ import polars as pl
 from pyfable.core.arrays import Ints, ranges
 from pyfable.core.errors import OK, bad_call, require_columns, warn
 from pyfable.core.formula import Node
-from pyfable.tidy import accuracy, forecasting, summaries
+from pyfable.tidy import accuracy, forecasting, plotting, summaries
 from pyfable.tidy.frame_verbs import condition
 from pyfable.tidy.future import aligned
 from pyfable.tidy.gaps import require_no_gaps
@@ -150,6 +150,9 @@ class Mable(Table):
     residuals = summaries.residuals
     interpolate = summaries.interpolate
     components = summaries.components
+
+    autoplot = plotting.plot_fitted
+    gg_tsresiduals = plotting.gg_tsresiduals
 
     def _heading(self) -> list[str]:
         return heading("mable", self, None, self.key, self.data.n_keys)

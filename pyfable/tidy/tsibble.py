@@ -173,7 +173,14 @@ class Tsibble(Table):
     features = features.features
 
     model = modelling.model
+
     autoplot = plotting.plot_data
+    autolayer = plotting.layer_data
+    gg_season = plotting.gg_season
+    gg_subseries = plotting.gg_subseries
+    gg_lag = plotting.gg_lag
+    gg_tsdisplay = plotting.gg_tsdisplay
+    scatter_matrix = plotting.scatter_matrix
 
     def to_ts(self) -> Any:
         """The same data for the classic face. R equivalent: ``as.ts``."""

@@ -38,6 +38,7 @@ STARTS = np.array(
         [0.5, 0.0, 0.0, 0.8],
         [0.7, 0.4, 1.0, 0.5],
         [1.0, 0.0, 0.0, 0.0],
+        [1.0, 0.15, 0.0, 1.0],
     ]
 )
 STEP = 2e-5  # of the finite differences
@@ -81,6 +82,7 @@ def _converge(jobs: Any, blocks: Any, scratch: Any, layout: Any, x: Floats, rule
         for i in range(WIDTH):
             load_series(series, forms[job], i, traits, y, rules)
         count = _lay_out(series, forms[job], free[job], rules, space, estimated)
+        smoothers = free[job, ALPHA] + free[job, BETA] + free[job, GAMMA] + free[job, PHI]
         problem = (blocks, forms[job], free[job], space, series.size, rules)
         for start in range(len(STARTS) + 1):
             # The last start is the best point so far, which may be R's.
@@ -90,6 +92,8 @@ def _converge(jobs: Any, blocks: Any, scratch: Any, layout: Any, x: Floats, rule
                     shared = k in (BETA, GAMMA)
                     low, high = (0.0, 1.0) if shared else (rules.lower[k], rules.upper[k])
                     x[k] = low + STARTS[start, k] * (high - low)
+            # Fitting the states first keeps poor ones from driving the search out of its corner.
+            _newton(problem, x, estimated[smoothers:count], moving, scratch)
             value = _newton(problem, x, estimated[:count], moving, scratch)
             if value < criteria[job]:
                 criteria[job] = value
