@@ -67,8 +67,8 @@ def plot_class_grid(counts: Table, errors: Table | None, options: Mapping[str, A
         shade = colormaps["RdYlGn"](0.15 + 0.7 * (i + j) / max(across + up - 2, 1))
         axes.fill_between([i, i + 1], j, j + 1, facecolor=shade, edgecolor="white")
         text = f"{counts.rownames[i]}{counts.colnames[j]}: {count:.0f}"
-        if errors is not None and not np.isnan(errors.values[i, j]):
-            text += f"\n{rounded(errors.values[i, j], 2)}"
+        if errors is not None and not np.isnan(errors[i, j]):
+            text += f"\n{rounded(errors[i, j], 2)}"
         axes.text(i + 0.5, j + 0.5, text, ha="center", va="center")
     axes.set_xticks([0.5, across - 0.5], ["High", "Low"])
     axes.set_yticks([0.5, up - 0.5], ["Low", "High"])
@@ -79,7 +79,7 @@ def plot_control_chart(standard: Floats, limit: float) -> "Figure":
     """Residuals, with bands at `limit` and one more standard deviation around their mean."""
     reach = 1.1 * max(limit + 1, np.nanmax(np.abs(standard)))
     figure, (axes,) = canvas({}, xlab="Period", ylab="Standardised residual", ylim=(-reach, reach))
-    mean, times = np.nanmean(standard), np.arange(1, standard.size + 1)
+    mean, times = float(np.nanmean(standard)), np.arange(1, standard.size + 1)
     for width in (limit, limit + 1):
         axes.axhspan(mean - width, mean + width, color=BLUE, alpha=0.12, linewidth=0)
     axes.axhline(mean, color=BLUE)

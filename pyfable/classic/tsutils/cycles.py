@@ -5,6 +5,7 @@ import numpy as np
 from pyfable.classic.series import Series, Ts, as_observed, has_times
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.options import settings
 from pyfable.stats.rank_tests import friedman_p_value, ranks_within_rows
 from pyfable.stats.series import ROUNDING
 
@@ -55,12 +56,17 @@ def settle_sign(decomposition: str, x: Ts, used: bool = True) -> str:
     return "additive"
 
 
+def can_divide_by(trend: Ts) -> bool:
+    """Ratios to a trend that crosses zero are arbitrarily large, though R takes them."""
+    crosses_zero = np.nanmin(trend.values) <= 0 <= np.nanmax(trend.values)
+    if not crosses_zero or (settings().match_r and trend.values.all()):
+        return True
+    warn("The trend reaches zero, so it is subtracted and any season is additive.")
+    return False
+
+
 def detrended(x: Ts, trend: Ts, multiplicative: bool) -> Floats:
-    if not multiplicative:
-        return x.values - trend.values
-    if np.any(trend.values == 0):
-        raise bad_call("The trend has a zero to divide by.", 'ask for an "additive" season.')
-    return x.values / trend.values
+    return x.values / trend.values if multiplicative else x.values - trend.values
 
 
 def by_cycle(values: Floats, period: int, first: int = 0) -> Floats:

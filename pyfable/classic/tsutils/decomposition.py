@@ -12,6 +12,7 @@ from pyfable.classic.series import Series, Ts
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
     by_cycle,
+    can_divide_by,
     detrended,
     first_season,
     flag,
@@ -110,7 +111,8 @@ def decomp(
     level = trend_of(x, period) if trend is None else given_trend("trend", trend, x)
     if decomposition == "auto":
         decomposition = choose_decomposition(x, period, level if trend is None else None)
-    multiplicative = decomposition == "multiplicative"
+    multiplicative = decomposition == "multiplicative" and can_divide_by(level)
+    decomposition = "multiplicative" if multiplicative else "additive"
     rest = detrended(x, level, multiplicative)
     cycles = by_cycle(rest, period)
     require_every_season(cycles)

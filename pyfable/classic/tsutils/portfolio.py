@@ -158,7 +158,7 @@ def _items(x: Series) -> tuple[Floats, list[str] | None]:
     named = list(x) if isinstance(x, Named) else series.names
     names = None if isinstance(x, np.ndarray | list | tuple) else named
     table = np.atleast_2d(series.values)
-    _refuse_items(np.isnan(table).all(axis=0), names, "have no observed value")
+    _refuse_items(np.sum(~np.isnan(table), axis=0) == 0, names, "have no observed value")
     return table, names
 
 

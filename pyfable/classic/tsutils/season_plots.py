@@ -53,7 +53,7 @@ def plot_cycles(
         ("density", _draw_densities, 0.5),
     )[kind - 1]
     chosen, period = None if colour is None else colour_of(colour), cycles.shape[1]
-    middle, low, high = np.nanmedian(cycles), np.nanmin(cycles), np.nanmax(cycles)
+    low, middle, high = np.nanquantile(cycles, [0, 0.5, 1]).tolist()
     reach = max(high - middle, middle - low) + 0.1 * (high - low)
     reach, margin = max(reach, 1e-6 * abs(middle)) or 1, margin if period > 1 else 0.5
     figure, (axes,) = canvas(

@@ -14,6 +14,7 @@ from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
     by_cycle,
+    can_divide_by,
     detrended,
     first_season,
     given_trend,
@@ -148,6 +149,8 @@ def seasplot(
     if decomposition == "auto":
         own = average if cma is None else None
         decomposition = "none" if average is None else choose_decomposition(x, period, own)
+    if average is not None and decomposition == "multiplicative" and not can_divide_by(average):
+        decomposition = "additive"
     as_ratios = average is not None and decomposition == "multiplicative"
     values = x.values if average is None else detrended(x, average, as_ratios)
     cycles = by_cycle(values, period, first)

@@ -31,7 +31,7 @@ def fit_regression(y: Floats, regressors: Floats, cost: str) -> Floats:
             "The effects of the `outliers` cannot be told from one another, or from the line.",
             "name fewer of them.",
         )
-    return _fit(y, regressors, 0, start, cost).effects
+    return _fit(y, regressors, 0, start.astype(np.float64), cost).effects
 
 
 def fit_level(y: Floats, dummies: Floats, cost: str) -> Smoothed:

@@ -14,6 +14,7 @@ from pyfable.classic.tsutils.canvas import rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
     by_cycle,
+    can_divide_by,
     detrended,
     flag,
     given_trend,
@@ -32,7 +33,7 @@ from pyfable.classic.tsutils.smoothers import (
 )
 from pyfable.classic.tsutils.trend import trend_of, trend_p_value
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, warn, whole_number
+from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, whole_number
 from pyfable.core.options import settings
 from pyfable.stats.series import ROUNDING
 
@@ -212,7 +213,7 @@ def theta(
         untested = settings().match_r or np.nanmin(x.values) <= 0
         own = average if cma is None else None
         kind = "additive" if untested else choose_decomposition(x, period, own)
-    as_ratios = kind == "multiplicative" and _can_divide_by(average, period)
+    as_ratios = kind == "multiplicative" and (period == 1 or can_divide_by(average))
 
     trended, seasonal = trend_p_value(average) <= significance / 2, False
     if period > 1:
@@ -269,12 +270,3 @@ def _positions(outliers: ArrayLike | None, x: Ts) -> Ints:
     if len(given) > MOST_OUTLIERS:
         raise bad_call(f"`outliers` takes at most {MOST_OUTLIERS} positions, not {len(given):,}.")
     return np.array([whole_number("outliers", at, 0, len(x) - 1) for at in given], np.int64)
-
-
-def _can_divide_by(average: Ts, period: int) -> bool:
-    """Ratios to a trend that crosses zero are arbitrarily large, though R takes them."""
-    crosses_zero = np.nanmin(average.values) <= 0 <= np.nanmax(average.values)
-    if period == 1 or not crosses_zero or (settings().match_r and average.values.all()):
-        return True
-    warn("The moving average reaches zero, so any season is additive.")
-    return False
