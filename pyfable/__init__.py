@@ -18,6 +18,7 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.models.tslm.spec": "TSLM",
         "pyfable.models.es.spec": "ES",
         "pyfable.models.theta": "THETA",
+        "pyfable.compose.auto": "AUTO",
         "pyfable.compose.combination": "combination_model",
         "pyfable.compose.custom": "new_model",
         "pyfable.models.classical": "classical_decomposition",

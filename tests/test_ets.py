@@ -140,3 +140,23 @@ def test_smoothing_of_zero_and_one():
     assert naive[".mean"][0] == pytest.approx(level_series()[-1])
     mean = data.model(named("A", "N", "N", alpha=0)).forecast(h=1)
     assert mean[".mean"][0] == pytest.approx(level_series().mean(), rel=1e-3)
+
+
+@pytest.mark.parametrize("name", NAMES, ids="".join)
+def test_converged_estimates_beat_rs_and_keep_their_limits(name):
+    fit = series(GROWING, "1q").model(r=named(*name), best=named(*name, optimizer="converged"))
+    as_r, converged = fit.glance()["log_lik"]
+    assert converged >= as_r
+    terms = dict(fit.select("best").tidy().select("term", "estimate").iter_rows())
+    alpha, slack = terms["alpha"], 1e-12
+    assert 1e-4 - slack <= terms.get("beta", alpha) <= alpha + slack <= 0.9999 + 2 * slack
+    assert 1e-4 - slack <= terms.get("gamma", 1e-4) <= 1 - alpha + slack
+    assert 0.8 <= terms.get("phi", 0.9) <= 0.98
+
+
+def test_converged_states_are_the_least_squares_solution():
+    """With no smoothing, the model is a regression on a line and the seasons."""
+    model = named("A", "A", "A", alpha=0, beta=0, gamma=0, bounds="usual", optimizer="converged")
+    design = np.column_stack([np.arange(40), np.tile(np.eye(4), (10, 1))])
+    expected = design @ np.linalg.lstsq(design, GROWING)[0]
+    assert_allclose(series(GROWING, "1q").model(model).fitted()[".fitted"], expected, rtol=1e-6)

@@ -103,6 +103,14 @@ def test_units_do_not_matter(scale):
     assert_allclose(scaled / scale, expected, rtol=0.02)
 
 
+@pytest.mark.parametrize("scale", [1e-8, 1e15, 37.3])
+def test_converged_estimates_do_not_depend_on_units(scale):
+    model = pf.ETS(optimizer="converged")
+    expected = np.array(bounds(series(quarterly_series(), "1q"), model, 8))
+    scaled = np.array(bounds(series(quarterly_series() * scale, "1q"), model, 8))
+    assert_allclose(scaled / scale, expected, rtol=1e-4)
+
+
 @pytest.mark.parametrize("scale", [1e-300, 1e300])
 def test_units_that_cannot_be_squared_are_refused(scale):
     assert "rescale" in refusal(series(quarterly_series() * scale, "1q"), pf.ETS())

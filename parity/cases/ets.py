@@ -90,6 +90,21 @@ def refitting(name, **options):
     return verb(name, holidays, r + "answer", python, match_r=True)
 
 
+def combining(name, r, python):
+    code = f"""
+    fit <- model(data, a = ETS(y ~ error("A") + season("N")), b = SNAIVE(y), c = RW(y ~ drift()))
+    fit <- transmute(fit, m = {r})
+    answer <- list(fitted = fitted(fit)$.fitted)
+    """
+
+    def answer(data):
+        parts = pf.ETS("y", error="A", season="N"), pf.SNAIVE("y"), pf.RW("y", drift=True)
+        fit = data.model(m=python(*parts))
+        return {"fitted": fit.fitted()[".fitted"]} | forecasts(fit)
+
+    return verb(f"combination, {name}", holidays, code + R_FORECASTS, answer)
+
+
 SPLIT = """
 fit <- model(filter_index(data, . ~ "2015 Q4"),
              a = ETS(y), b = SNAIVE(y), c = RW(log(y) ~ drift()))
@@ -228,6 +243,14 @@ CASES = [
         as.list(select(accuracy(fc, data, by = c("h", ".model")), where(is.numeric)))
         """,
         lambda data: rolling(data.drop("k")),
+    ),
+    combining("mean of three", "(a + b + c)/3", lambda a, b, c: (a + b + c) / 3),
+    combining("weighted sum", "0.7 * a + 0.3 * b", lambda a, b, c: 0.7 * a + 0.3 * b),
+    combining("ensemble", "combination_ensemble(a, b, c)", pf.combination_model),
+    combining(
+        "inverse variance",
+        'combination_ensemble(a, b, c, weights = "inv_var")',
+        lambda *models: pf.combination_model(*models, weights="inv_var"),
     ),
     verb(
         "a negative Box-Cox power, whose bounds fable swaps",

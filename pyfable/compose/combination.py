@@ -42,17 +42,20 @@ def combination_model(*models: Definition, weights: Weights = "equal") -> Defini
     >>> data.model(both).forecast(h=1)[".mean"].to_list()
     [10.0]
     """
-    if isinstance(weights, str):
-        chosen: Any = one_of("weights", weights, ("equal", "inv_var", "median"))
-    else:
-        numbers = [_weight(weight) for weight in weights]
-        if len(numbers) != len(models) or sum(numbers) <= 0:
-            raise bad_call(f"`weights` needs {len(models)} numbers with a positive sum: {numbers}.")
-        chosen = tuple(number / sum(numbers) for number in numbers)
+    chosen = combination_rule(weights, len(models))
     text = f"combination_model({', '.join(map(str, models))}, weights={weights!r})"
     return composite(
         "combination_model", Combination, models, text.replace("'", '"'), weights=chosen
     )
+
+
+def combination_rule(weights: Weights, count: int) -> str | tuple[float, ...]:
+    if isinstance(weights, str):
+        return one_of("weights", weights, ("equal", "inv_var", "median"))
+    numbers = [_weight(weight) for weight in weights]
+    if len(numbers) != count or sum(numbers) <= 0:
+        raise bad_call(f"`weights` needs {count} numbers with a positive sum, not {numbers}.")
+    return tuple(number / sum(numbers) for number in numbers)
 
 
 def weighted_sum(terms: Sequence[tuple[Any, Any]]) -> Definition:
@@ -170,12 +173,10 @@ class CombinationFit(Fit):
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         """All the models see the same future shocks, each at its own scale."""
-        own, paths = self.innovation_variance(), []
-        for part in self.parts:
-            scale = np.sqrt(part.innovation_variance() / np.where(own > 0, own, np.inf))[
-                :, None, None
-            ]
-            paths.append(part.simulate(innovations * scale, extra * scale, horizon))
+        paths = [
+            part.simulate(*rescaled_shocks(self, part, innovations, extra), horizon)
+            for part in self.parts
+        ]
         return self._combine(paths, lambda weight: weight[:, None, None])
 
     def glance(self) -> Mapping[str, Floats]:
@@ -210,6 +211,15 @@ class CombinationFit(Fit):
         fresh = CombinationFit.of(y, parts, self.rule)
         weights = fresh.weights if reestimate else self.weights
         return CombinationFit(y, fresh.status, fresh.parts, self.rule, weights)
+
+
+def rescaled_shocks(
+    whole: Fit, part: Fit, innovations: Floats, extra: Floats
+) -> tuple[Floats, Floats]:
+    """Shocks that were drawn for a fit, at the scale of one of its parts."""
+    own = whole.innovation_variance()
+    scale = np.sqrt(part.innovation_variance() / np.where(own > 0, own, np.inf))[:, None, None]
+    return innovations * scale, extra * scale
 
 
 def _failure_codes(parts: Sequence[Fit]) -> dict[int, tuple[int, int]]:

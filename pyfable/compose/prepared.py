@@ -1,7 +1,7 @@
 """What happens around every model: screening the data, transforming it, and transforming back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -40,7 +40,12 @@ class Prepared(Model):
     def fit(self, y: Panel, context: Context) -> "PreparedFit":
         transformation = self.transformation.estimated(y, context.period)
         clean, refused = _prepare(y, transformation)
-        return PreparedFit.of(y, refused, transformation, self.model.fit(clean, context))
+        inner = self.model.fit(clean, _context_under(transformation, context))
+        return PreparedFit.of(y, refused, transformation, inner)
+
+
+def _context_under(transformation: Transformation, context: Context) -> Context:
+    return replace(context, transformed=True) if transformation.steps else context
 
 
 def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
@@ -124,6 +129,7 @@ class PreparedFit(Fit):
         self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool
     ) -> "PreparedFit":
         clean, refused = _prepare(y, self.transformation)
+        context = _context_under(self.transformation, context)
         inner = self.inner.refit(clean, context, reestimate=reestimate, reinitialise=reinitialise)
         # A series that was refused has no model to apply, and keeps its reason.
         had_no_model = (self.status != self.inner.status) & (inner.status != OK)

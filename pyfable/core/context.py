@@ -40,6 +40,8 @@ class Context(PerSeries):
     rows: Rows | None = None
     # One row per series, if the series have keys.
     keys: Rows | None = None
+    # Whether the values have been transformed, so that their zero and their sign mean little.
+    transformed: bool = False
 
     @property
     def identities(self) -> Ints | None:

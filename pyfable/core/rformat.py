@@ -59,7 +59,8 @@ def format_table(
     if not headed:
         return ""
     margin = [""] * len(headed[0]) if row_names is None else ["", *row_names]
-    margin = [name.ljust(max(map(len, margin))) for name in margin]
+    margin_width = max(map(len, margin))
+    margin = [name.ljust(margin_width) for name in margin]
     blocks = [margin]
     for column in headed:
         width = max(map(len, column)) + gap

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pyfable.compose.combination import Combination, CombinationFit, Weights, combination_rule
+from pyfable.compose.prepared import Prepared, PreparedFit
 from pyfable.core.arrays import Ints, ranges
 from pyfable.core.errors import OK, bad_call, require_columns, warn
 from pyfable.core.formula import Node
@@ -105,6 +107,24 @@ class Mable(Table):
         if not kept:
             raise bad_call("A mable needs at least one model.")
         return Mable(self.data, self.response_expression, kept)
+
+    def combine(self, name: str, *models: str, weights: Weights = "equal") -> Mable:
+        """Add a combination of fitted models, by default of all, without fitting them again.
+
+        `weights` are those of `combination_model`. In R: ``mutate(name = (a + b) / 2)``.
+        """
+        require_columns(models, self.models, "mable")
+        if name in self.columns:
+            raise bad_call(f"The mable has a column {name!r} already.")
+        parts = [self.models[model] for model in models or self.models]
+        if not all(part.model.model.forecasts for part in parts):
+            raise bad_call("A decomposition does not forecast, so it cannot be combined.")
+        rule, y = combination_rule(weights, len(parts)), parts[0].fit.y
+        model = Prepared(Combination(tuple(part.model for part in parts), rule))
+        inner = CombinationFit.of(y, [part.fit for part in parts], rule)
+        fit = PreparedFit(y, inner.status, model.transformation, inner)
+        column = ModelColumn("A combination", model, self.response_expression, fit)
+        return Mable(self.data, self.response_expression, self.models | {name: column})
 
     def refit(self, new_data: Any, *, reestimate: bool = False, reinitialise: bool = True) -> Mable:
         """Apply each series' model to new data, without choosing it again.

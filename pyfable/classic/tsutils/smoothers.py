@@ -8,7 +8,7 @@ from pyfable.classic.tsutils.cycles import by_cycle
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
 from pyfable.kernels.theta import Problem, fit_smoother
-from pyfable.models.ets.estimate import _scales
+from pyfable.models.ets.estimate import power_of_ten_scales
 
 COSTS = ("MSE", "MdSE", "MAE", "MdAE")
 
@@ -61,7 +61,7 @@ def _fit(
     cost: str,
     weights: tuple[float, float] = (0.0, 1.0),
 ) -> Smoothed:
-    unit = float(_scales(np.array([np.nanmax(np.abs(y))]))[0])
+    unit = float(power_of_ten_scales(np.array([np.nanmax(np.abs(y))]))[0])
     units = np.where(np.arange(start.size) < min(period, 1), 1, unit)
     parameters, forecasts = start / units, np.empty(y.size + period)
     design, loss = np.array(regressors, np.float64, order="C"), ("SE" in cost, "Md" in cost)

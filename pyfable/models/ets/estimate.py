@@ -100,6 +100,32 @@ def estimate(
     return Estimates(*(np.concatenate(part) for part in zip(*chunks, strict=True)))
 
 
+def ranked(y: Panel, plan: Plan, count: int, trendless: Bools) -> tuple[list[Estimates], Floats]:
+    """Each series' best `count` candidates, and their Akaike weights as (series, count).
+
+    The series marked `trendless` get only candidates with no trend.
+    """
+
+    def best_of_chunk(start: int, stop: int) -> tuple[Ints, Ints, Floats, Floats]:
+        status, criterion, parameters = try_candidates(y.take(np.arange(start, stop)), plan)
+        criterion[trendless[start:stop, None] & HAS[plan.candidates, SLOPE]] = np.nan
+        criterion = np.nan_to_num(criterion, nan=np.inf)
+        order = np.argsort(criterion, axis=1, kind="stable")[:, :count]
+        series = np.arange(stop - start)[:, None]
+        with np.errstate(invalid="ignore"):
+            weights = np.nan_to_num(
+                np.exp((criterion[series, order[:, :1]] - criterion[series, order]) / 2)
+            )
+        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
+        return status, plan.candidates[order], parameters[series, order], weights
+
+    chunks = run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS")
+    status, models, parameters, weights = (
+        np.concatenate(part) for part in zip(*chunks, strict=True)
+    )
+    return [Estimates(status, models[:, k], parameters[:, k]) for k in range(count)], weights
+
+
 def seconds_to_try(y: Panel, plan: Plan) -> Floats:
     sizes = plan.count(plan.free)[plan.candidates]
     evaluations = np.minimum(15 * sizes**2, 2000).sum()
@@ -118,7 +144,7 @@ def try_candidates(
     usable = right_sign & (facts.observed[:, None] > sizes + 1)
 
     series, candidate = _jobs(usable, plan, facts)
-    models, scale = plan.candidates[candidate], _scales(facts.magnitude)
+    models, scale = plan.candidates[candidate], power_of_ten_scales(facts.magnitude)
     values, forms = y.values / y.spread(scale), FORMS[models]
     spans = np.column_stack([facts.first[series], facts.stop[series]])
     parameters = np.zeros((series.size, SEASONS + plan.period))
@@ -161,7 +187,7 @@ def _jobs(usable: Bools, plan: Plan, facts: Survey) -> tuple[Ints, Ints]:
     return series[order], candidate[order]
 
 
-def _scales(magnitude: Floats) -> Floats:
+def power_of_ten_scales(magnitude: Floats) -> Floats:
     """The power of ten that brings an extraordinary series into the hundreds; otherwise 1."""
     low, high = ORDINARY_MAGNITUDES
     ordinary = (magnitude == 0) | ((magnitude >= low) & (magnitude <= high))
