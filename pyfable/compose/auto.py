@@ -145,7 +145,7 @@ class AutoFit(Fit):
         return self.y.means(self.innovations() ** 2)
 
     def forecast(self, horizon: Horizon) -> Distribution:
-        """The moments of the mixture, so that disagreement among the models widens the intervals."""
+        """The moments of the mixture, so that disagreement among models widens the intervals."""
         used = [(part.forecast(horizon), weight[:, None]) for part, weight in self._used()]
         mean = sum(np.where(w == 0, 0, w * part.mean()) for part, w in used)
         variance = sum(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from pyfable.compose.parts import composite
+from pyfable.compose.parts import Composite, composite
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions import Distribution, Normal
@@ -19,6 +19,7 @@ from pyfable.models.base import SERIES, Fit, Model
 from pyfable.models.definition import Definition
 
 Weights = Literal["equal", "inv_var", "median"] | Sequence[float]
+_ARITHMETIC = "Arithmetic on models"
 
 
 def combination_model(*models: Definition, weights: Weights = "equal") -> Definition:
@@ -59,10 +60,16 @@ def combination_rule(weights: Weights, count: int) -> str | tuple[float, ...]:
 
 
 def weighted_sum(terms: Sequence[tuple[Any, Any]]) -> Definition:
-    """The meaning of arithmetic on models."""
-    weights, models = tuple(_weight(weight) for weight, _ in terms), [model for _, model in terms]
-    text = " + ".join(str(model) if w == 1 else f"{w:.4g} * ({model})" for w, model in terms)
-    return composite("Arithmetic on models", Combination, models, text, weights=weights)
+    """The meaning of arithmetic on models: one flat sum, since a part of it forecasts only a
+    part of the response."""
+    weights: list[float] = []
+    models: list[Any] = []
+    for factor, model in terms:
+        is_sum = isinstance(model, Composite) and model.family.name == _ARITHMETIC
+        weights += [_weight(factor) * w for w in (model.keywords["weights"] if is_sum else [1])]
+        models += model.parts if is_sum else [model]
+    text = " + ".join(f"{w:.4g} * {model}" for w, model in zip(weights, models, strict=True))
+    return composite(_ARITHMETIC, Combination, models, text, weights=tuple(weights))
 
 
 def _weight(value: Any) -> float:
