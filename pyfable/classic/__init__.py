@@ -42,5 +42,12 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.classic.time_tools": (
             "cycle diff end frequency head lag start tail time ts_intersect ts_union tsp window"
         ),
+        "pyfable.classic.tsutils.comparison": "nemenyi",
+        "pyfable.classic.tsutils.decomposition": "decomp",
+        "pyfable.classic.tsutils.portfolio": "abc abcxyz xyz",
+        "pyfable.classic.tsutils.seasonality": "mseastest seasplot",
+        "pyfable.classic.tsutils.theta_method": "theta",
+        "pyfable.classic.tsutils.trend": "cmav coxstuart trendtest",
+        "pyfable.classic.tsutils.vectors": "geomean lagmatrix leadtrail residout seasdummy wins",
     },
 )

@@ -13,6 +13,7 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.errors import bad_call
+from pyfable.models.ets.estimate import ORDINARY_MAGNITUDES
 
 # It takes a row of parameters for each point, and gives a value for each.
 Objective = Callable[[Floats], Floats]
@@ -38,6 +39,14 @@ class _Point(NamedTuple):
     x: Floats
     value: float
     gradient: Floats
+
+
+def in_ordinary_units(squared_errors: Objective, data: Floats) -> Objective:
+    """The search stops on an absolute gain when values are below 1, so tiny data are scaled up."""
+    magnitude = float(np.nanmax(np.abs(data)))
+    if not 0 < magnitude < ORDINARY_MAGNITUDES[0]:
+        return squared_errors
+    return lambda points: squared_errors(points) * (100 / magnitude) ** 2
 
 
 def _evaluate(objective: Objective, x: Floats) -> _Point:

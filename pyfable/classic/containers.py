@@ -1,10 +1,12 @@
 """R's named vectors, labelled matrices and lists, which print as they do in R."""
 
+import functools
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, Self, overload
 
 import numpy as np
 import polars as pl
@@ -14,6 +16,9 @@ from pyfable.core.arrays import Floats
 from pyfable.core.errors import listing
 from pyfable.core.rformat import LINE_WIDTH, format_named, format_numbers, format_table
 
+# The generics dispatch through functools.
+_OUR_FRAMES = (str(Path(__file__).parent), functools.__file__)
+
 
 class Printout(str):
     """Text that shows without quotes at the prompt."""
@@ -22,7 +27,34 @@ class Printout(str):
         return str(self)
 
 
-class Named(Mapping[str, float]):
+class _Labelled:
+    """Arithmetic and rounding that keep the names."""
+
+    def _with_values(self, values: Floats) -> Self:
+        raise NotImplementedError
+
+    def __round__(self, digits: int = 0) -> Self:
+        return self._with_values(np.round(np.asarray(self), digits))
+
+    def __abs__(self) -> Self:
+        return self._with_values(np.abs(np.asarray(self)))
+
+    def __add__(self, other: ArrayLike) -> Self:
+        return self._with_values(np.asarray(self) + np.asarray(other))
+
+    def __sub__(self, other: ArrayLike) -> Self:
+        return self._with_values(np.asarray(self) - np.asarray(other))
+
+    def __mul__(self, other: ArrayLike) -> Self:
+        return self._with_values(np.asarray(self) * np.asarray(other))
+
+    def __truediv__(self, other: ArrayLike) -> Self:
+        return self._with_values(np.asarray(self) / np.asarray(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class Named(_Labelled, Mapping[str, float]):
     """A named vector: a mapping that can also be indexed by position and made into an array.
 
     >>> par = Named({"alpha": 0.25, "l": 100})
@@ -36,10 +68,20 @@ class Named(Mapping[str, float]):
     def __init__(self, items: Mapping[str, float] | Iterable[tuple[str, float]] = ()) -> None:
         self._items = {name: float(value) for name, value in dict(items).items()}
 
-    def __getitem__(self, key: str | int) -> float:
-        if isinstance(key, int | np.integer):
-            return list(self._items.values())[key]
-        return self._items[list(self._items)[position_of(key, list(self._items))]]
+    def _with_values(self, values: Floats) -> Self:
+        return type(self)(zip(self, values, strict=True))
+
+    @overload
+    def __getitem__(self, key: str | int) -> float: ...
+
+    @overload
+    def __getitem__(self, key: slice | list[str] | list[int]) -> "Named": ...
+
+    def __getitem__(self, key: Any) -> "float | Named":
+        if isinstance(key, str) and key in self._items:
+            return self._items[key]
+        items, positions = list(self._items.items()), _positions(key, list(self._items))
+        return Named(items[at] for at in positions) if np.ndim(positions) else items[positions][1]
 
     def __contains__(self, key: object) -> bool:
         return key in self._items
@@ -57,7 +99,7 @@ class Named(Mapping[str, float]):
         return format_named(self._items) if self._items else "numeric(0)"
 
 
-class Table:
+class Table(_Labelled):
     """A matrix with named rows and columns.
 
     Index it by ``[row, column]``, with names or positions. A single name picks a column or a row.
@@ -70,6 +112,9 @@ class Table:
     def __init__(self, values: ArrayLike, rownames: Sequence[str], colnames: Sequence[str]) -> None:
         self.rownames, self.colnames = list(rownames), list(colnames)
         self.values: Floats = np.array(values, np.float64).reshape(len(rownames), len(colnames))
+
+    def _with_values(self, values: Floats) -> Self:
+        return type(self)(values, self.rownames, self.colnames)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -217,7 +262,7 @@ def wrap_call(call: str) -> str:
 def name_of(value: object, default: str = "y") -> Printout:
     """The caller's variable that holds a value, for the printouts in which R names the data."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
+    while frame is not None and frame.f_code.co_filename.startswith(_OUR_FRAMES):
         frame = frame.f_back
     for scope in (frame.f_locals, frame.f_globals) if frame is not None else ():
         for name, held in list(scope.items()):

@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 
 INDEX = "index"
 # Without dates, the index counts the unit whose usual seasonal period is the frequency.
-_UNIT_OF: dict[float, str] = {
-    5: "business day",
-    7: "day",
-    24: "hour",
-    48: "30 minutes",
-    52: "week",
-    96: "15 minutes",
+_STEP_OF: dict[float, tuple[int, str]] = {
+    5: (1, "business day"),
+    7: (1, "day"),
+    24: (1, "hour"),
+    48: (30, "minute"),
+    52: (1, "week"),
+    96: (15, "minute"),
 }
 
 
-def read_series(data: Any, frequency: float | None) -> Ts:
-    """Data as a series that starts at time 1, unless they carry dates."""
+def read_series(data: Any, frequency: float | None, dated: bool) -> Ts:
+    """Data as a series that starts at time 1, unless they carry dates and `dated` heeds them."""
     if hasattr(data, "to_polars") and hasattr(data, "interval"):
         return _from_tsibble(data, frequency)
     if type(data).__module__.partition(".")[0] == "pandas":
@@ -38,7 +38,9 @@ def read_series(data: Any, frequency: float | None) -> Ts:
     if isinstance(data, pl.DataFrame):
         dates = [name for name, kind in data.schema.items() if kind in (pl.Date, pl.Datetime)]
         if len(dates) == 1:
-            return _from_dated_frame(data, dates[0], frequency)
+            if dated:
+                return _from_dated_frame(data, dates[0], frequency)
+            data = data.sort(dates[0], maintain_order=True).drop(dates[0])
         names, data = data.columns, np.array([_numbers(column) for column in data]).T
     values = _numbers(data)
     if values.ndim == 2 and values.shape[1] == 1:
@@ -51,11 +53,11 @@ def _numbers(data: Any) -> Any:
     try:
         if isinstance(data, np.ma.MaskedArray):
             data = data.astype(np.float64).filled(np.nan)
-        values = np.atleast_1d(np.asarray(data))
+        values = np.atleast_1d(np.asarray("nothing" if data is None else data))
         if values.dtype.kind not in "biufO" or (
             values.dtype.kind == "O" and any(isinstance(item, str) for item in values.flat)
         ):
-            raise TypeError(f"found {values.flat[0]!r}" if values.size else "found nothing")
+            raise TypeError(f"found {type(data).__name__} of {values.dtype}")
         values = values.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise bad_call(f"{where} must be numbers to make a time series ({error}).") from None
@@ -76,7 +78,13 @@ def _from_pandas(data: Any) -> Any:
 
 def _pandas_column(name: str, column: Any) -> pl.Series:
     if column.dtype.kind == "M":
-        return pl.Series(name, getattr(column, "dt", column).tz_localize(None).to_numpy("M8[us]"))
+        times = pl.Series(name, column.to_numpy("M8[us]"))  # in UTC, if they have a zone
+        zone = getattr(column.dtype, "tz", None)
+        if zone is None:
+            return times
+        if hasattr(zone, "key") or hasattr(zone, "zone"):
+            return times.dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone))
+        return times + zone.utcoffset(None)
     if column.dtype.kind in "biuf":
         return pl.Series(name, column.to_numpy(np.float64, na_value=np.nan))
     return pl.Series(name, column.tolist(), strict=False)
@@ -173,7 +181,8 @@ def tsibble_of(series: Ts) -> "Tsibble":
 
     frame, interval = frame_of(series), None
     if frame[INDEX].dtype.is_float():
-        frame, interval = frame.with_columns(_steps(series)), _UNIT_OF.get(series.frequency)
+        step, unit = _STEP_OF.get(series.frequency, (1, None))
+        frame, interval = frame.with_columns(_steps(series) * step), unit and f"{step} {unit}"
         if interval is None and series.frequency > 1:
             warn(
                 f"No calendar has a frequency of {series.frequency}, so the index counts steps. "

@@ -102,7 +102,7 @@ def summary(object: Any) -> Any:
     if hasattr(object, "summary"):
         return object.summary()
     if _is_data(object):
-        from pyfable.classic.measures import quartiles
+        from pyfable.classic.error_table import quartiles
 
         return quartiles(as_ts(object))
     return Printout(f"{object!r}\n\nTraining set error measures:\n{accuracy(object)!r}")
@@ -134,7 +134,7 @@ def accuracy(
     -----
     R equivalent: ``forecast::accuracy``.
     """
-    from pyfable.classic.measures import accuracy_table
+    from pyfable.classic.error_table import accuracy_table
 
     if _is_data(object):
         table: Table = accuracy_table(None, None, object, x, test, d, D)

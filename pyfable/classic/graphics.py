@@ -27,10 +27,10 @@ Limits = tuple[float, float] | None
 _COLOURS = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 _DASHES = {"solid": "-", "dashed": "--", "dotted": ":", "dotdash": "-.", "longdash": (0, (8, 3))}
 _SHAPES = dict(enumerate("so^+xDv")) | dict(enumerate("so^Doo", 15))
-_FRAME = ("main", "xlab", "ylab", "xlim", "ylim")
+FRAME = ("main", "xlab", "ylab", "xlim", "ylim")
 
 
-def _colour(col: Colour) -> str:
+def colour_of(col: Colour) -> str:
     from matplotlib.colors import is_color_like
 
     if not isinstance(col, str):
@@ -60,7 +60,11 @@ def _pen(
     one_of("type", type, tuple("lpbosh"))
     dashes = {**dict(enumerate(_DASHES.values(), 1)), **_DASHES}
     dash = dashes[one_of("lty", lty, dashes)]
-    pen = {"color": _colour(col), "linewidth": 1.1 * lwd, "linestyle": "" if type in "ph" else dash}
+    pen = {
+        "color": colour_of(col),
+        "linewidth": 1.1 * lwd,
+        "linestyle": "" if type in "ph" else dash,
+    }
     if type in "pbo":
         pen |= {"marker": _SHAPES[one_of("pch", pch, _SHAPES)], "markersize": 4, "markevery": None}
         pen["fillstyle"] = "none" if pch < 15 else "full"
@@ -79,7 +83,7 @@ def _whole_if_possible(times: Floats) -> np.ndarray:
     return times.astype(np.int64) if whole else times
 
 
-def _frame(
+def label_frame(
     axes: Sequence["Axes"],
     main: str | None = None,
     xlab: str | None = None,
@@ -103,7 +107,7 @@ def _frame(
 
 def _take_frame(options: dict[str, Any], **defaults: str) -> dict[str, Any]:
     """Move the parameters of the frame out of `options`, and check the pen that is left."""
-    frame = defaults | {name: options.pop(name) for name in _FRAME if name in options}
+    frame = defaults | {name: options.pop(name) for name in FRAME if name in options}
     _pen(**options)
     return frame
 
@@ -135,7 +139,7 @@ def plot_values(
     drawn = _draw_columns(axes, times, series, options)
     if series.names:
         style.legend(figure, drawn, series.names)
-    return _frame([axes], **frame)
+    return label_frame([axes], **frame)
 
 
 def _draw_columns(axes: "Axes", times: Floats, series: Ts, options: Mapping[str, Any]) -> list[Any]:
@@ -221,7 +225,7 @@ def plot_panels(series: Mapping[str, Ts], **options: Any) -> "Figure":
     for axes, (name, one) in zip(panels, series.items(), strict=True):
         _draw(axes, one.times, one.values, **options)
         axes.set_ylabel(style.plain(name))
-    return _frame(panels, **frame)
+    return label_frame(panels, **frame)
 
 
 def plot_forecast(
@@ -242,7 +246,7 @@ def plot_forecast(
     draw_fan(axes, Fan(forecast.mean.times, forecast.mean.values, bands), **pen)
     if len(bands) <= 5:
         style.legend(figure, *band_keys(list(bands), pen["color"]))
-    return _frame([axes], **frame)
+    return label_frame([axes], **frame)
 
 
 def plot_filtering(
@@ -267,8 +271,8 @@ def plot_filtering(
     if ahead is not None:
         mean, *bounds = ahead.values.reshape(len(ahead), -1).T
         bands = {95.0: (bounds[1], bounds[0])} if intervals and len(bounds) == 2 else {}
-        draw_fan(axes, Fan(ahead.times, mean, bands), color=_colour(col_predicted))
+        draw_fan(axes, Fan(ahead.times, mean, bands), color=colour_of(col_predicted))
         if separator:
             axes.axvline(x.last, **_pen(lty="dotted"))
     style.legend(figure, drawn, ["observed", "fitted"])
-    return _frame([axes], **frame)
+    return label_frame([axes], **frame)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import finite_number, match_arg, records_call
-from pyfable.classic.box_search import search_box, search_line
-from pyfable.classic.boxcox import InvBoxCox
+from pyfable.classic.box_search import in_ordinary_units, search_box, search_line
+from pyfable.classic.boxcox import InvBoxCox, transformed
 from pyfable.classic.containers import Named, Record, format_argument, format_matrix
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.moving_averages import KINDS, decompose
-from pyfable.classic.series import Series, Ts, as_ts
+from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.time_tools import window
 from pyfable.core.arrays import Floats
 from pyfable.core.distributions import Normal
@@ -194,13 +194,13 @@ def HoltWinters(
 
     Examples
     --------
-    >>> fit = HoltWinters(as_ts(pf.datasets.air_passengers()))
+    >>> fit = HoltWinters(pf.datasets.air_passengers())
     >>> fit.predict(n_ahead=2, prediction_interval=True).round(1)
                fit   upr   lwr
     Jan 1961 453.5 478.6 428.4
     Feb 1961 429.4 455.3 403.5
     """
-    x, seasonal = as_ts(x), match_arg("seasonal", seasonal, KINDS)
+    x, seasonal = transformed(as_observed(x), None), match_arg("seasonal", seasonal, KINDS)
     trended, seasoned = beta is not False, gamma is not False
     multiplicative = seasoned and seasonal == "multiplicative"
     if alpha == 0:
@@ -208,8 +208,8 @@ def HoltWinters(
     given = dict(zip(OPTIM_START, (alpha, beta, gamma), strict=True))
     free = np.array([value is None for value in given.values()])
     parameters = np.array([finite_number(name, given[name] or 0, 0, 1) for name in given])
-    if not np.isfinite(x.values).all():
-        raise bad_call("HoltWinters cannot use missing or infinite values.", "`ets` allows NaN.")
+    if np.isnan(x.values).any():
+        raise bad_call("HoltWinters cannot use missing values.", "use `ets`, or `na_interp` first.")
     if multiplicative and not x.values.all():
         raise bad_call("Multiplicative seasons need data without zeros.")
 
@@ -233,8 +233,10 @@ def HoltWinters(
 
     start = _search_start(optim_start)[free]
     if start.size:
-        best = search_box(squared_errors, start) if start.size > 1 else search_line(squared_errors)
-        parameters[free] = best
+        objective = in_ordinary_units(squared_errors, y)
+        parameters[free] = (
+            search_box(objective, start) if start.size > 1 else search_line(objective)
+        )
     sse = float(squared_errors(parameters[None, free])[0])
     if not np.isfinite(sse):
         raise bad_call("The sum of squared errors is not finite.", "rescale the series.")

@@ -32,6 +32,7 @@ Series: TypeAlias = "Ts | ArrayLike | pl.Series | pl.DataFrame | Tsibble"
 # Times closer than this share of a step are the same time (R's ts.eps).
 TIME_TOLERANCE = 1e-5
 MOST_VALUES = 100_000_000
+MOST_PRINTED = 10_000
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 QUARTERS = ("Qtr1", "Qtr2", "Qtr3", "Qtr4")
 
@@ -147,6 +148,10 @@ class Ts(NDArrayOperatorsMixin):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.values, dtype, copy=copy)
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        column = pl.Series(self.values, nan_to_null=True)
+        return column.__arrow_c_stream__(requested_schema)
+
     def __getitem__(self, key: Any) -> Any:
         rows, *columns = key = self._array_key(key)
         picked = self.values[key]
@@ -235,12 +240,15 @@ class Ts(NDArrayOperatorsMixin):
         return _padded(labels)
 
     def __repr__(self) -> str:
+        shown = self[: max(MOST_PRINTED * len(self) // self.values.size, 1)]
         if self.names is not None:
-            body = format_matrix(self.values, self.time_labels(), self.names)
+            body = format_matrix(shown.values, shown.time_labels(), self.names)
         elif self._has_calendar:
-            body = self._calendar()
+            body = shown._calendar()
         else:
-            body = format_vector(format_numbers(self.values))
+            body = format_vector(format_numbers(shown.values))
+        if len(shown) < len(self):
+            body += f"\n [ {len(self) - len(shown):,} more times are not shown ]"
         if self._has_calendar:
             return body
         if self.frequency == 1:
@@ -263,7 +271,20 @@ class Ts(NDArrayOperatorsMixin):
 
 
 _ARRAY_ATTRIBUTES = frozenset(
-    ["argmax", "argmin", "dtype", "max", "mean", "min", "ndim", "size", "sum", "tolist"]
+    [
+        "all",
+        "any",
+        "argmax",
+        "argmin",
+        "dtype",
+        "max",
+        "mean",
+        "min",
+        "ndim",
+        "size",
+        "sum",
+        "tolist",
+    ]
 )
 
 
@@ -344,15 +365,8 @@ def ts(
     """
     from pyfable.classic.converters import read_series
 
-    if deltat is not None:
-        if frequency is not None:
-            raise bad_call("Give `frequency` or `deltat`, not both.")
-        frequency = 1 / _positive("deltat", deltat)
-    if frequency is not None:
-        frequency = _positive("frequency", frequency)
-        if frequency > 1 and abs(frequency - round(frequency)) < TIME_TOLERANCE:
-            frequency = round(frequency)
-    read = read_series(data, frequency)
+    frequency = frequency_of(frequency, deltat)
+    read = read_series(data, frequency, dated=frequency is None or (start is None and end is None))
     values, frequency = read.values, read.frequency
     if names is not None and (values.ndim != 2 or len(names) != values.shape[1]):
         raise bad_call("`names` needs one name for each column of a multiple series.")
@@ -370,10 +384,17 @@ def ts(
     return Ts(values, first, frequency, names or read.names)
 
 
-def _positive(name: str, value: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < math.inf:
+def frequency_of(frequency: float | None, deltat: float | None) -> float | None:
+    """The frequency that either argument gives, if one does."""
+    if frequency is not None and deltat is not None:
+        raise bad_call("Give `frequency` or `deltat`, not both.")
+    name, value = ("frequency", frequency) if deltat is None else ("deltat", deltat)
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, Real) or not 1e-15 < value < 1e15:
         raise bad_call(f"`{name}` must be a positive number, not {value!r}.")
-    return value
+    exact = float(value if deltat is None else 1 / value)
+    return round(exact) if exact > 1 and abs(exact - round(exact)) < TIME_TOLERANCE else exact
 
 
 def as_ts(x: Series, *, multiple: bool = False) -> Ts:

@@ -1,6 +1,5 @@
 """The benchmark methods: the mean, and naive, seasonal naive and drifting random walks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,24 +15,12 @@ from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Distribution, Normal
+from pyfable.core.distributions import Distribution
 from pyfable.core.errors import OK, bad_call, whole_number
 from pyfable.core.rformat import format_number
+from pyfable.core.student import StudentT
 from pyfable.models.mean import Mean
 from pyfable.models.random_walk import RandomWalk, RandomWalkFit
-
-
-@dataclass(frozen=True, eq=False)
-class _Student(Normal):
-    """`sigma2` is the square of the scale."""
-
-    freedom: float
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        from scipy.special import stdtrit
-
-        scores = stdtrit(self.freedom, np.asarray(probabilities))
-        return self.mu + np.multiply.outer(scores, np.sqrt(self.sigma2))
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,7 +65,7 @@ def meanf(
     engine = Mean().fit(transformed(x, power).panel(), Context())
     normal, variance = engine.forecast(Horizon(steps)), engine.innovation_variance()[0]
     observed = np.count_nonzero(~np.isnan(x.values))
-    future: Distribution = _Student(normal.mu, normal.sigma2, float(observed - 1))
+    future: Distribution = StudentT(normal.mu, normal.sigma2, np.array([[observed - 1.0]]))
     if bootstrap:
         future = Simulated(normal.mu, draw_paths(engine, steps, npaths, True), "linear")
     fitted = x.like(engine.fitted())

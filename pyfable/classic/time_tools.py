@@ -11,6 +11,7 @@ from pyfable.classic.series import (
     Ts,
     as_time,
     as_ts,
+    frequency_of,
     offsets_on_shared_grid,
     overlap,
 )
@@ -97,7 +98,7 @@ def window(
         if beyond and not extend:
             warn(f"`{name}` value not changed: {reach}.")
 
-    wanted = 1 / deltat if deltat else frequency or x.frequency
+    wanted = frequency_of(frequency, deltat) or x.frequency
     stride = round(x.frequency / wanted)
     if stride < 1 or not math.isclose(x.frequency / wanted, stride, rel_tol=1e-5):
         raise bad_call(f"A frequency of {x.frequency} cannot be thinned to {wanted:g}.")

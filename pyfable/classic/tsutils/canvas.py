@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyfable.classic.containers import format_argument
-from pyfable.classic.graphics import FRAME as FRAME
-from pyfable.classic.graphics import colour_of as colour_of
+from pyfable.classic.graphics import FRAME, colour_of
 from pyfable.classic.graphics import label_frame as frame
 from pyfable.core.errors import bad_call, listing
 from pyfable.plot import style
