@@ -16,10 +16,9 @@ from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
 from pyfable.core.panel import Panel
 from pyfable.kernels.arima.plan import ALWAYS, CRITERIA, EXHAUSTIVE, GREEDY, NEVER
-from pyfable.kernels.arima.screening import screen_each
 from pyfable.kernels.arima.search import STOPPED_EARLY
 from pyfable.models.arima.candidates import candidates_of
-from pyfable.models.arima.differences import survives
+from pyfable.models.arima.differences import screen, survives
 from pyfable.models.arima.fit import ArimaFit
 from pyfable.models.arima.task import (
     MAX_DIFFERENCES,
@@ -141,7 +140,7 @@ def auto_arima(
         if not approximation:
             raise bad_call("`truncate` applies only with `approximation=True`.")
         z, regressors = _last_rows(z[0], regressors, whole_number("truncate", truncate))
-    plan = plan_of(period, (p, q, P, Q), method or "CSS-ML", **options)._replace(
+    plan = plan_of(x.period, (p, q, P, Q), method or "CSS-ML", **options)._replace(
         start=_start((start_p, start_q, start_P, start_Q), len(z[0])),
         walk=GREEDY if stepwise else EXHAUSTIVE,
         most_models=whole_number("nmodels", nmodels, most=10**9),
@@ -167,9 +166,9 @@ def _last_rows(values: Floats, x: Regressors, count: int) -> tuple[Panel, Regres
 
 
 def _regression_errors(y: Panel, x: Regressors) -> Panel:
-    if not x.names or np.isinf(x.values).any():
+    if not x.names:
         return y
-    errors, redundant = screen_each(y.values, y.offsets, x.values, 0)
+    errors, redundant = screen(y, x, 0)
     # A column of ones may stand in for the mean.
     redundant &= survives(x, 0, 0, 1)
     if redundant.any():
@@ -178,7 +177,7 @@ def _regression_errors(y: Panel, x: Regressors) -> Panel:
             f"{listing(np.array(x.names)[redundant[0]].tolist())}.",
             "leave them out.",
         )
-    return y.with_values(errors)
+    return errors
 
 
 def _ordinary_test(name: str, arguments: Mapping[str, Any]) -> Test:

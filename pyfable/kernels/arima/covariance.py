@@ -10,9 +10,9 @@ from pyfable.kernels.bfgs import DIFFERENCE_STEP, WIDTH
 from pyfable.kernels.jit import hot, routine
 from pyfable.kernels.lanes import lane
 
-# R's outer step is 0.001 in the data's units, whatever they are. It is kept between the inner
-# step and two standard errors, so that very large or small units do not spoil the result.
-_LONGEST_STEP = 0.2
+# R's outer step is 0.001 in the data's units, whatever they are. A step h inflates a variance by
+# about h^2 times the curvature; beyond this share, the inner step serves for both.
+_TOLERATED_BIAS = 0.1
 
 
 @hot
@@ -70,7 +70,6 @@ def covariance_of(fit: Estimate, design: Design, match_r: bool) -> Floats:
     jacobian, solved = np.empty((k, size)), np.empty((k, size))
     for i in range(k):
         steps[i] = max(DIFFERENCE_STEP / objective.scales[i], DIFFERENCE_STEP)
-        steps[i] = steps[i] if match_r else min(steps[i], _LONGEST_STEP)
         spread_over_lanes(fit.point, points)
         points[i, 1] += DIFFERENCE_STEP
         place(objective, points)
@@ -82,7 +81,14 @@ def covariance_of(fit: Estimate, design: Design, match_r: bool) -> Floats:
             else:
                 entry = 0.0 if slope < 0 else design.basis[slope, j - arma] * objective.scales[i]
             jacobian[i, j] = solved[i, j] = entry
-    _hessian(fit, steps, points, hessian)
+    shortened = True
+    while shortened:
+        _hessian(fit, steps, points, hessian)
+        shortened = False
+        for i in range(k):
+            too_long = steps[i] > 10 or steps[i] ** 2 * hessian[i, i] > _TOLERATED_BIAS
+            if too_long and steps[i] > DIFFERENCE_STEP and not match_r:
+                steps[i], shortened = DIFFERENCE_STEP, True
     _solve(hessian, solved)
     for i in range(k):
         for a in range(size):

@@ -44,7 +44,7 @@ class Objective(NamedTuple):
     fixed: Floats  # a value for each coefficient, NaN where it is free
     scales: Floats
     first_row: int  # of the conditional sum of squares; -1 for the exact likelihood
-    has_gaps: bool
+    general: bool  # whether to use the recursions that allow gaps
     transformed: bool
     shift: float
 
@@ -76,15 +76,15 @@ def place(objective: Objective, points: Floats) -> None:
 
 @hot
 def evaluate(objective: Objective, points: Floats) -> Lanes:
-    order, space, table, _, _, first, has_gaps, _, shift = objective
+    order, space, table, _, _, first, general, _, shift = objective
     rows = table.shape[1]
     place(objective, points)
     regression_errors(space, order, table)
-    if first >= 0 and has_gaps:
+    if first >= 0 and general:
         return conditional_with_gaps(space, order, first, rows) - shift
     if first >= 0:
         return conditional(space, order, first, rows) - shift
-    if has_gaps:
+    if general:
         return kalman_filter(space, order, rows, table[:0]) - shift
     return exact(space, order, rows) - shift
 
@@ -141,7 +141,9 @@ def estimate(
     point, scales, points = np.empty(k), np.empty(k), np.empty((k, WIDTH))
     for j in range(k):
         scales[j] = 1.0 if free[j] < arma else design.scales[free[j] - arma]
-    space = workspace_for(order, slopes, design.levels.shape[1], design.has_gaps)
+    # After three differences, R's prior is too narrow for the shortcut of differencing first.
+    filtered = design.has_gaps or order.d + order.D > 2
+    space = workspace_for(order, slopes, design.levels.shape[1], filtered)
     conditioned = lost_rows(order) + max(degrees(order)[0], plan.least_conditioned)
 
     by_likelihood = method == ML or (method == CSS_ML and (design.has_nulls or k == 0))
@@ -151,11 +153,11 @@ def estimate(
         objective = Objective(
             order,
             space,
-            design.levels if by_likelihood and design.has_gaps else design.differenced,
+            design.levels if by_likelihood and filtered else design.differenced,
             fixed,
             scales,
             -1 if by_likelihood else conditioned,
-            design.has_gaps,
+            filtered if by_likelihood else design.has_gaps,
             by_likelihood and transform,
             design.shift,
         )

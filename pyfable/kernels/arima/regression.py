@@ -195,7 +195,7 @@ def prepare(y: Floats, x: Floats, given: Floats, order: Order, plan: Plan) -> De
     for i in range(k + 1):
         difference(differenced[i], order)
 
-    status = NO_DATA if observed == 0 else TOO_SHORT if observed - lost <= k else OK
+    status = NO_DATA if observed == 0 else TOO_SHORT if observed <= max(k + lost, 1) else OK
     if status == OK and largest != 0 and not 1e-140 <= largest <= 1e140:
         status = OUT_OF_RANGE
     sample = _complete_rows(differenced, lost)

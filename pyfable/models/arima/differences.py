@@ -7,6 +7,7 @@ import numpy as np
 from pyfable.core.arrays import Bools, Ints
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
+from pyfable.kernels.arima.screening import screen_each
 from pyfable.kernels.stretches import find_longest_runs
 from pyfable.kernels.survey import survey
 from pyfable.models.arima.task import Regressors
@@ -14,6 +15,18 @@ from pyfable.stats.series import ROUNDING, cut, difference, moments
 from pyfable.stats.unitroot import Test, feasts_differences
 
 _SHORT_RUN = 20
+# On fewer values, KPSS with fable's one lag rejects stationarity whatever they are.
+_LEAST_TESTED = 3
+
+
+def screen(y: Panel, x: Regressors, intercept_at: int) -> tuple[Panel, Bools]:
+    """The least-squares residuals to be tested, and each series' redundant regressors."""
+    errors, redundant = screen_each(y.values, y.offsets, x.values, intercept_at)
+    # The search refuses these series, with a better reason.
+    redundant[y.series_at(np.flatnonzero(np.isinf(x.values).any(axis=1)))] = False
+    if settings().match_r:
+        errors = np.where(np.isnan(errors), y.values, errors)
+    return y.with_values(errors), redundant
 
 
 def survives(x: Regressors, d: int, D: int, period: int) -> Bools:
@@ -54,6 +67,9 @@ def choose_differences(
         sample = _testable(errors, max(2 * period, _SHORT_RUN))
         seasonal = feasts_differences(sample, tests[1], choices, period, usable)
 
+    def has_unit_root(y: Panel) -> Bools:
+        return tests[0](y) & ((y.lengths >= _LEAST_TESTED) | settings().match_r)
+
     ordinary = np.empty(len(errors), np.int64)
     for D in np.unique(seasonal).tolist():
         series, choices = everyone[seasonal == D], sorted(d for d, other in pairs if other == D)
@@ -61,7 +77,7 @@ def choose_differences(
         if len(choices) > 1:
             usable = allowed([(d, D) for d in choices], series)
             sample = _testable(difference(errors.take(series), period, D), _SHORT_RUN)
-            ordinary[series] = feasts_differences(sample, tests[0], choices, 1, usable)
+            ordinary[series] = feasts_differences(sample, has_unit_root, choices, 1, usable)
     return ordinary, seasonal
 
 

@@ -16,7 +16,6 @@ from pyfable.core.formula import Call, Node
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.kernels.arima import plan as plans
-from pyfable.kernels.arima.screening import screen_each
 from pyfable.models.arima import tables
 from pyfable.models.arima.candidates import (
     Candidates,
@@ -26,7 +25,7 @@ from pyfable.models.arima.candidates import (
     orders_of,
     triple,
 )
-from pyfable.models.arima.differences import choose_differences
+from pyfable.models.arima.differences import choose_differences, screen
 from pyfable.models.arima.fit import ArimaFit
 from pyfable.models.arima.task import (
     MAX_DIFFERENCES,
@@ -115,7 +114,7 @@ def ARIMA(
 
     Examples
     --------
-    >>> airline = ARIMA("log(passengers) ~ pdq(0, 1, 1) + PDQ(0, 1, 1)")
+    >>> airline = ARIMA("log(Passengers) ~ pdq(0, 1, 1) + PDQ(0, 1, 1)")
     >>> pf.datasets.air_passengers().model(auto=ARIMA(), airline=airline).to_polars().row(0)
     ('ARIMA(2,1,1)(0,1,0)[12]', 'ARIMA(0,1,1)(0,1,1)[12]')
     """
@@ -249,9 +248,7 @@ class Arima(Model):
         design = Design.learn(terms, y, context, intercept=False)
         x = Regressors.of(design.matrix(), y.offsets, tuple(design.names), ~design.present)
         intercept_at = 0 if self.constant else design.width
-        errors, redundant = screen_each(y.values, y.offsets, x.values, intercept_at)
-        redundant[y.series_at(np.flatnonzero(np.isinf(x.values).any(axis=1)))] = False
-        return design, x, y.with_values(errors), redundant
+        return design, x, *screen(y, x, intercept_at)
 
     def _fixed_row(self, plan: plans.Plan, regressors: tuple[str, ...]) -> Floats:
         terms = [*arma_terms(plan.widths), *regressors]
