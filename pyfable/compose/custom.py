@@ -77,7 +77,7 @@ def _fit_each(model: Custom, y: Panel, train: Callable[[int, Floats], Any]) -> "
     status = np.where(y.counts(y.values) > 0, OK, NO_DATA)
     trained, fitted = np.full(len(y), None), y.with_values(np.full(y.values.size, np.nan))
     codes: dict[str, int] = {}
-    for i in np.flatnonzero(status == OK):
+    for i in np.flatnonzero(status == OK).tolist():
         try:
             one = train(i, y[i].copy())
             _forecast_one(one, 1)

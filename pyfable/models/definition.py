@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 from pyfable.core.errors import bad_call
@@ -118,4 +117,6 @@ class Definition:
 
 def _weighted_sum(*terms: tuple[Any, Any]) -> Definition:
     """Arithmetic on models is spelt here, and given its meaning by the layer above."""
-    return import_module("pyfable.compose.combination").weighted_sum(terms)
+    from pyfable.compose.combination import weighted_sum
+
+    return weighted_sum(terms)

@@ -31,7 +31,7 @@ class Paths:
 
     @property
     def draws_per_series(self) -> Floats:
-        return (self.horizon.steps + self.fit.extra_draws()) * float(self.horizon.times)
+        return (self.horizon.steps + self.fit.extra_draws().astype(float)) * self.horizon.times
 
     def take(self, series: Ints) -> "Paths":
         return Paths(self.fit.take(series), self.horizon.take(series))

@@ -23,7 +23,7 @@ class Dable(Tsibble):
         super().__init__(frame, index, key, interval)
         self.response, self.method, self.equation = response, method, equation
 
-    autoplot = plotting.plot_components  # type: ignore[assignment]
+    autoplot = plotting.plot_components
 
     def _heading(self) -> list[str]:
         return [

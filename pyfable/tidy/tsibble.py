@@ -54,7 +54,11 @@ def tsibble(
     """
     if hasattr(data, "to_tsibble"):
         data = data.to_tsibble()
+        if index is None and key is None and interval is None:
+            return data
     if isinstance(data, Tsibble):
+        if data.interval.unit == "business day":  # which is never inferred
+            interval = interval or str(data.interval)
         index, key = index or data.index, data.key if key is None else key
     key = (key,) if isinstance(key, str) else tuple(key or ())
     frame = to_frame(data, key if index is None else (index, *key))

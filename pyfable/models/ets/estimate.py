@@ -216,7 +216,7 @@ def run(
         np.zeros((len(spans), MULTI_STEP + horizons)),
         np.full((history_rows, values.size), np.nan),
     )
-    run_models(values, spans, FORMS[models], np.require(parameters, None, "CW"), as_fable, *result)
+    run_models(values, spans, FORMS[models], np.ascontiguousarray(parameters), as_fable, *result)
     return result
 
 

@@ -139,14 +139,14 @@ class Ets(Model):
         self._check_fixed_parameters()
 
     def _check_fixed_parameters(self) -> None:
-        present = HAS[self.candidates()].any(axis=0)
-        for name, used, needs in zip(SMOOTHING, present, _NEEDS, strict=False):
+        present = np.flatnonzero(HAS[self.candidates()].any(axis=0))
+        for k, (name, needs) in enumerate(zip(SMOOTHING, _NEEDS, strict=True)):
             value = getattr(self, name)
             if value is None:
                 continue
             if not _is_number(value):
                 raise bad_call(f"`{name}` must be a number, not {value!r}.")
-            if not used:
+            if k not in present:
                 raise bad_call(f"`{name}` is given, but it needs {needs}.")
             if self.bounds != "admissible" and not 0 <= value <= 1:
                 raise bad_call(f"`{name}` must be from 0 to 1, not {value}.", _WIDER_BOUNDS)

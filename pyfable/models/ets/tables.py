@@ -78,9 +78,8 @@ def components(fit: EtsFit) -> Components:
         return Components(columns, before, "ETS")
     phis = np.unique(fit.parameters[fitted, PHI])
     phi = format_number(phis[0], 3) if phis.size == 1 else "phi"
-    return Components(
-        columns, before, LABELS[models[0]], _equation(*NAMES[models[0]], phi, fit.period)
-    )
+    model = int(models[0])
+    return Components(columns, before, LABELS[model], _equation(*NAMES[model], phi, fit.period))
 
 
 def _equation(error: str, trend: str, season: str, phi: str, period: int) -> str:
