@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     Target = Axes | Figure | Sequence[Axes] | np.ndarray
 
-CHARACTERS_PER_INCH = 12
+CHARACTERS_PER_INCH = 14
 
 
 @dataclass(eq=False)
@@ -93,7 +93,9 @@ class Canvas:
         legend = memory.legend if memory else Legend(beside_panels=False)
         blank = not any(axes.has_data() for axes in grid)
         legend.has_ink |= not blank and not memory
-        return cls(grid[0].get_figure(root=True), grid, legend, False, blank)
+        figure = grid[0].get_figure(root=True)
+        assert figure is not None
+        return cls(figure, grid, legend, False, blank)
 
     def label(self, titles: Sequence[str], x: str, y: str) -> None:
         """Title the panels and name the axes. A layer leaves them as they are."""
@@ -140,7 +142,5 @@ class Canvas:
 
 
 def title_panel(axes: Axes, text: str) -> None:
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    inches = axes.get_position(original=True).width * figure.get_figwidth()
-    axes.set_title(style.wrapped(text, max(int(inches * CHARACTERS_PER_INCH), 16)), fontsize=9)
+    characters = max(int(style.inches(axes)[0] * CHARACTERS_PER_INCH), 16)
+    axes.set_title(style.wrapped(text, characters), fontsize=10, pad=4)

@@ -53,7 +53,8 @@ def draw_histogram(axes: Axes, values: Floats, *, normal: bool = False) -> None:
         return
     width = 2 * np.subtract(*np.quantile(values, [0.75, 0.25])) / values.size ** (1 / 3)
     bins = int(np.clip(np.ceil(np.ptp(values) / width), 1, MAX_BINS)) if width else 10
-    edges = axes.hist(values, bins, color="#8c8c8c", edgecolor="white", linewidth=0.4)[1]
+    outline = 0.4 if bins <= 50 else 0  # it would wash out narrow bars
+    edges = axes.hist(values, bins, color="#8c8c8c", edgecolor="white", linewidth=outline)[1]
     if normal and np.ptp(values):
         mean, sd = values.mean(), values.std(ddof=1)
         x = np.linspace(min(edges[0], mean - 3 * sd), max(edges[-1], mean + 3 * sd), 200)

@@ -32,19 +32,32 @@ def draw_lagged(axes: Axes, points: Floats, colours: Floats | str, ends: Floats 
     if ends is None:
         axes.scatter(points[:, 0], points[:, 1], dot_size(len(points)), color=colours, linewidth=0)
     else:
-        width = 0.8 if len(points) < 1000 else 0.3
+        width = 1.0 if len(points) < 1000 else 0.3
         strokes = list(np.stack([points, ends], axis=1))
         axes.add_collection(LineCollection(strokes, color=colours, linewidth=width))
     if len(points):
         centre = points[0, 0]
-        axes.update_datalim(np.concatenate([points, points[:, ::-1]]))
+        axes.update_datalim(np.repeat([points, points if ends is None else ends], 2).reshape(-1, 2))
         axes.axline((centre, centre), slope=1, color=style.FAINT, linestyle="--", lw=0.8, zorder=1)
     axes.autoscale_view()
     axes.set_box_aspect(1)
 
 
+def draw_rug(axes: Axes, values: Floats) -> None:
+    """A mark for each value under a histogram, where a lone outlier's bar is too low to see."""
+    values = np.unique(values[np.isfinite(values)])
+    if values.size > MAX_POINTS:
+        # One mark for each pixel or so.
+        values = values[
+            np.unique(((values - values[0]) / np.ptp(values) * 2000).astype(int), True)[1]
+        ]
+    place = axes.get_xaxis_transform()
+    axes.plot(values, np.full(values.size, 0.02), "|", color=style.INK, mew=0.6, transform=place)
+    axes.set_ylim(bottom=-0.06 * axes.get_ylim()[1])
+
+
 def dot_size(count: int) -> float:
-    return float(np.clip(200 / np.sqrt(max(count, 1)), 3, 16))
+    return float(np.clip(300 / np.sqrt(max(count, 1)), 4, 20))
 
 
 def draw_matrix(names: Sequence[str], groups: Mapping[str, Floats]) -> Canvas:
@@ -52,18 +65,23 @@ def draw_matrix(names: Sequence[str], groups: Mapping[str, Floats]) -> Canvas:
 
     Each group has a row for each observation and a column for each of the `names`.
     """
+    from matplotlib.lines import Line2D
+
     count = len(names)
     side = min(3 + 1.1 * count, 12)
     figure = style.new_figure(side + 2 * (len(groups) > 1), side)
     grid = figure.subplots(count, count)
     canvas = Canvas.new(figure, list(grid.flat))
     colours = [canvas.legend.look(g)["color"] if len(groups) > 1 else style.INK for g in groups]
+    for group, colour in zip(groups, colours, strict=True):
+        canvas.legend.entries[group] = Line2D([], [], color=colour, marker="o", linestyle="")
     shown = [v[sample(len(v), MAX_POINTS // len(groups))] for v in groups.values()]
     size = dot_size(sum(map(len, shown))) ** 0.5 * 0.8
     for row, column in np.ndindex(count, count):
         axes = grid[row, column]
         if row < column:
-            axes.set_axis_off()
+            axes.set(xticks=[], yticks=[], facecolor="#f5f5f5")
+            axes.spines[:].set_visible(False)
             _write_correlations(axes, [v[:, [row, column]] for v in groups.values()], colours)
             continue
         style.dress(axes).locator_params(nbins=4)
@@ -71,10 +89,9 @@ def draw_matrix(names: Sequence[str], groups: Mapping[str, Floats]) -> Canvas:
             axes.sharex(grid[column, column])
             if column:
                 axes.sharey(grid[row, 0])
-            for group, values, colour in zip(groups, shown, colours, strict=True):
+            for values, colour in zip(shown, colours, strict=True):
                 x, y = values[:, column], values[:, row]
-                (dots,) = axes.plot(x, y, "o", color=colour, ms=size, mew=0, alpha=0.7)
-                canvas.legend.entries[group] = dots
+                axes.plot(x, y, "o", color=colour, ms=size, mew=0, alpha=0.7)
         else:
             draw_histogram(axes, np.concatenate([v[:, row] for v in groups.values()]))
             axes.set_yticks([])

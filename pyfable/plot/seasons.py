@@ -87,7 +87,7 @@ def draw_seasonal(axes: Axes, at: Seasons, rows: slice, y: Floats, **look: Any) 
     long = stops - starts > 1
     runs = [points[start:stop] for start, stop in zip(starts[long], stops[long], strict=True)]
     crowded = y.size > 2000 or at.cycles.count > 40
-    defaults = {
+    defaults: dict[str, Any] = {
         "linewidth": 0.6 if crowded else 1.2,
         "color": at.cycles.colours(cycle[starts[long]]),
     }
@@ -95,7 +95,10 @@ def draw_seasonal(axes: Axes, at: Seasons, rows: slice, y: Floats, **look: Any) 
     axes.add_collection(lines, autolim=False)
     if (alone := starts[~long & present[starts]]).size:
         axes.scatter(
-            *points[alone].T, s=9, color=look.get("color", at.cycles.colours(cycle[alone]))
+            points[alone, 0],
+            y[alone],
+            s=9,
+            color=look.get("color", at.cycles.colours(cycle[alone])),
         )
     axes.update_datalim(points[present])
     axes.autoscale_view()
@@ -108,9 +111,7 @@ def draw_seasonal(axes: Axes, at: Seasons, rows: slice, y: Floats, **look: Any) 
 
 def _set_ticks(axes: Axes, ticks: Mapping[float, str]) -> None:
     """Leaves out labels that the panel has no room for."""
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    characters = axes.get_position().width * figure.get_figwidth() * 13
+    characters = style.inches(axes)[0] * 13
     every = math.ceil(len(ticks) * (max(map(len, ticks.values())) + 1) / characters)
     axes.set_xticks(list(ticks)[::every], list(ticks.values())[::every])
 
@@ -125,12 +126,13 @@ def _dress_dial(axes: Any, ticks: Mapping[float, str], y: Floats) -> None:
     if y.size:
         span = np.ptp(y) or abs(y[0]) or 1
         axes.set_ylim(y.min() - span / 5, y.max() + span / 20)
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, prune="lower"))
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], prune="lower"))
     axes.set_rlabel_position(180 / len(ticks))
     axes.set_axisbelow(False)
     axes.grid(color=style.FAINT, alpha=0.3, linewidth=0.8)
     axes.spines["polar"].set_color(style.FAINT)
     axes.tick_params(labelsize=9)
+    axes.tick_params(axis="y", labelsize=8)
     for label in axes.get_yticklabels():
         label.set_bbox({"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5})
 
@@ -140,9 +142,7 @@ def label_cycles(axes: Axes, at: Seasons, rows: slice, y: Floats, side: str) -> 
     order = np.flatnonzero(np.isfinite(y))[:: 1 if side == "left" else -1]
     cycles, first = np.unique(at.cycle[rows][order], return_index=True)
     x, heights = at.position[rows][order[first]], y[order[first]]
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    points = axes.get_position().height * figure.get_figheight() * 72
+    points = style.inches(axes)[1] * 72
     gap = np.ptp(axes.get_ylim()) * min(8.5 / points, 1 / max(cycles.size, 1))
     for end in np.unique(x):
         stack = np.flatnonzero(x == end)
@@ -208,6 +208,8 @@ def _mark_subseries(axes: Axes, at: Seasons) -> None:
     marked = np.arange(0, cycles, math.ceil(cycles / min(36 // count, 5)))
     places = np.add.outer(np.arange(count), _across(marked, cycles)).ravel()
     axes.xaxis.remove_overlapping_locs = False
-    axes.set_xticks(places, [at.cycles.name(cycle) for cycle in marked] * count, minor=True)
+    axes.set_xticks(
+        places, [at.cycles.name(cycle) for cycle in marked.tolist()] * count, minor=True
+    )
     axes.tick_params(axis="x", which="minor", labelsize=7.5, rotation=90, color=style.FAINT)
     axes.tick_params(axis="x", which="major", length=0, pad=28)

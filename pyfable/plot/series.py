@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.plot.style import FAINT, INK, line_style, plain, time_axis
+from pyfable.plot.style import FAINT, INK, PALETTE, inches, line_style, plain, time_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CROWDED = 2000  # points, from which a thinner line shows more
+CROWDED = 150  # points to the inch, from which a thinner line shows more
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +36,27 @@ def draw_line(axes: Axes, times: np.ndarray, values: Floats, **style: Any) -> An
     if "marker" in style:
         dots = {}
     time_axis(axes, times)
-    width = 1.1 if times.size < CROWDED else 0.6
-    (line,) = axes.plot(times, values, **({"color": INK, "linewidth": width} | dots | style))
+    width = 1.1 if times.size < CROWDED * inches(axes)[0] else 0.6
+    look: dict[str, Any] = {"color": INK, "linewidth": width} | dots | style
+    (line,) = axes.plot(times, values, **look)
     if times.size:
         # Missing values at the ends are part of the series' span too.
-        ends = np.asarray(axes.convert_xunits(times[[0, -1]]), float)
+        ends = np.asarray(line.get_xydata())[[0, -1], 0]
         axes.update_datalim(np.column_stack([ends, ends]), updatey=False)
     return line
 
 
-def draw_paths(axes: Axes, paths: Sequence[tuple[np.ndarray, Floats]], **style: Any) -> Any:
-    """Many faint lines of one colour, as one artist."""
-    times = np.concatenate([np.append(x, x[-1]) for x, _ in paths])
-    values = np.concatenate([np.append(y, np.nan) for _, y in paths])
-    faint = {"linewidth": 0.8, "alpha": float(np.clip(2 / np.sqrt(len(paths)), 0.25, 0.9))}
-    return draw_line(axes, times, values, **(faint | style))
+def draw_paths(
+    axes: Axes, paths: Sequence[tuple[np.ndarray, Floats]], *, alone: bool, **style: Any
+) -> Any:
+    """Sample paths, as a cloud of one colour; a few that are `alone` in a panel get one each."""
+    faint = {"linewidth": 0.9, "alpha": float(np.clip(2 / np.sqrt(len(paths)), 0.2, 0.9))}
+    lines = []
+    for i, (times, values) in enumerate(paths):
+        own = {"color": PALETTE[i]} if alone and len(paths) <= len(PALETTE) else {}
+        unlisted = {"label": "_path"} if i else {}
+        lines.append(draw_line(axes, times, values, **(faint | style | own | unlisted)))
+    return lines[0]
 
 
 def draw_scale_bars(grid: Sequence[Axes]) -> None:

@@ -20,7 +20,7 @@ INK, GRID, FAINT = "#222222", "#e6e6e6", "#999999"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
 LINE_STYLES = ("-", "--", ":", "-.")
 # For values in order, such as years; it too is colour-blind-safe. Its palest end is left out.
-ORDERED_COLOURS, PALEST = "viridis", 0.92
+ORDERED_COLOURS, PALEST = "viridis", 0.86
 LEGEND_CHARACTERS, LEGEND_ROWS = 56, 24
 
 
@@ -47,10 +47,12 @@ def line_style(number: int) -> dict[str, Any]:
 
 def new_figure(width: float = 9, height: float = 4.5) -> Figure:
     import matplotlib.pyplot as plt
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     from pyfable.plot.figure import ShownOnce
 
-    return plt.figure(figsize=(width, height), layout="constrained", FigureClass=ShownOnce)
+    layout = ConstrainedLayoutEngine(w_pad=0.07, h_pad=0.06)
+    return plt.figure(figsize=(width, height), layout=layout, FigureClass=ShownOnce)
 
 
 def dress(axes: Axes) -> Axes:
@@ -83,6 +85,14 @@ def fill_with_panels(figure: Figure, count: int, columns: int, **options: Any) -
     return [axes if axes.name == "polar" else dress(axes) for axes in grid[:count]]
 
 
+def inches(axes: Axes) -> tuple[float, float]:
+    """A panel's width and height, roughly: the layout is not final until the figure is drawn."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    width, height = axes.get_position(original=True).size * figure.get_size_inches()
+    return width, height
+
+
 def time_axis(axes: Axes, times: np.ndarray, interval: Interval | None = None) -> None:
     """Calendar ticks for dates, and whole numbers for integers, unless ticks were chosen already.
 
@@ -97,7 +107,7 @@ def time_axis(axes: Axes, times: np.ndarray, interval: Interval | None = None) -
     if np.issubdtype(times.dtype, np.datetime64) and times.size:
         unit, zone = (interval.unit, interval.time_zone) if interval else (None, None)
         locator = CalendarLocator(unit, times[0].astype("M8[us]").item(), zone)
-        axes.xaxis.update_units(times)
+        axes.xaxis.update_units(times)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(CalendarFormatter(locator))
     elif np.issubdtype(times.dtype, np.integer):

@@ -11,7 +11,6 @@ from pyfable.core.errors import bad_call
 from pyfable.tidy.plotting.columns import measured
 from pyfable.tidy.plotting.displays import gg_tsdisplay, gg_tsresiduals, plot_correlations
 from pyfable.tidy.plotting.forecasts import layer_forecasts, plot_fitted, plot_forecasts
-from pyfable.tidy.plotting.layout import series_labels
 from pyfable.tidy.plotting.lines import layer_data, plot_components, plot_data
 from pyfable.tidy.plotting.scatter import gg_lag, scatter_matrix
 from pyfable.tidy.plotting.seasonal import gg_season, gg_subseries
@@ -36,7 +35,6 @@ __all__ = [
     "plot_fitted",
     "plot_forecasts",
     "scatter_matrix",
-    "series_labels",
 ]
 
 
@@ -60,22 +58,3 @@ def _method(table: Any, name: str) -> Any:
             "make a tsibble with `pf.tsibble()`, or a fable with `.forecast()`.",
         )
     return getattr(table, name)
-
-
-def first_series(data: Any, most: int) -> Any:
-    from pyfable.tidy.plotting.layout import first_series
-
-    series, note = first_series(data, most)
-    return data.head(int(data.offsets[series.size])), note
-
-
-def _canvas(ax: Any, count: int = 1) -> Any:
-    from pyfable.plot import style
-
-    return style.panels(count) if ax is None else (ax.figure, [ax])
-
-
-def _label_panels(figure: Any, grid: Any, titles: Any, x: str, y: str) -> None:
-    from pyfable.plot.canvas import Canvas
-
-    Canvas.new(figure, grid).label(titles, x, y)

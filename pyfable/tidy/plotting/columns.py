@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,6 +36,10 @@ def measured(data: Tsibble, y: Column, needed_for: str) -> tuple[str, str | pl.E
     return y, to_polars(tree)
 
 
+def listed(y: Column | Sequence[Column]) -> list[Column]:
+    return list(y) if isinstance(y, Sequence) and not isinstance(y, str) else [y]
+
+
 def numeric_columns(data: Tsibble) -> list[str]:
     return [name for name in data.measured_vars if data[name].dtype.is_numeric()]
 
@@ -52,6 +57,8 @@ def values_of(data: Tsibble, series: Ints, y: Column, needed_for: str) -> tuple[
     """A column's label, and its values in these series."""
     label, values = measured(data, y, needed_for)
     if isinstance(y, pl.Expr):
+        if label in data.columns and not y.meta.is_column():
+            label += " (transformed)"
         # It may refer to the whole table, as a share of the total does.
         return label, data.panel(values).take(series)
     return label, take_series(data, series).panel(values)

@@ -77,7 +77,7 @@ def chosen_period(data: Tsibble, period: Period, longest: bool = False) -> str |
     weeks_in_months = interval.unit == "week" and name != "year"
     if name in _CYCLES and interval.dtype.is_temporal() and size > 1 and not weeks_in_months:
         return name
-    if size < 1 or size % 1 != 0:
+    if not 1 <= size <= 10**12 or size % 1 != 0:
         raise bad_call(
             f"A period of {period!r} is not a whole number of the data's steps, {interval}.",
             'use a number of observations, or a cycle such as "year", "week" or "day".',
@@ -130,7 +130,7 @@ def _on_the_calendar(data: Tsibble, name: str) -> Seasons:
 
 def _iso_new_year(clock: pl.Series) -> pl.Series:
     """A day that is always in the first week of the ISO year."""
-    return pl.select(pl.date(clock.dt.iso_year(), 1, 4)).to_series()
+    return pl.select(pl.date(pl.lit(clock).dt.iso_year(), 1, 4)).to_series()
 
 
 def _share_elapsed(

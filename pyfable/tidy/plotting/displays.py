@@ -18,7 +18,7 @@ from pyfable.plot.correlations import (
     three_panels,
     white_noise_bound,
 )
-from pyfable.plot.scatter import MAX_POINTS, draw_lagged, sample
+from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_rug, sample
 from pyfable.plot.seasons import draw_seasonal
 from pyfable.plot.series import draw_line
 from pyfable.tidy.gaps import require_no_gaps
@@ -133,9 +133,12 @@ def gg_tsresiduals(
             "fit one with `.model()`; for a tsibble, use `gg_tsdisplay()`.",
         )
     most = series_limit(max_series)
-    residuals = mable.head(most).residuals(type)
+    first = mable.head(most)
+    residuals = first.residuals(type)
     shown = take_series(residuals, np.arange(min(most, residuals.n_keys)))
     note = showing(most, mable.data.n_keys * len(mable.models))
+    if (failures := first.failures()).height:
+        note = f"{note or ''}\nNot fitted: {failures['reason'][0]}; see failures()".strip()
     label = f"{type.capitalize()} residuals"
     return _display(shown, label, shown.panel(".resid"), plot_type, lag_max, note)
 
@@ -185,6 +188,7 @@ def _display(
             right.set_xlabel(f"Time of {cycle if isinstance(cycle, str) else 'cycle'}")
         elif kind == "histogram":
             draw_histogram(right, y[i])
+            draw_rug(right, y[i])
             right.set(xlabel=style.wrapped(label, 36), ylabel="count")
         elif kind == "scatter":
             _against_previous(right, y[i])
@@ -192,7 +196,10 @@ def _display(
             _spectrum(right, runs[i] if varies[i] else None)
     if at is not None:
         at.cycles.explain(canvas, canvas.grid[2::3])
-    return canvas.finish(note)
+    figure = canvas.finish(note)
+    for legend in figure.legends:
+        legend.set_loc("outside right lower")  # beside the panel that it explains
+    return figure
 
 
 def _three_panels_each(count: int) -> Canvas:
@@ -218,9 +225,12 @@ def _against_previous(axes: Axes, y: Floats) -> None:
 
 
 def _spectrum(axes: Axes, y: Floats | None) -> None:
+    from pyfable.compose.prepared import SQUARABLE
     from pyfable.stats.spectrum import autoregressive_spectrum
 
-    if y is not None:
-        draw_line(axes, *autoregressive_spectrum(y))
+    if y is not None and SQUARABLE[0] < np.abs(y).max() < SQUARABLE[1]:
+        draw_line(axes, *autoregressive_spectrum(y), linewidth=1.1)
         axes.set_yscale("log")
+    else:
+        title_panel(axes, "No spectrum for these values")
     axes.set(xlabel="frequency [cycles per observation]", ylabel="spectrum")

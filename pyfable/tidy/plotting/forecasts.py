@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.distributions import Gathered
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
 from pyfable.plot import style
@@ -91,36 +90,35 @@ def plot_forecasts(
     steps = None if history is None else steps_in(history, rows.interval, "history")
     observed = {} if data is None else _observations(mable, data, steps)
     fits = _fitted_values(mable, shown[MODEL].unique(), steps) if fitted else {}
-    distribution = fable.distribution
-    cells = Gathered(distribution.parts, distribution.cells[rows_of(rows, layout.series)])
+    cells = fable.distribution.take(rows_of(rows, layout.series))
     bounds = list(zip(*cells.intervals(levels), strict=True)) if levels else []
 
     canvas = given or Canvas.new(*style.panels(len(layout.panels), sharex=True))
     legend, models = canvas.legend, shown.key_data()[MODEL]
     times, means = shown[rows.index].to_numpy(), shown.panel(MEAN)
-    names = dict.fromkeys(member.name for members in layout.panels for member in members)
+    labels = layout.labels(line.get("label"))
     for axes, members in zip(canvas.grid, layout.panels, strict=False):
         style.time_axis(axes, times, rows.interval)
-        for series in dict.fromkeys(of_mable[member.series[0]] for member in members):
+        # Each series' past, in the colour of its first forecast if the panel has others.
+        pasts = {of_mable[member.series[0]]: labels[member.name] for member in members[::-1]}
+        for series, label in reversed(pasts.items()):
             if series in observed:
-                draw_line(axes, *observed[series])
+                draw_line(axes, *observed[series], **(legend.look(label) if len(pasts) > 1 else {}))
                 legend.has_ink = True
         for member in members:
-            i = int(member.series[0])
-            label = str(line.get("label", member.name))
-            if "label" in line and len(names) > 1:
-                label += f": {member.name}"
-            look, at = legend.look(label) | line | {"label": label}, span(shown, i)
+            i, label = int(member.series[0]), labels[member.name]
+            look: dict[str, Any] = legend.look(label) | line | {"label": label}
+            at = span(shown, i)
             bands = {p: (low[at], high[at]) for p, (low, high) in zip(levels, bounds, strict=True)}
             fan = Fan(times[at], means[i], bands)
             legend.entries[label] = draw_fan(axes, fan, fans=len(members), **look)
             if fitted:
-                thin = look | {"linewidth": 0.9, "label": "_fitted"}
-                thin |= legend.look("fitted") if len(names) == 1 else {}
+                thin: dict[str, Any] = look | {"linewidth": 0.9, "label": "_fitted"}
+                thin |= legend.look("fitted") if len(labels) == 1 else {}
                 drawn = draw_line(axes, *fits[models[i]][of_mable[i]], **thin)
-                legend.entries |= {"fitted": drawn} if len(names) == 1 else {}
+                legend.entries |= {"fitted": drawn} if len(labels) == 1 else {}
 
-    colour = look["color"] if len(names) == 1 and not legend.bands else style.INK
+    colour = look["color"] if len(labels) == 1 and not legend.bands else style.INK
     patches, percents = band_keys(levels, colour, max(map(len, layout.panels)))
     legend.bands |= dict(zip(percents, patches, strict=True))
     canvas.label(layout.titles, time_label(rows), fable.response)
@@ -218,7 +216,7 @@ def plot_fitted(
             draw_line(axes, *observed[member.series[0]])
             for model, lines in fits.items():
                 label = f"{member.name} / {model}" if member.name else model
-                look = canvas.legend.look(label) | {"label": label} | line
+                look: dict[str, Any] = canvas.legend.look(label) | {"label": label} | line
                 canvas.legend.entries[label] = draw_line(axes, *lines[member.series[0]], **look)
     canvas.legend.has_ink, canvas.legend.heading = True, "fitted"
     canvas.label(layout.titles, time_label(mable.data), mable.response)

@@ -24,7 +24,7 @@ REP = ".rep"
 # Keys that tell apart views of one series, which belong in one panel.
 VIEWS = (".scenario", MODEL, REP)
 MAX_SERIES = 100
-MAX_PATHS = 200
+MAX_PATHS = 100
 
 
 def series_labels(keys: pl.DataFrame) -> list[str]:
@@ -70,7 +70,11 @@ def panel_each(
     """A panel for each of the first series: as many as `ax` has, or else `max_series`."""
     series, note = first_series(data, max_series)
     if ax is None:
-        return (new(series.size) if new else Canvas.new(*style.panels(series.size))), series, note
+        return (
+            (new(series.size) if new else Canvas.new(*style.panels(series.size, sharex=True))),
+            series,
+            note,
+        )
     canvas = Canvas.given(ax)
     return canvas, *first_series(data, min(max_series, len(canvas.grid)))
 
@@ -94,6 +98,13 @@ class Layout:
     def titles(self) -> list[str]:
         return [series_labels(keys)[0] if keys.height == 1 else "" for keys in self.keys]
 
+    def labels(self, given: object = None) -> dict[str, str]:
+        """The legend's text for each member's name, under the user's label if there is one."""
+        names = dict.fromkeys(member.name for members in self.panels for member in members)
+        if given is None:
+            return {name: name for name in names}
+        return {name: f"{given}: {name}" if len(names) > 1 else str(given) for name in names}
+
     def leave_memory(self, canvas: Canvas, y: str) -> None:
         """Let later layers find the panel for each of their series."""
         for axes, keys in zip(canvas.grid, self.keys, strict=False):
@@ -106,62 +117,58 @@ def lay_out(
 ) -> Layout:
     """Share out the series of a time plot among new panels, or among those of `given`."""
     most, keys = series_limit(max_series), data.key_data()
+    if not one_of("facet", facet, (True, False)) and given and len(given.grid) > 1:
+        raise bad_call(f"`facet=False` draws one panel, but `ax` has {len(given.grid)}.")
+    # A subject is a series without its views: what a panel is about.
     subjects = keys.drop(VIEWS, strict=False).unique(maintain_order=True)
     subject_of = find_series(keys, data.n_keys, subjects, "data")
     count = max(subjects.height, 1)
-    first = np.arange(min(most, count))
-    one_of("facet", facet, (True, False))
-
     matched = _already_shown(given, subjects, count) if given else []
-    note = None
-    if any(chosen.size for chosen in matched) and subjects.width:
+    is_familiar = any(chosen.size for chosen in matched)
+    if is_familiar:
         placed = [chosen[:most] for chosen in matched]
-        if (shown := np.unique(np.concatenate(placed)).size) < count:
-            note = f"Showing {shown} of the layer's {count:,} series"
+    elif len(matched) > 1:
+        raise bad_call(
+            "None of these series has a panel in the plot.",
+            "filter both tables to the same keys, or choose one panel with `ax=`.",
+        )
     else:
-        if given is None:
-            placed = list(first[:, None]) if facet else [first]
-        elif len(given.grid) == 1:
-            placed = [first]
-        elif not subjects.width and not given.is_blank:
-            placed = [first] * len(given.grid)
-        elif matched:
-            raise bad_call(
-                "None of these series has a panel in the plot.",
-                "filter both tables to the same keys, or choose one panel with `ax=`.",
-            )
-        else:
-            placed = list(first[: len(given.grid), None])
-        note = showing(np.unique(placed).size, count)
+        placed = _first_subjects(min(most, count), facet, given)
+    drawn = np.unique(np.concatenate(placed))
+    note = showing(drawn.size, count)
+    if note and is_familiar:
+        note = f"Showing {drawn.size} of the layer's {count:,} series"
 
-    series, paths_note = _few_paths(
-        keys, np.flatnonzero(np.isin(subject_of, np.concatenate(placed)))
-    )
-    views = keys.select(name for name in data.key if name in VIEWS and name != REP)
-    views = views[series] if views.width else views
-    view_names = series_labels(views) if views.width else [""] * series.size
-    subject_names, panels = {}, []
-    for i, chosen in enumerate(placed):
-        stranger = given is not None and not given.is_blank and not (matched and matched[i].size)
-        named = bool(subjects.width) and (chosen.size > 1 or (stranger and bool(matched)))
-        if named:
-            subject_names = dict(zip(chosen, series_labels(subjects[chosen]), strict=False))
-        say_view = len(set(view_names)) > 1 or (name_models and not named)
-        members: dict[tuple[int, str], list[int]] = {}
-        for place in np.flatnonzero(np.isin(subject_of[series], chosen)):
-            members.setdefault((subject_of[series[place]], view_names[place]), []).append(place)
+    series, paths_note = _few_paths(keys, np.flatnonzero(np.isin(subject_of, drawn)))
+    views = _labels_at(keys.select(n for n in data.key if n in VIEWS and n != REP), series)
+    panels = []
+    for chosen in placed:
+        # A panel's title names its subject, unless it has several or this one is new to it.
+        named = bool(subjects.width) and (chosen.size > 1 or (bool(matched) and not is_familiar))
+        say_view = len(set(views)) > 1 or (name_models and not named)
+        places = np.flatnonzero(np.isin(subject_of[series], chosen))
+        members: dict[tuple[str, str], list[int]] = {}
+        labels = _labels_at(subjects, subject_of[series[places]])
+        for place, label in zip(places.tolist(), labels, strict=True):
+            parts = (label if named else "", views[place] if say_view else "")
+            members.setdefault(parts, []).append(place)
         panels.append(
-            [
-                Member(_joined(named and subject_names[subject], say_view and view), np.array(at))
-                for (subject, view), at in members.items()
-            ]
+            [Member(" / ".join(filter(None, parts)), np.array(at)) for parts, at in members.items()]
         )
     shown_keys = [subjects[chosen] if subjects.width else subjects for chosen in placed]
     return Layout(series, panels, shown_keys, [note, paths_note])
 
 
-def _joined(*parts: Any) -> str:
-    return " / ".join(filter(None, parts))
+def _first_subjects(count: int, facet: bool, given: Canvas | None) -> list[Ints]:
+    """One to each panel, or all together if there is only one."""
+    first = np.arange(count)
+    if not facet or (given and len(given.grid) == 1):
+        return [first]
+    return list(first[: len(given.grid) if given else count, None])
+
+
+def _labels_at(keys: pl.DataFrame, rows: Ints) -> list[str]:
+    return series_labels(keys[rows]) if keys.width and rows.size else [""] * rows.size
 
 
 def _already_shown(canvas: Canvas, subjects: pl.DataFrame, count: int) -> list[Ints]:

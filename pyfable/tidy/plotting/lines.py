@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from pyfable.plot.series import draw_line, draw_paths, draw_scale_bars
 from pyfable.tidy.plotting.columns import (
     Column,
     curves,
+    listed,
     numeric_columns,
     take_series,
     time_label,
@@ -83,7 +85,7 @@ def plot_data(
     """
     require_rows(data, "autoplot()")
     line = line_options(line)
-    columns = list(y) if isinstance(y, list | tuple) else [y]
+    columns = listed(y)
     if y is None and ax is None:
         columns = [*numeric_columns(data)] or [None]
     if len(columns) != 1:
@@ -102,7 +104,7 @@ def plot_data(
     lines = curves(take_series(data, layout.series), values)
     looks = _looks(canvas, layout, label, REP in data.key, line)
     for axes, members in zip(canvas.grid, layout.panels, strict=False):
-        _draw_members(canvas, axes, data, members, lines, looks)
+        _draw_members(canvas, axes, data, members, lines, looks, "color" in line)
     if not facet:
         canvas.legend.heading = " / ".join(data.key)
     canvas.label(layout.titles, time_label(data), label)
@@ -131,15 +133,11 @@ def _looks(
 ) -> dict[str, dict[str, Any]]:
     """The label and the style for each name among the members."""
     legend, memory, looks = canvas.legend, memory_of(canvas.grid[0]), {}
-    names = dict.fromkeys(member.name for members in layout.panels for member in members)
-    for name in names:
-        label = name or y
-        if "label" in line:
-            label = f"{line['label']}: {name}" if len(names) > 1 else str(line["label"])
-        elif name and memory and memory.y != y:
+    for name, label in layout.labels(line.get("label")).items():
+        if not label:
+            label = f"{y} ({len(legend.entries) + 1})" if y in legend.entries else y
+        elif "label" not in line and memory and memory.y != y:
             label = f"{y}: {name}"
-        elif not name and label in legend.entries:
-            label += f" ({len(legend.entries) + 1})"
         look = {"color": style.INK}
         # Observations are black, and what a model made of them is not.
         if name or paths or legend.has_ink or (not canvas.is_blank and y.startswith(".")):
@@ -157,11 +155,15 @@ def _draw_members(
     members: Sequence[Member],
     lines: Sequence[tuple[np.ndarray, Floats]],
     looks: Mapping[str, dict[str, Any]],
+    one_colour: bool,
 ) -> None:
     style.time_axis(axes, lines[0][0], data.interval)
     for member in members:
         own, look = [lines[i] for i in member.series], looks[member.name]
-        drawn = draw_paths(axes, own, **look) if len(own) > 1 else draw_line(axes, *own[0], **look)
+        if len(own) > 1:
+            drawn = draw_paths(axes, own, alone=len(members) == 1 and not one_colour, **look)
+        else:
+            drawn = draw_line(axes, *own[0], **look)
         canvas.legend.entries.setdefault(look["label"], drawn)
 
 
@@ -178,14 +180,16 @@ def _stack(
     if len(columns) > MAX_STACKED:
         notes.append(f"The first {MAX_STACKED} of {len(columns):,} columns; choose others with y=")
     parts = [values_of(data, layout.series, y, "autoplot()") for y in columns[:MAX_STACKED]]
-    figure = style.new_figure(max(9, 3.2 * width), max(4.5, 1 + 1.4 * len(parts)))
+    figure = style.new_figure(max(9, 4 * width), max(4.5, 1 + 1.4 * len(parts)))
     grid = style.fill_with_panels(figure, len(parts) * width, width, sharex="col")
     canvas, shown = Canvas.new(figure, grid), take_series(data, layout.series)
     looks = _looks(canvas, layout, parts[0][0], REP in data.key, line)
     for row, (label, values) in enumerate(parts):
         lines = curves(shown, values)
         for axes, members in zip(grid[row * width :], layout.panels, strict=False):
-            _draw_members(canvas, axes, data, members, lines, looks)
+            _draw_members(canvas, axes, data, members, lines, looks, "color" in line)
+            if not any(np.isfinite(drawn.get_ydata()).any() for drawn in axes.lines):
+                axes.set_yticks([])  # as for a component that this series' model lacks
         grid[row * width].set_ylabel(style.wrapped(label, 16))
     for axes, text in zip(grid, layout.titles, strict=False):
         title_panel(axes, text)
@@ -220,6 +224,9 @@ def plot_components(
     require_rows(dable, "autoplot()")
     parts = [name for name in numeric_columns(dable) if dable[name].null_count() < len(dable)]
     parts = [name for name in parts if name != "season_adjust"] or parts
+    terms = [dable.response, *re.findall(r"\w+", dable.equation or "")]
+    if set(parts) <= set(terms):
+        parts.sort(key=terms.index)
     canvas, notes = _stack(dable, [*parts] or [None], facet, max_series, line_options(line))
     if scale_bars and dable.equation and "*" not in dable.equation:
         width = len(canvas.grid) // min(len(parts), MAX_STACKED)

@@ -12,10 +12,17 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.plot import style
-from pyfable.plot.canvas import Canvas
+from pyfable.plot.canvas import Canvas, title_panel
 from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_matrix, sample
 from pyfable.tidy.ingest import to_frame
-from pyfable.tidy.plotting.columns import Column, numeric_columns, span, take_series, values_of
+from pyfable.tidy.plotting.columns import (
+    Column,
+    listed,
+    numeric_columns,
+    span,
+    take_series,
+    values_of,
+)
 from pyfable.tidy.plotting.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plotting.layout import first_series, require_rows, series_labels
 
@@ -44,7 +51,7 @@ def gg_lag(
     lags
         The lags, in periods. A single number is that lag alone.
     geom
-        "path" joins the pairs in time order, and "point" draws dots.
+        "path" joins each season's pairs in time order, and "point" draws dots.
     y, period, max_series
         As for `gg_subseries`. Several series get a row of panels each.
 
@@ -80,13 +87,16 @@ def gg_lag(
     canvas, sampled = Canvas.new(figure, grid), False
     for axes, (i, k) in zip(grid, np.ndindex(series.size, len(wanted)), strict=True):
         later, points = _pairs(steps[span(shown, i)], values[i], wanted[k] * shown.interval.stride)
-        joins = np.flatnonzero(np.diff(steps[span(shown, i)][later]) == shown.interval.stride)
+        season = at.season[span(shown, i)][later]
+        order = np.argsort(season, kind="stable") if geom == "path" else np.arange(later.size)
+        points, season = points[order], season[order]
+        joins = np.flatnonzero(np.diff(season) == 0)
         usable = joins if geom == "path" and joins.size else np.arange(later.size)
         drawn, sampled = usable[sample(usable.size)], sampled or usable.size > MAX_POINTS
-        colours = at.seasons.colours(at.season[span(shown, i)][later[drawn]])
-        draw_lagged(axes, points[drawn], colours, points[drawn + 1] if usable is joins else None)
-        axes.set_title(f"lag {wanted[k]}", fontsize=9)
-        axes.locator_params(nbins=4 if side > 2 else 2)
+        ends = points[drawn + 1] if usable is joins else None
+        draw_lagged(axes, points[drawn], at.seasons.colours(season[drawn]), ends)
+        title_panel(axes, f"lag {wanted[k]}" + ("" if later.size else ": no pairs"))
+        axes.locator_params(nbins=5 if side > 2 else 2)
     titles = series_labels(shown.key_data())
     if series.size > 1:
         for axes, text in zip(grid[::columns], titles, strict=True):
@@ -101,9 +111,9 @@ def gg_lag(
 
 
 def _lags(lags: Any, series: int) -> list[int]:
-    listed = lags if isinstance(lags, Iterable) else [lags]
+    given = lags if isinstance(lags, Iterable) else [lags]
     # One more than fits is enough to refuse, however long the range.
-    first = (lag for lag, _ in zip(listed, range(MAX_LAG_PANELS + 1), strict=False))
+    first = (lag for lag, _ in zip(given, range(MAX_LAG_PANELS + 1), strict=False))
     wanted = [whole_number("lags", lag, most=10**6) for lag in first]
     if not 0 < len(wanted) * series <= MAX_LAG_PANELS:
         raise bad_call(
@@ -149,8 +159,7 @@ def scatter_matrix(
         data = tsibble(to_frame(data).with_row_index("(row)"), "(row)")
     require_rows(data, "scatter_matrix()")
     series, note = first_series(data, max_series)
-    wanted = list(columns) if isinstance(columns, list | tuple) else [columns]
-    wanted = [*numeric_columns(data)] if columns is None else wanted
+    wanted = listed(numeric_columns(data) if columns is None else columns)
     shown = take_series(data, series)
     labels, count = (
         series_labels(shown.key_data()),

@@ -129,7 +129,7 @@ def gg_subseries(
             axes.tick_params(axis="x", which="both", bottom=False, labelbottom=False)
     extent = f"{at.cycles.name(0)} to {at.cycles.name(at.cycles.count - 1)}"
     titles = series_labels(shown.key_data())[: series.size]
-    canvas.label(titles, f"Time of {cycle}; each line runs from {extent}", label)
+    canvas.label(titles, f"Time of {cycle}; within each season, {extent}", label)
     return canvas.finish(note)
 
 
