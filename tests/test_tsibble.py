@@ -159,3 +159,13 @@ def test_data_sets_are_complete(name):
     data = getattr(pf.datasets, name)()
     assert not data.has_gaps()[".gaps"].any()
     assert data.to_polars().null_count().sum_horizontal().item() == 0
+
+
+def test_an_unnamed_pandas_index_of_dates_is_the_index():
+    data = pf.tsibble(pd.Series([1, 2], pd.period_range("2020Q1", periods=2, freq="Q")))
+    assert (str(data.interval), data.measured_vars) == ("1Q", ["value"])
+
+
+def test_business_days_outlive_the_verbs():
+    data = pf.tsibble({"t": [date(2024, 1, 5), date(2024, 1, 8)]}, "t", interval="business day")
+    assert str(pf.tsibble(data.with_columns(pl.col("t").dt.offset_by("1w"))).interval) == "1B"

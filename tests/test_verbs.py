@@ -171,3 +171,11 @@ def test_interpolate_fills_only_the_nulls():
 def test_bad_calls_name_the_cause(data, fit, call, message):
     with pytest.raises(ValueError, match=message):
         call(data, fit)
+
+
+def test_users_columns_may_have_the_names_of_results():
+    frame = keyed({"a": level_series(), "b": [1]}).to_polars().rename({"k": "reason", "y": "level"})
+    with pytest.warns(pf.PyfableWarning, match='reason="b"'):
+        fit = pf.tsibble(frame, "t", "reason").model(pf.ETS())
+    assert fit.failures().columns == ["reason", ".model", ".reason"]
+    assert fit.components().columns[3:] == ["level", ".level", "remainder"]

@@ -1,6 +1,7 @@
 """What a model may know besides the values that it is fitting."""
 
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -58,9 +59,17 @@ class Context(PerSeries):
             if self.interval is None:
                 raise bad_call(f"A period of {requested!r} needs dates.", "give it as a number.")
             return self.interval.period_of(requested)
-        if isinstance(requested, bool) or not 1 <= requested < np.inf:
-            raise bad_call(f"A seasonal period must be at least 1, not {requested!r}.")
+        is_number = isinstance(requested, Real) and not isinstance(requested, bool)
+        if not (is_number and 1 <= requested < np.inf):
+            raise bad_call(f"A seasonal period must be a number of at least 1, not {requested!r}.")
         return requested
+
+    def whole_period(self, requested: float | str | None) -> int:
+        """The same, for a model that counts in whole periods. A year of 52.18 weeks passes."""
+        exact = self.seasonal_period(requested)
+        if abs(round(exact) - exact) > 0.005 * exact:
+            raise bad_call(f"This model needs a whole seasonal period, not {exact:g}.")
+        return round(exact)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyfable.core.errors import bad_call
 from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Name, Node, bind_arguments, parse, terms
+from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments, parse, terms
 from pyfable.models.base import Model
 
 Formula = str | Node | None
@@ -37,7 +37,7 @@ class Family:
         if not isinstance(formula, Formula):
             raise bad_call(
                 f"{self.name}() takes a column name or a formula, not {type(formula).__name__}.",
-                f'pass the data through its tsibble: `data.model(pf.{self.name}("y"))`.',
+                f'write it as text, as in `data.model(pf.{self.name}("log(y)"))`.',
             )
         given = {name: value for name, value in keywords.items() if value is not None}
         if formula is None or "~" not in str(formula):
@@ -77,7 +77,7 @@ class Definition:
                         keywords[keyword] = value
             elif family.takes_predictors:
                 keywords["predictors"] = (*keywords.get("predictors", ()), term)
-            else:
+            elif term != Literal(1):
                 allowed = ", ".join(f"{name}()" for name in family.specials) or "nothing"
                 raise bad_call(
                     f"{family.name} cannot use the term `{term}`: it takes no regressors.",

@@ -85,7 +85,7 @@ class RandomWalk(Model):
             raise bad_call(f"`drift` must be True, False or a number, not {self.fixed!r}.")
 
     def fit(self, y: Panel, context: Context) -> "RandomWalkFit":
-        lag = round(context.seasonal_period(self.lag))
+        lag = context.whole_period(self.lag)
         if self.lag is None and lag == 1:
             raise bad_call(
                 "SNAIVE needs a seasonal period, and this data's is 1.",
@@ -93,7 +93,7 @@ class RandomWalk(Model):
             )
         known = np.full(len(y), self.fixed if self.drift and self.fixed is not None else 0.0, float)
         estimated = self.drift and self.fixed is None
-        return _fit(self, y, max(lag, 1), None if estimated else known)
+        return _fit(self, y, lag, None if estimated else known)
 
 
 def _look_back(y: Panel, lag: int) -> tuple[Floats, Floats]:

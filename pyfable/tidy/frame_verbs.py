@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import polars as pl
 
 from pyfable.core.errors import bad_call, listing, one_of, require_columns
+from pyfable.core.interval import Interval
 from pyfable.tidy.ingest import arrange, to_frame
 from pyfable.tidy.time_verbs import POSITION, positions
 
@@ -50,18 +51,20 @@ def _rebuilt(data: Kind, frame: pl.DataFrame) -> Kind:
     """Wrap changed columns, checking again only if the key or the index changed."""
     if all(frame[name].equals(data[name], check_dtypes=True) for name in (data.index, *data.key)):
         return data.with_frame(frame, data.offsets)
-    return _checked(data, frame, data.index, data.key)
+    return _checked(data, frame, data.key)
 
 
-def _checked(data: Kind, frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> Kind:
-    on_calendar = (
-        index == data.index and frame[index].is_in(data[index].implode()).all()
-        if (frame[index].dtype == data[data.index].dtype)
-        else False
+def _checked(data: Kind, frame: pl.DataFrame, key: tuple[str, ...]) -> Kind:
+    """New times have their interval inferred again, unless it is one that is never inferred."""
+    times, before = frame[data.index], data[data.index]
+    known: Interval | str | None = (
+        str(data.interval) if data.interval.unit == "business day" else None
     )
-    frame, offsets, interval = arrange(frame, index, key, data.interval if on_calendar else None)
+    if times.dtype == before.dtype and times.is_in(before.implode()).all():
+        known = data.interval
+    frame, offsets, interval = arrange(frame, data.index, key, known)
     result = data.with_frame(frame, offsets)
-    result.index, result.key, result.interval = index, key, interval
+    result.key, result.interval = key, interval
     return result
 
 
@@ -99,7 +102,7 @@ def drop(data: Kind, *columns: str) -> Kind:
     frame, key = data.to_polars().drop(columns), tuple(k for k in data.key if k not in columns)
     if key == data.key:
         return data.with_frame(frame, data.offsets)
-    return _checked(data, frame, data.index, key)
+    return _checked(data, frame, key)
 
 
 def rename(data: Kind, mapping: Mapping[str, str]) -> Kind:
@@ -134,7 +137,7 @@ def join(
     frame = data.to_polars().join(
         right, on, how, suffix=suffix, nulls_equal=True, coalesce=True, maintain_order="left"
     )
-    return _checked(data, frame, data.index, data.key)
+    return _checked(data, frame, data.key)
 
 
 def head(data: Kind, n: int = 5) -> Kind:

@@ -26,9 +26,10 @@ def to_frame(data: Any, wanted: tuple[str, ...] = ()) -> pl.DataFrame:
         return data.collect()
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series):
-        data = pandas.DataFrame(data)
+        data = data.to_frame(data.name or "value") if data.ndim == 1 else data
+        is_dated = isinstance(data.index, pandas.DatetimeIndex | pandas.PeriodIndex)
         levels = [name for name in data.index.names if name and name not in data.columns]
-        if levels or not set(wanted) <= set(data.columns):
+        if levels or (is_dated and not data.index.name) or not set(wanted) <= set(data.columns):
             data = data.reset_index(level=levels or None)
         periods = [name for name in data if isinstance(data[name].dtype, pandas.PeriodDtype)]
         return pl.from_pandas(data.assign(**{n: _period_starts(data[n]) for n in periods}))

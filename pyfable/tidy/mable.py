@@ -21,7 +21,7 @@ from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.keys import find_series, keyed
 from pyfable.tidy.modelling import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.stacking import per_model, stack
-from pyfable.tidy.table import MODEL, Shown, Table, describe_series, heading, preview
+from pyfable.tidy.table import Shown, Table, describe_series, heading, preview
 from pyfable.tidy.tsibble import Tsibble
 
 SHOWN_REASONS = 5
@@ -60,21 +60,22 @@ class Mable(Table):
         return stack(self.data.key_data(), tables)
 
     def warn_of_failures(self) -> Mable:
-        if not any(column.fit.status.any() for column in self.models.values()):
+        lines, failed = [], 0
+        for name, column in self.models.items():
+            status = column.fit.status
+            for code in np.unique(status[status != OK]):
+                series = np.flatnonzero(status == code)
+                first = describe_series(self.data.key_data(), series[0])
+                where = f"{name}, {series.size:,} series" + (
+                    f" (first: {first})" if self.key else ""
+                )
+                lines.append(f"  {where}: {column.fit.reasons[code]}")
+                failed += series.size
+        if not failed:
             return self
-        failures = self.failures()
-        kinds = failures.group_by(MODEL, "reason", maintain_order=True).agg(
-            *(pl.first(name) for name in self.key), pl.len().alias("(count)")
-        )
-        lines = [
-            f"  {row[MODEL]}, {row['(count)']:,} series"
-            + (f" (first: {describe_series(kinds.select(self.key), i)})" if self.key else "")
-            + f": {row['reason']}"
-            for i, row in enumerate(kinds.head(SHOWN_REASONS).iter_rows(named=True))
-        ]
         total = self.data.n_keys * len(self.models)
-        summary = f"{failures.height:,} of {total:,} fits failed, and their forecasts will be null:"
-        warn("\n".join([summary, *lines, "`.failures()` lists them."]))
+        summary = f"{failed:,} of {total:,} fits failed, and their forecasts will be null:"
+        warn("\n".join([summary, *lines[:SHOWN_REASONS], "`.failures()` lists them."]))
         return self
 
     def filter(self, *predicates: Any, **equal_to: Any) -> Mable:

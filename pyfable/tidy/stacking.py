@@ -21,7 +21,10 @@ def per_model(series: Ints, *columns: pl.Series) -> pl.DataFrame:
 
 
 def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """Each model's rows, led by their keys and the model's name."""
+    """Each model's rows, led by their keys and the model's name.
+
+    A column that has the name of a key, such as ``reason`` or ``term``, gets a leading dot.
+    """
     named = [
         table.insert_column(1, pl.Series(MODEL, [name]).new_from_index(0, table.height))
         for name, table in tables.items()
@@ -29,4 +32,7 @@ def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFram
     rows = named[0]
     if len(named) > 1:
         rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
-    return keyed(keys, rows[SERIES].to_numpy(), *(c for c in rows if c.name != SERIES))
+    columns = (
+        c.alias(f".{c.name}") if c.name in keys.columns else c for c in rows if c.name != SERIES
+    )
+    return keyed(keys, rows[SERIES].to_numpy(), *columns)

@@ -136,10 +136,8 @@ def components(mable: Mable) -> Dable:
             parts = fit.components()
         except ValueError as error:
             raise bad_call(f"Model {name!r}: {error}") from None
-        if response in parts.columns or data.index in parts.columns:
-            raise bad_call(
-                f"{response!r} or {data.index!r} is also a component's name.", "rename it."
-            )
+        taken = (response, data.index)
+        named = {f".{n}" if n in taken else n: values for n, values in parts.columns.items()}
         lengths = fit.y.lengths + parts.rows_before
         ordinals = (
             np.repeat(first, lengths) + ranges(-parts.rows_before, lengths) * data.interval.stride
@@ -151,7 +149,7 @@ def components(mable: Mable) -> Dable:
         tables[name] = per_model(
             series,
             data.interval.times(ordinals, data.index).scatter(data_rows, data[data.index]),
-            *(numbers(*part) for part in {response: observed, **parts.columns}.items()),
+            *(numbers(*part) for part in {response: observed, **named}.items()),
         ).filter(fit.status[series] == OK)
         descriptions.append((response, parts.method, parts.equation))
     response, method, equation = descriptions[0]

@@ -2,7 +2,7 @@
 
 import html
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -45,6 +45,9 @@ class Table(ABC):
     def __getitem__(self, column: str) -> pl.Series:
         require_columns([column], self.columns)
         return self.to_polars().get_column(column)
+
+    def __iter__(self) -> Iterator[pl.Series]:
+        return self.to_polars().iter_columns()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_polars().__arrow_c_stream__(requested_schema)

@@ -200,10 +200,7 @@ class Ets(Model):
         """The period to use, which is 1 if no seasonal model is to be tried."""
         if self.season == ("N",):
             return 1
-        exact = context.seasonal_period(self.period)
-        period, optional = round(exact), "N" in self.season
-        if abs(period - exact) > 0.005 * exact:  # a year of 52.18 weeks passes
-            raise bad_call(f"ETS needs a whole seasonal period, not {exact:g}.")
+        period, optional = context.whole_period(self.period), "N" in self.season
         if period == 1 and not optional:
             raise bad_call(
                 "A seasonal ETS model needs a seasonal period, and this data's is 1.",
