@@ -1,0 +1,72 @@
+"""Series that could have happened: the same trend and season, with the remainder shuffled.
+
+The method is that of Bergmeir, Hyndman and Benítez (2016).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyfable.compose.transformations import BoxCox, Transformation
+from pyfable.core.arrays import Floats, Ints
+from pyfable.core.panel import Panel
+from pyfable.kernels.bootstrap import draw_blocks, local_trends
+from pyfable.kernels.survey import survey
+from pyfable.stats.guerrero import forecast_lambda
+from pyfable.stats.series import drop_missing
+from pyfable.stats.stl import Season, Smoother, Stl
+
+LEAST_POSITIVE = 1e-6
+NONSEASONAL_BLOCK = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """Series as a smooth part plus a remainder, both on a transformed scale."""
+
+    smooth: Panel  # NaN where the data are
+    pool: Panel  # the remainders that were observed
+    block_sizes: Ints
+    transformation: Transformation
+
+    @classmethod
+    def of(
+        cls,
+        z: Panel,
+        smooth: Floats,
+        periods: Floats,
+        block_size: int | None,
+        transformation: Transformation,
+    ) -> "Resampler":
+        """A block is by default two cycles, or up to eight periods where the period is 1."""
+        pool = drop_missing(z.with_values(z.values - smooth))
+        short = np.clip(pool.lengths // 2, 1, NONSEASONAL_BLOCK)
+        sizes = np.where(periods > 1, 2 * periods, short).astype(np.int64)
+        sizes = np.minimum(sizes if block_size is None else block_size, pool.lengths)
+        smooth = np.where(np.isnan(z.values), np.nan, smooth)
+        return cls(z.with_values(smooth), pool, sizes, transformation)
+
+    @classmethod
+    def by_loess(cls, y: Panel, period: float, block_size: int | None = None) -> "Resampler":
+        """After a Box-Cox transformation: STL with over two cycles, and otherwise a local trend."""
+        facts = survey(y)
+        powers = np.where(facts.lowest > LEAST_POSITIVE, forecast_lambda(y, period, 0, 1), 1)
+        transformation = Transformation((BoxCox(np.nan_to_num(powers, nan=1)),))
+        z = y.with_values(transformation.shaped(y.spread).forward(y.values))
+        seasonal, smooth = np.zeros(len(y), np.bool_), np.full(y.values.size, np.nan)
+        if period >= 2:
+            parts = Stl((Season(period, Smoother(np.inf)),), over_two_cycles=True).decompose(z)
+            seasonal, smooth = parts.has_season[:, 0], parts.trend + parts.seasons[0]
+        local_trends(z.values, facts.first[~seasonal], facts.stop[~seasonal], smooth)
+        return cls.of(z, smooth, np.where(seasonal, period, 1), block_size, transformation)
+
+    def draw(self, seeds: Ints, times: int) -> Floats:
+        """A row for each version, laid out like the data."""
+        smooth, pool = self.smooth, self.pool
+        remainders = np.full((times, smooth.values.size), np.nan)
+        draw_blocks(seeds, pool.values, pool.offsets, self.block_sizes, remainders, smooth.offsets)
+        return self.with_remainders(remainders)
+
+    def with_remainders(self, remainders: Floats) -> Floats:
+        back = self.transformation.shaped(self.smooth.spread)
+        return back.inverse(self.smooth.values + remainders)
