@@ -29,9 +29,7 @@ system.time(for (y in series) task(y))[["elapsed"]]
 def main():
     sample = {one.name: one.train for one in competition("M3", "monthly")[::EVERY]}
     series = [classic.ts(values, frequency=12) for values in sample.values()]
-    print(
-        f"Every {EVERY}th monthly M3 series ({len(series)}), fitted one at a time; mean per series.\n"
-    )
+    print(f"Every {EVERY}th monthly M3 series ({len(series)}), one at a time; mean per series.\n")
     print("| Call | pyfable | R | Ratio | Target |\n|---|---|---|---|---|")
     for code, (task, target) in TASKS.items():
         ours = best_seconds(lambda task=task: [task(y) for y in series])

@@ -176,6 +176,13 @@ def test_holt_winters_does_not_depend_on_tiny_units():
     assert c.HoltWinters(GROWING * 1e-9).alpha == pytest.approx(c.HoltWinters(GROWING).alpha, 1e-3)
 
 
+def test_least_squares_steps_back_from_parameters_that_explode():
+    rng = np.random.default_rng(0)
+    y = c.ts(1000 + rng.normal(size=20_000).cumsum() + np.resize(np.arange(7), 20_000), frequency=7)
+    assert c.HoltWinters(y, optim_start=[0.2, 1, 1]).SSE / len(y) < 1.3
+    assert c.hw(y, initial="simple").model.sigma2 < 1.3
+
+
 def test_seasonal_indices_recover_a_stable_pattern():
     pattern = np.array([120, 90, 75, 115])
     result = c.seasonal_index(c.ts(np.tile(pattern, 3)[1:-1] * 2, start=(2020, 2), frequency=4))

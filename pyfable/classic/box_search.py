@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats
-from pyfable.core.errors import bad_call
 from pyfable.models.ets.estimate import ORDINARY_MAGNITUDES
 
 # It takes a row of parameters for each point, and gives a value for each.
@@ -21,11 +20,32 @@ Objective = Callable[[Floats], Floats]
 EPSILON = float(np.finfo(np.float64).eps)
 DIFFERENCE_STEP = 1e-3
 LEAST_GAIN = 1e7 * EPSILON
+EXPLODED = 1e100
 MEMORY = 5
 MOST_ITERATIONS = 101
 MOST_TRIALS = 20
 # A step must gain this share of what its slope promises, and flatten the slope to this share.
 DECREASE, CURVATURE = 1e-3, 0.9
+
+
+def least_squares(squared_errors: Objective, start: Floats, data: Floats) -> Floats:
+    """`search_box` on a sum of squared errors, guarded where R's search would fail."""
+    magnitude = float(np.nanmax(np.abs(data))) or 1.0
+    # Tiny sums would end the search at once, and huge ones overflow in it.
+    factor = (
+        1.0 if ORDINARY_MAGNITUDES[0] <= magnitude <= ORDINARY_MAGNITUDES[1] else 100 / magnitude
+    )
+
+    @np.errstate(over="ignore")
+    def objective(points: Floats) -> Floats:
+        return squared_errors(points) * factor**2
+
+    # Errors far larger than the data mean an unstable start, so less smoothing is tried.
+    for attempt in range(6):
+        best = search_box(objective, start / 4**attempt)
+        if objective(best[None])[0] <= data.size * (10 * magnitude * factor) ** 2:
+            break
+    return best
 
 
 def search_line(objective: Objective) -> Floats:
@@ -41,21 +61,13 @@ class _Point(NamedTuple):
     gradient: Floats
 
 
-def in_ordinary_units(squared_errors: Objective, data: Floats) -> Objective:
-    """The search stops on an absolute gain when values are below 1, so tiny data are scaled up."""
-    magnitude = float(np.nanmax(np.abs(data)))
-    if not 0 < magnitude < ORDINARY_MAGNITUDES[0]:
-        return squared_errors
-    return lambda points: squared_errors(points) * (100 / magnitude) ** 2
-
-
-def _evaluate(objective: Objective, x: Floats) -> _Point:
-    """R's gradient is a coarse central difference, cut short at the bounds."""
+def _evaluate(objective: Objective, x: Floats) -> _Point | None:
+    """None where the recursion explodes. R's gradient is a coarse difference within the bounds."""
     steps = DIFFERENCE_STEP * np.eye(x.size)
     above, below = np.minimum(x + steps, 1), np.maximum(x - steps, 0)
     values = objective(np.concatenate([x[None], above, below]))
-    if not np.isfinite(values).all():
-        raise bad_call("The sum of squared errors is not finite.", "rescale the series.")
+    if not np.all(values < EXPLODED):
+        return None
     rise = values[1 : 1 + x.size] - values[1 + x.size :]
     return _Point(x, float(values[0]), rise / (above - below).diagonal())
 
@@ -67,6 +79,8 @@ def search_box(objective: Objective, start: Floats) -> Floats:
     array([0.25, 1.  ])
     """
     here = _evaluate(objective, start)
+    if here is None:
+        return start
     memory: list[tuple[Floats, Floats]] = []
     for iteration in range(MOST_ITERATIONS):
         if not np.any(np.where(here.gradient < 0, here.x < 1, (here.x > 0) & (here.gradient > 0))):
@@ -121,7 +135,7 @@ def _minimum_of_model(here: _Point, memory: list[tuple[Floats, Floats]]) -> Floa
         return x
     room = _room(x, newton)
     first = room.argmin()
-    x += min(room[first], 1) * newton
+    x += min(float(room[first]), 1.0) * newton
     if room[first] < 1:
         x[first] = newton[first] > 0
     return x
@@ -170,6 +184,9 @@ def _line_search(
     bracketed = turned = False
     for _ in range(MOST_TRIALS):
         point = _evaluate(objective, target if step == 1 else origin.x + step * direction)
+        if point is None:
+            step = longest = (best.step + step) / 2
+            continue
         trial = _Trial(step, point.value, float(point.gradient @ direction))
         enough = trial.value <= first.value + step * promised
         turned |= enough and trial.slope >= 0
@@ -229,7 +246,7 @@ def _next_step(
     if not bracketed:
         return min(max(max(secant, cubic, key=distance), low), high)
     limit = trial.step + 0.66 * (other.step - trial.step)
-    return (min if span > 0 else max)(limit, min(secant, cubic, key=distance))
+    return min(secant, cubic, limit, key=distance)
 
 
 def _cubic_minimum(a: _Trial, b: _Trial) -> float:

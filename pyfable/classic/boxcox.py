@@ -156,7 +156,7 @@ def _likeliest_lambda(y: Ts, with_time: bool, lower: float, upper: float) -> flo
 
     # Dividing by the geometric mean makes the transformation's Jacobian 1.
     values = values / np.exp(np.log(values).mean())
-    trend = within_seasons(observed * float(with_time))
+    trend = within_seasons(observed.astype(np.float64) * with_time)
 
     def unexplained(power: float) -> float:
         rest = within_seasons(BoxCox(values, power))

@@ -169,6 +169,8 @@ class Record:
     """The base of results that are plain lists in R. Declare subclasses with ``repr=False``."""
 
     def __getitem__(self, name: str) -> Any:
+        if not (isinstance(name, str) and hasattr(self, name.replace(".", "_"))):
+            raise KeyError(f"There is no {name!r} among {listing(f.name for f in fields(self))}.")
         return getattr(self, name.replace(".", "_"))
 
     def __repr__(self) -> str:

@@ -52,7 +52,7 @@ def _numbers(data: Any) -> Any:
     where = f"Column {data.name!r}" if isinstance(data, pl.Series) and data.name else "The data"
     try:
         if isinstance(data, np.ma.MaskedArray):
-            data = data.astype(np.float64).filled(np.nan)
+            data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
         values = np.atleast_1d(np.asarray("nothing" if data is None else data))
         if values.dtype.kind not in "biufO" or (
             values.dtype.kind == "O" and any(isinstance(item, str) for item in values.flat)

@@ -33,7 +33,7 @@ def accuracy_table(
     scale = None if train is None else _scale(train, train if held_out is None else held_out, d, D)
     rows = {}
     if train is not None and fitted is not None and (actual is None or test is None):
-        observed, predicted = overlap(train, fitted["xhat"] if fitted.names else fitted)
+        observed, predicted = overlap(train, fitted)
         positions = _positions(test, len(observed))
         rows["Training set"] = _scores(observed.values, predicted.values, positions, scale, True)
     if actual is not None and held_out is not None and points is not None:

@@ -161,6 +161,10 @@ class EtsModel:
         return float(self.engine.sigma2[0])
 
     @property
+    def SSE(self) -> float:
+        return float(np.nansum(self.residuals.values**2))
+
+    @property
     def sigma(self) -> float:
         return self.sigma2**0.5
 

@@ -88,8 +88,8 @@ def ets(
     ('ETS(M,Ad,M)', 0.7096, 1400.64)
     >>> fit.forecast(h=2)
              Point Forecast    Lo 80    Hi 80    Lo 95    Hi 95
-    Jan 1961       441.7479 419.5743 463.9215 407.8363 475.6595
-    Feb 1961       433.9895 407.0462 460.9327 392.7833 475.1956
+    Jan 1961       441.7692 419.5947 463.9438 407.8562 475.6823
+    Feb 1961       434.0554 407.1120 460.9987 392.8491 475.2616
     """
     x = as_observed(y)
     given = dict(zip(SMOOTHING, (alpha, beta, gamma, phi), strict=True))
@@ -198,8 +198,7 @@ def _fit_short(
     x: Ts, letters: str, damped: bool | None, given: Smoothing, power: float | None, biasadj: bool
 ) -> EtsModel:
     """R's fallback. R adds a trend to a seasonal model that has none; only `match_r` does."""
-    _, trend, season = letters
-    season = season.replace("Z", "N")
+    trend, season = letters[1], letters[2].replace("Z", "N")
     if season != "N" and len(x) < 2 * x.period:
         raise bad_call(
             f"{len(x)} observations are too few for the model {letters!r} at frequency "

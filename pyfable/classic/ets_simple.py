@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from pyfable.classic.arguments import finite_number
-from pyfable.classic.box_search import in_ordinary_units, search_box
+from pyfable.classic.box_search import least_squares
 from pyfable.classic.boxcox import transformed
 from pyfable.classic.ets_model import EtsModel, apply_parameters
 from pyfable.classic.series import Ts
@@ -62,11 +62,10 @@ def fit_simply(
         return filtered(points).sums[:, SQUARES]
 
     if free.any():
-        objective = in_ordinary_units(squared_errors, values)
-        found = [search_box(objective, row[free])]
+        found = [least_squares(squared_errors, row[free], values)]
         if season == "M" and filtered(found[0][None], FITTED + 1).history.min() <= 0:
             # The level crossed zero, where the search is lost. Fast smoothing keeps it positive.
-            found.append(search_box(objective, np.full(free.sum(), 0.9)))
+            found.append(least_squares(squared_errors, np.full(free.sum(), 0.9), values))
         row[free] = found[squared_errors(np.array(found)).argmin()]
     plan = Ets().plan(Context())
     engine = apply_parameters(z.panel(), plan, number, in_state_space(row[None, free])[0])

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pyfable.classic.containers import Printout, Table
 from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.core.errors import bad_call, one_of
@@ -70,6 +72,12 @@ def fitted(object: Any) -> Any:
     return _part(object, "fitted")
 
 
+def _one_step(object: Any) -> Any:
+    """The fitted values alone: `HoltWinters` has its states in further columns."""
+    values = fitted(object)
+    return values[:, 0] if np.ndim(values) == 2 else values
+
+
 @singledispatch
 def residuals(object: Any, type: str = "innovation") -> Any:
     """The model's own errors, or with ``type="response"`` the data less the fitted values.
@@ -77,7 +85,7 @@ def residuals(object: Any, type: str = "innovation") -> Any:
     R equivalent: ``stats::residuals``.
     """
     if one_of("type", type, ("innovation", "response")) == "response":
-        return _part(object, "residuals", "x") - fitted(object)
+        return _part(object, "residuals", "x") - _one_step(object)
     return _part(object, "residuals")
 
 
@@ -140,7 +148,7 @@ def accuracy(
         table: Table = accuracy_table(None, None, object, x, test, d, D)
         return table
     point = object.mean if isinstance(getattr(object, "mean", None), Ts) else None
-    return accuracy_table(_part(object, "accuracy", "x"), fitted(object), point, x, test, d, D)
+    return accuracy_table(_part(object, "accuracy", "x"), _one_step(object), point, x, test, d, D)
 
 
 @singledispatch

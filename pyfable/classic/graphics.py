@@ -58,7 +58,7 @@ def _pen(
             "change anything else on the matplotlib figure that it returns.",
         )
     one_of("type", type, tuple("lpbosh"))
-    dashes = {**dict(enumerate(_DASHES.values(), 1)), **_DASHES}
+    dashes: dict[Any, Any] = {**dict(enumerate(_DASHES.values(), 1)), **_DASHES}
     dash = dashes[one_of("lty", lty, dashes)]
     pen = {
         "color": colour_of(col),
@@ -209,7 +209,9 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
         for column in ("left", "", "right")
     }
     axes, labels = _latest_axes(), [legend] if isinstance(legend, str) else legend
-    listed = {k: v if isinstance(v, list | tuple | range) else [v] for k, v in options.items()}
+    listed: dict[str, Any] = {
+        k: v if isinstance(v, list | tuple | range) else [v] for k, v in options.items()
+    }
     pens = [_pen(**{k: v[at % len(v)] for k, v in listed.items()}) for at in range(len(labels))]
     place: Any = places[one_of("x", x, places)]
     handles = [Line2D([], [], **pen) for pen in pens]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import finite_number, match_arg, records_call
-from pyfable.classic.box_search import in_ordinary_units, search_box, search_line
+from pyfable.classic.box_search import least_squares, search_line
 from pyfable.classic.boxcox import InvBoxCox, transformed
 from pyfable.classic.containers import Named, Record, format_argument, format_matrix
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
@@ -232,14 +232,13 @@ def HoltWinters(
         return smooth(y, rows, multiplicative, levels, trends, seasons)
 
     start = _search_start(optim_start)[free]
-    if start.size:
-        objective = in_ordinary_units(squared_errors, y)
-        parameters[free] = (
-            search_box(objective, start) if start.size > 1 else search_line(objective)
-        )
+    if start.size == 1:
+        parameters[free] = search_line(squared_errors)
+    elif start.size:
+        parameters[free] = least_squares(squared_errors, start, y)
     sse = float(squared_errors(parameters[None, free])[0])
     if not np.isfinite(sse):
-        raise bad_call("The sum of squared errors is not finite.", "rescale the series.")
+        raise bad_call("The smoothing is unstable with these parameters.", "give smaller ones.")
 
     expected, indices = levels[:-1] + trends[:-1], seasons[: y.size]
     history = {"xhat": expected * indices if multiplicative else expected + indices}
@@ -283,8 +282,7 @@ def _search_start(start: Mapping[str, float] | Sequence[float] | None) -> Floats
         if len(start) != len(OPTIM_START):
             raise bad_call("`optim_start` needs a value for each of alpha, beta and gamma.")
         start = dict(zip(OPTIM_START, start, strict=True))
-    values = {
-        **OPTIM_START,
-        **{one_of("optim_start", k, OPTIM_START): start[k] for k in start or ()},
-    }
+    values = dict(OPTIM_START)
+    for name, value in (start or {}).items():
+        values[one_of("optim_start", name, OPTIM_START)] = value
     return np.array([finite_number("optim_start", value, 0, 1) for value in values.values()])

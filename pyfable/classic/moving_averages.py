@@ -152,7 +152,8 @@ def decompose(x: Series, type: str = "additive", filter: ArrayLike | None = None
     figure = remove(means, means.mean())
     seasonal = x.like(np.resize(figure, len(x)))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return Decomposed(x, seasonal, trend, remove(remove(x, seasonal), trend), figure, type)
+        random = x.like(remove(remove(x.values, seasonal.values), trend.values))
+    return Decomposed(x, seasonal, trend, random, figure, type)
 
 
 def _detrend(x: Ts, remove: np.ufunc, weights: ArrayLike | None = None) -> tuple[Ts, Floats]:

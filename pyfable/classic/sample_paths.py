@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,7 +63,7 @@ class Simulated(Distribution):
 
     points: Floats
     paths: Floats
-    rule: str = "median_unbiased"  # R's quantile type 8
+    rule: Literal["median_unbiased", "linear"] = "median_unbiased"  # R's quantile type 8
 
     def mean(self) -> Floats:
         return self.points
@@ -71,5 +72,10 @@ class Simulated(Distribution):
         return np.nanvar(self.paths, axis=1)[None]
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        quantile = np.nanquantile if np.isnan(self.paths).any() else np.quantile
-        return quantile(self.paths, probabilities, axis=1, method=self.rule)[:, None]  # type: ignore[call-overload]
+        # Paths that left the model's domain do not count; a step that has none stays NaN.
+        lost = np.isnan(self.paths)
+        usable, bounds = ~lost.all(axis=1), np.full((len(probabilities), 1, len(lost)), np.nan)
+        quantile = np.nanquantile if lost.any() else np.quantile
+        with np.errstate(invalid="ignore"):
+            bounds[:, 0, usable] = quantile(self.paths[usable], probabilities, 1, method=self.rule)
+        return bounds

@@ -322,7 +322,7 @@ def overlap(*series: Ts) -> list[Ts]:
 
 def as_time(name: str, time: Time, frequency: float) -> float:
     """A time as a number, from a number or a (cycle, season) pair."""
-    parts = list(time) if isinstance(time, tuple | list | np.ndarray) else [time]
+    parts: list[Any] = list(time) if isinstance(time, tuple | list | np.ndarray) else [time]
     if len(parts) not in (1, 2) or not all(isinstance(p, Real) and math.isfinite(p) for p in parts):
         raise bad_call(f"`{name}` must be a number or a pair such as (2016, 1), not {time!r}.")
     return float(parts[0] + (parts[1] - 1) / frequency if len(parts) == 2 else parts[0])
