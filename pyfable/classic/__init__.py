@@ -10,11 +10,13 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.classic.arima_estimation": "Arima arima",
         "pyfable.classic.arima_model": "arimaorder",
         "pyfable.classic.arima_selection": "auto_arima",
+        "pyfable.classic.bagged_models": "baggedETS baggedModel bld_mbb_bootstrap",
         "pyfable.classic.boxcox": "BoxCox BoxCox_lambda InvBoxCox",
         "pyfable.classic.components": "remainder seasadj seasonal trendcycle",
         "pyfable.classic.containers": "Named Table",
         "pyfable.classic.correlation_plots": "tsdisplay",
         "pyfable.classic.correlations": "Acf Ccf Pacf acf ccf pacf",
+        "pyfable.classic.croston_method": "croston croston_model",
         "pyfable.classic.cross_validation": "tsCV",
         "pyfable.classic.diagnostics": "Box_test checkresiduals",
         "pyfable.classic.differencing": "ndiffs nsdiffs",
@@ -39,6 +41,8 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.classic.smooth.estimation": "es",
         "pyfable.classic.smooth.moving_average": "sma",
         "pyfable.classic.smooth.results": "actuals modelType rmultistep",
+        "pyfable.classic.spline_method": "spline_model splinef",
+        "pyfable.classic.theta_method": "theta_model thetaf",
         "pyfable.classic.time_tools": (
             "cycle diff end frequency head lag start tail time ts_intersect ts_union tsp window"
         ),
