@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from pyfable.compose.prepared import PreparedFit
 from pyfable.core.arrays import Bools, Floats, offsets_from, ranges
 from pyfable.core.context import Horizon
 from pyfable.core.distributions import Distribution, Gathered, Sampled
 from pyfable.core.errors import OK, bad_call, warn, whole_number
 from pyfable.kernels.survey import survey
-from pyfable.models.simulation import Paths
 from pyfable.tidy.fable import MEAN, Fable
 from pyfable.tidy.future import Request, request
 from pyfable.tidy.modelling import ModelColumn
+from pyfable.tidy.reconciling import ReconciledFit
 from pyfable.tidy.stacking import numbers, per_model, stack
 from pyfable.tidy.table import MODEL, describe_series
 from pyfable.tidy.time_verbs import refuse_too_many_rows
@@ -77,8 +78,7 @@ def forecast(
     series, size = asked.series, data.n_keys * asked.steps
     parts, tables, doubts = [], {}, []
     for position, (name, column) in enumerate(mable.models.items()):
-        fit = column.fit
-        part = fit.simulated_forecast(horizon) if simulate or bootstrap else fit.forecast(horizon)
+        part = _distribution(column.fit, horizon, new_data, simulate or bootstrap)
         mean = part.mean().ravel()[asked.cells]
         doubts += _doubts(mable, name, column, asked, mean, part)
         cells = pl.Series("(cell)", position * size + asked.cells)
@@ -90,6 +90,13 @@ def forecast(
     distribution = Gathered(tuple(parts), frame.drop_in_place("(cell)").to_numpy())
     rows = Tsibble(frame, data.index, (*data.key, MODEL), data.interval)
     return Fable(rows, distribution, mable)
+
+
+def _distribution(fit: PreparedFit, horizon: Horizon, new_data: Any, sampled: bool) -> Distribution:
+    if isinstance(fit, ReconciledFit):
+        # It needs the regressors of series that the mable may no longer show.
+        return fit.reconciled(horizon, sampled, new_data)
+    return fit.simulated_forecast(horizon) if sampled else fit.forecast(horizon)
 
 
 def _horizon(
@@ -106,6 +113,8 @@ def _doubts(
 ) -> list[str]:
     """A line for each way in which fitted series have unusable forecasts."""
     series, fitted = asked.series, column.fit.status == OK
+    if isinstance(column.fit, ReconciledFit):
+        fitted &= ~column.fit.has_ended
     with np.errstate(all="ignore"):
         variance = part.variance().ravel()[asked.cells]
         ceiling = (WILD_SPREAD * survey(column.fit.y).magnitude) ** 2
@@ -174,9 +183,9 @@ def generate(
     path = np.repeat(np.tile(np.arange(times), data.n_keys), np.repeat(lengths, times))
     tables = {}
     for name, column in mable.models.items():
-        drawn = Sampled(Paths(column.fit, horizon)).summarise(
-            lambda paths: np.moveaxis(paths, -1, 0)
-        )
+        sampled = _distribution(column.fit, horizon, new_data, sampled=True)
+        assert isinstance(sampled, Sampled)
+        drawn = sampled.summarise(lambda paths: np.moveaxis(paths, -1, 0))
         values = numbers(".sim", drawn.reshape(times, -1)[path, asked.cells[rows]])
         tables[name] = per_model(
             asked.series[rows], pl.Series(".rep", path + 1), asked.times.gather(rows), values

@@ -1,0 +1,1 @@
+"""Reconciling the forecasts of series that add up to one another."""

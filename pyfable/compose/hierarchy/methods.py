@@ -1,0 +1,228 @@
+"""The ways to reconcile. Each is a linear map from base forecasts to forecasts that add up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from pyfable.compose.hierarchy.covariance import Covariance, Errors
+from pyfable.compose.hierarchy.projection import Projection
+from pyfable.compose.hierarchy.structure import Hierarchy
+from pyfable.core.arrays import Bools, Floats
+from pyfable.core.distributions import Normal
+from pyfable.core.errors import bad_call, one_of
+
+Weighting = Literal["wls_var", "ols", "wls_struct", "mint_cov", "mint_shrink"]
+Proportions = Literal["forecast_proportions", "average_proportions", "proportion_averages"]
+
+# Ratios of variances that stand for "known exactly" and "not known at all".
+NEGLIGIBLE, BOUNDLESS = 1e-10, 1e12
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the base model says of one hierarchy. Every array has a row per series."""
+
+    hierarchy: Hierarchy
+    forecast: Normal  # finite in every cell
+    # Series without a model. Such an aggregate's forecast is only the sum of those beneath it.
+    failed: Bools
+    # These have a column per period, and are made when asked for.
+    history: Callable[[], Floats]  # zero outside a series' own span, NaN for a null
+    residuals: Callable[[], Floats]  # NaN wherever there is none
+
+
+@dataclass(frozen=True, eq=False)
+class Reconciler:
+    # Takes the step, and a (series, any) array of base values for it.
+    apply: Callable[[int, Floats], Floats]
+    variances: Callable[[], Floats]
+
+
+@dataclass(frozen=True)
+class Reconciliation(ABC):
+    """A way to reconcile the forecasts of the mable's column `model`."""
+
+    model: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.model, str):
+            raise bad_call(
+                f"Reconciling takes the name of one of the mable's models, not {self.model!r}.",
+                'fit it first, as in `data.model(ets=pf.ETS()).reconcile(bu=pf.bottom_up("ets"))`.',
+            )
+
+    def check(self, hierarchy: Hierarchy) -> None:  # noqa: B027
+        """Raise if the method cannot serve this structure."""
+
+    @abstractmethod
+    def reconciler(self, evidence: Evidence) -> Reconciler: ...
+
+
+def bottom_up(model: str) -> Reconciliation:
+    """Reconcile by adding up the forecasts of the bottom series, whose errors count as independent.
+
+    R equivalent: ``fabletools::bottom_up``. See `Mable.reconcile`.
+
+    >>> bottom_up("ets")
+    bottom_up("ets")
+    """
+    return BottomUp(model)
+
+
+def top_down(model: str, method: Proportions = "forecast_proportions") -> Reconciliation:
+    """Reconcile by sharing out the forecast of the total.
+
+    Parameters
+    ----------
+    method
+        "forecast_proportions" divides each series among those next beneath it, in proportion to
+        their own forecasts, and needs nested keys. "average_proportions" gives each bottom series
+        its mean share of the total, and "proportion_averages" its share of the whole history.
+
+    Notes
+    -----
+    R equivalent: ``fabletools::top_down``. See `Mable.reconcile`.
+
+    Examples
+    --------
+    >>> top_down("ets")
+    top_down("ets", method="forecast_proportions")
+    """
+    return TopDown(model, one_of("method", method, get_args(Proportions)))
+
+
+def min_trace(model: str, method: Weighting = "wls_var") -> Reconciliation:
+    """Reconcile by the combination of all levels' forecasts that has the least total variance.
+
+    Parameters
+    ----------
+    method
+        The covariance that is assumed for the errors. "ols": equal variances. "wls_struct":
+        proportional to the number of bottom series. "wls_var": the variances of the residuals.
+        "mint_cov": their covariances too. "mint_shrink": those covariances, shrunk towards zero.
+
+    Notes
+    -----
+    R equivalent: ``fabletools::min_trace``. See `Mable.reconcile`.
+
+    Examples
+    --------
+    >>> min_trace("ets", "mint_shrink")
+    min_trace("ets", method="mint_shrink")
+    """
+    return MinTrace(model, one_of("method", method, get_args(Weighting)))
+
+
+@dataclass(frozen=True, repr=False)
+class BottomUp(Reconciliation):
+    def __repr__(self) -> str:
+        return f'bottom_up("{self.model}")'
+
+    def reconciler(self, evidence: Evidence) -> Reconciler:
+        add_up = evidence.hierarchy.add_up
+        return Reconciler(lambda _, base: add_up(base), lambda: add_up(evidence.forecast.sigma2))
+
+
+@dataclass(frozen=True, repr=False)
+class TopDown(Reconciliation):
+    method: Proportions
+
+    def __repr__(self) -> str:
+        return f'top_down("{self.model}", method="{self.method}")'
+
+    def check(self, hierarchy: Hierarchy) -> None:
+        if hierarchy.top is None:
+            raise bad_call(f"{self} needs a series that is the total of all the others.")
+        if self.method == "forecast_proportions" and not hierarchy.is_nested:
+            raise bad_call(
+                f'{self} needs nested keys, as in "State / Region", but these are crossed.',
+                'use method="proportion_averages", or `pf.min_trace`.',
+            )
+
+    def reconciler(self, evidence: Evidence) -> Reconciler:
+        hierarchy, forecast = evidence.hierarchy, evidence.forecast
+        if self.method == "forecast_proportions":
+            shares = _forecast_shares(hierarchy, forecast.mu)
+        else:
+            shares = np.broadcast_to(self._past_shares(evidence)[:, None], forecast.mu.shape)
+        top = hierarchy.top
+        return Reconciler(
+            lambda step, base: shares[:, [step]] * base[top],
+            lambda: shares**2 * forecast.sigma2[top],
+        )
+
+    def _past_shares(self, evidence: Evidence) -> Floats:
+        hierarchy, history = evidence.hierarchy, evidence.history()
+        parts = history[hierarchy.bottom]
+        if self.method == "average_proportions":
+            with np.errstate(divide="ignore", invalid="ignore"):
+                parts /= history[hierarchy.top]
+        known = np.isfinite(parts)
+        means = np.sum(parts, axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
+        if not means.sum():
+            means = np.ones_like(means)
+        return hierarchy.summing @ (means / means.sum())
+
+
+def _forecast_shares(hierarchy: Hierarchy, means: Floats) -> Floats:
+    """Each series' share of the total. Siblings whose forecasts add up to zero share equally."""
+    parents = hierarchy.parents
+    children = np.flatnonzero(parents >= 0)
+    totals, counts = np.zeros_like(means), np.bincount(parents[children])
+    np.add.at(totals, parents[children], means[children])
+    shares = np.ones_like(means)
+    for level in reversed(range(len(hierarchy.levels))):
+        own = children[hierarchy.level[children] == level]
+        above = parents[own]
+        within = np.repeat(1 / counts[above, None], means.shape[1], axis=1)
+        np.divide(means[own], totals[above], out=within, where=totals[above] != 0)
+        shares[own] = shares[above] * within
+    return shares
+
+
+@dataclass(frozen=True, repr=False)
+class MinTrace(Reconciliation):
+    method: Weighting
+
+    def __repr__(self) -> str:
+        return f'min_trace("{self.model}", method="{self.method}")'
+
+    def reconciler(self, evidence: Evidence) -> Reconciler:
+        hierarchy = evidence.hierarchy
+        projection = Projection(hierarchy, _invertible(self._covariance(evidence), evidence))
+        return Reconciler(
+            # Adding up again removes the solver's rounding errors from the sums.
+            lambda _, base: hierarchy.add_up(projection.apply(base)),
+            lambda: projection.variances(evidence.forecast.sigma2),
+        )
+
+    def _covariance(self, evidence: Evidence) -> Covariance:
+        if self.method == "ols":
+            return Covariance.uncorrelated(np.ones(len(evidence.hierarchy)))
+        if self.method == "wls_struct":
+            return Covariance.uncorrelated(evidence.hierarchy.sizes.astype(np.float64))
+        residuals = evidence.residuals()
+        unseen = ~np.isfinite(residuals).any(axis=1)
+        errors = Errors.of(residuals)
+        if self.method == "wls_var":
+            found = Covariance.uncorrelated(errors.variances)
+        elif self.method == "mint_cov":
+            found = errors.sample_covariance()
+        else:
+            found = errors.shrunk_covariance()
+        diagonal = np.where(unseen, evidence.forecast.sigma2[:, 0], found.diagonal)
+        return Covariance(diagonal, found.factor)
+
+
+def _invertible(covariance: Covariance, evidence: Evidence) -> Covariance:
+    """Hold a series that never erred to its forecast, and leave a failed aggregate free."""
+    hierarchy, diagonal = evidence.hierarchy, covariance.diagonal
+    least = diagonal[diagonal > 0].min() if diagonal.any() else 1.0
+    diagonal = np.where(diagonal > 0, diagonal, NEGLIGIBLE * least)
+    diagonal = np.maximum(diagonal, NEGLIGIBLE * hierarchy.add_up(diagonal))
+    free = hierarchy.aggregates[evidence.failed[hierarchy.aggregates]]
+    diagonal[free] = BOUNDLESS * hierarchy.add_up(covariance.variances + diagonal)[free]
+    return Covariance(diagonal, covariance.factor)

@@ -1,0 +1,132 @@
+"""Projecting forecasts onto those that add up (Wickramasuriya, Athanasopoulos and Hyndman).
+
+With C y = 0 saying that each aggregate equals its sum, and W the covariance of the errors, the
+reconciled forecasts are M y, where
+
+    M = I - W C' (C W C')^-1 C.
+
+M is dense, and is never formed. For a diagonal W, C W C' is sparse. A part of low rank in W
+changes M by a part of the same rank.
+"""
+
+import numpy as np
+
+from pyfable.compose.hierarchy.covariance import Covariance, row_products
+from pyfable.compose.hierarchy.structure import Hierarchy
+from pyfable.core.arrays import Floats, offsets_from
+from pyfable.core.errors import bad_call
+from pyfable.kernels import sparse_inverse
+
+MAX_ENTRIES = 30_000_000
+MAX_OPERATIONS = 5e10
+# Derivatives that are held at once: 256 MB.
+SLOPES_AT_ONCE = 32_000_000
+
+
+class DiagonalProjection:
+    """M for ``W = diag(weights)``."""
+
+    def __init__(self, hierarchy: Hierarchy, weights: Floats) -> None:
+        from scipy.sparse import eye_array
+
+        # With small aggregates first, a nested hierarchy's factors are as sparse as C W C' itself.
+        aggregates, identity = hierarchy.aggregates, eye_array(len(hierarchy), format="csr")
+        sums = hierarchy.summing[aggregates] @ identity[hierarchy.bottom]
+        self.constraints, self.weights = identity[aggregates] - sums, weights
+        by_series = self.constraints.tocsc()
+        by_series.sort_indices()
+        self._incidence = by_series.indptr.astype(np.int64), by_series.indices.astype(np.int64)
+        self._pattern = self._trace()
+        self._factors, _ = self._factorise(np.empty((weights.size, 0)))
+
+    def _trace(self) -> tuple[np.ndarray, np.ndarray]:
+        overlaps = (self.constraints @ self.constraints.T).tocsr()
+        overlaps.sort_indices()
+        given = overlaps.indptr.astype(np.int64), overlaps.indices.astype(np.int64)
+        counts = np.zeros(overlaps.shape[0], np.int64)
+        total = sparse_inverse.trace_pattern(*given, counts, np.empty(0, np.int64), MAX_ENTRIES)
+        if total > MAX_ENTRIES or np.sum(counts.astype(float) ** 2) > MAX_OPERATIONS:
+            raise bad_call(
+                f"The {counts.size:,} aggregates overlap too much for min_trace: solving for them "
+                f"would take over {MAX_ENTRIES:,} numbers or {MAX_OPERATIONS:.0e} operations.",
+                'cross fewer keys, or leave a level out, as in "a * b * c - a:b".',
+            )
+        starts, rows = offsets_from(counts), np.empty(total, np.int64)
+        sparse_inverse.trace_pattern(*given, starts[:-1].copy(), rows, MAX_ENTRIES)
+        return starts, rows
+
+    def _factorise(self, directions: Floats) -> tuple[Floats, Floats]:
+        entries = self._pattern[1].size
+        numbers = np.zeros(entries), np.zeros((entries, directions.shape[1]))
+        sparse_inverse.assemble(
+            *self._pattern, *self._incidence, self.weights, directions, *numbers
+        )
+        sparse_inverse.factorise(*self._pattern, *numbers)
+        return numbers
+
+    def pull(self, values: Floats) -> Floats:
+        """``C' (C W C')^-1 C values``."""
+        gaps = np.ascontiguousarray(self.constraints @ values)
+        sparse_inverse.solve(*self._pattern, self._factors, gaps)
+        return self.constraints.T @ gaps
+
+    def apply(self, values: Floats) -> Floats:
+        """``M values``."""
+        change = self.pull(values)
+        change *= self.weights[:, None]
+        return np.subtract(values, change, out=change)
+
+    def variances(self, base: Floats) -> Floats:
+        """The diagonal of ``M diag(v) M'``, for each column v of `base`.
+
+        With q = c' (C W C')^-1 c for a series' column of C, and dq its derivative as W moves
+        along v, that is ``v (1 - 2 w q) - w^2 dq``.
+        """
+        result, weights = np.empty_like(base), self.weights[:, None]
+        width = max(SLOPES_AT_ONCE // max(self._factors.size, 1), 1)
+        for start in range(0, base.shape[1], width):
+            given = base[:, start : start + width].copy()
+            numbers = self._factorise(given)
+            sparse_inverse.invert(*self._pattern, *numbers)
+            forms, slopes = np.zeros(len(base)), np.zeros_like(given)
+            sparse_inverse.quadratic_forms(
+                *self._pattern, *self._incidence, *numbers, forms, slopes
+            )
+            kept = given * (1 - 2 * weights * forms[:, None])
+            result[:, start : start + width] = kept - weights * (weights * slopes)
+        return result
+
+
+class Projection:
+    """M for ``W = D + F F'``. By Woodbury's identity it is ``M0 - U Z'``, with M0 that of D and
+
+    U = M0 F,    Z = Y (I + F' Y)^-1,    Y = C' (C D C')^-1 C F.
+    """
+
+    def __init__(self, hierarchy: Hierarchy, covariance: Covariance) -> None:
+        self._covariance, factor = covariance, covariance.factor
+        self._plain = DiagonalProjection(hierarchy, covariance.diagonal)
+        pulled = self._plain.pull(factor)
+        self._u = factor - covariance.diagonal[:, None] * pulled
+        self._z = pulled @ np.linalg.inv(np.eye(factor.shape[1]) + factor.T @ pulled)
+
+    def apply(self, values: Floats) -> Floats:
+        projected = self._plain.apply(values)
+        if self._z.size:
+            projected -= self._u @ (self._z.T @ values)
+        return projected
+
+    def variances(self, base: Floats) -> Floats:
+        """The variances of the reconciled forecasts, if at each step the base forecasts have the
+        variances in that column of `base`, and the correlations of W."""
+        covariance, u, z = self._covariance, self._u, self._z
+        growth = base / covariance.variances[:, None]
+        own = growth * covariance.diagonal[:, None]
+        result = self._plain.variances(own)
+        for step in range(base.shape[1] if z.size else 0):
+            shared = self.apply(np.sqrt(growth[:, [step]]) * covariance.factor)
+            result[:, step] += row_products(shared, shared)
+            scaled = np.multiply(own[:, [step]], z, out=shared)
+            result[:, step] -= 2 * row_products(self._plain.apply(scaled), u)
+            result[:, step] += row_products(u @ (z.T @ scaled), u)
+        return np.maximum(result, 0)
