@@ -140,7 +140,7 @@ class Decomposed(Model):
     def _periods(self, split: DecompositionFit, context: Context) -> Mapping[str, float]:
         """Every season that a series could have."""
         if isinstance(self.decomposition, StlModel):
-            seasons = self.decomposition._named_seasons(context)
+            seasons = self.decomposition.named_seasons(context)
             return {name: season.period for name, season in seasons.items()}
         period = context.seasonal_period(getattr(self.decomposition, "period", None))
         return dict.fromkeys(split.names[1:-2], period)

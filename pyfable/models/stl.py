@@ -85,7 +85,7 @@ class StlModel(Decomposition):
     label = "STL"
 
     def fit(self, y: Panel, context: Context) -> DecompositionFit:
-        named = self._named_seasons(context)
+        named = self.named_seasons(context)
         # feasts ignores `iterations`.
         rounds = 2 if settings().match_r else self.engine.rounds
         status = np.where(survey(y).observed == 0, NO_DATA, OK)
@@ -105,7 +105,7 @@ class StlModel(Decomposition):
         panels, additive = tuple(map(y.with_values, columns)), np.zeros(len(y), np.bool_)
         return DecompositionFit(y, status, self, "STL", equation, names, panels, additive)
 
-    def _named_seasons(self, context: Context) -> dict[str, Season]:
+    def named_seasons(self, context: Context) -> dict[str, Season]:
         named: dict[str, Season] = {}
         for given, smoother in self.seasons:
             if given is None and context.interval and context.interval.common_periods():

@@ -66,7 +66,7 @@ def _resampler(data: Tsibble, column: ModelColumn, block_size: int | None) -> Re
     assert isinstance(fit, DecompositionFit)
     assert isinstance(fit.model, StlModel)
     columns, longest = fit.components().columns, np.ones(data.n_keys)
-    for name, season in fit.model._named_seasons(context_of(data)).items():
+    for name, season in fit.model.named_seasons(context_of(data)).items():
         if name in columns:
             longest = np.maximum(longest, season.period * (fit.y.counts(columns[name]) > 0))
     return Resampler.of(fit.y, fit.fitted(), longest, block_size, column.fit.transformation)
