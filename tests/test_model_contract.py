@@ -19,6 +19,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
 
 # Arguments for the models that cannot be called with a column's name alone.
 EXAMPLES = {
+    "decomposition_model": lambda: pf.decomposition_model(
+        pf.STL("y"), pf.ETS("season_adjust", season="N")
+    ),
+    "bagged_model": lambda: pf.bagged_model(pf.ETS("y"), times=4),
     "combination_model": lambda: pf.combination_model(pf.ETS("y"), pf.RW("y"), weights="inv_var"),
     "TSLM": lambda: pf.TSLM("y ~ trend() + season()"),
 }

@@ -1,6 +1,9 @@
 """Settings that apply to the whole process."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from pyfable.core.errors import one_of, whole_number
@@ -22,8 +25,21 @@ class Settings:
 _current = Settings(threads=_usable_cores())
 
 
+_pinned: ContextVar[Settings | None] = ContextVar("pinned", default=None)
+
+
 def settings() -> Settings:
-    return _current
+    return _pinned.get() or _current
+
+
+@contextmanager
+def pinned(chosen: Settings) -> Iterator[None]:
+    """Use these settings in this thread alone, as a task on a shared worker must."""
+    token = _pinned.set(chosen)
+    try:
+        yield
+    finally:
+        _pinned.reset(token)
 
 
 class options:

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from itertools import pairwise
 from typing import TypeVar
 
@@ -48,7 +49,10 @@ def run_in_chunks(
     # A pool per call leaves no threads behind for a fork to lose.
     pool = ThreadPoolExecutor(threads, thread_name_prefix=THREAD_NAME)
     try:
-        sizes = {pool.submit(task, start, stop): stop - start for start, stop in chunks}
+        sizes = {
+            pool.submit(copy_context().run, task, start, stop): stop - start
+            for start, stop in chunks
+        }
         with tqdm(
             total=seconds.size,
             desc=label,

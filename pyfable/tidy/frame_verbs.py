@@ -11,6 +11,7 @@ import polars as pl
 from pyfable.core.errors import bad_call, listing, one_of, require_columns
 from pyfable.core.interval import Interval
 from pyfable.tidy.ingest import arrange, to_frame
+from pyfable.tidy.keys import joinable, key_value
 from pyfable.tidy.time_verbs import POSITION, positions
 
 if TYPE_CHECKING:
@@ -134,7 +135,8 @@ def join(
     require_columns(on, right.columns, "other table")
     if data.index in on:
         right = right.with_columns(data.interval.conform(right[data.index]))
-    frame = data.to_polars().join(
+    left, right = joinable(data.to_polars(), right, on)
+    frame = left.join(
         right, on, how, suffix=suffix, nulls_equal=True, coalesce=True, maintain_order="left"
     )
     return _checked(data, frame, data.key)
@@ -234,7 +236,7 @@ class Grouped:
     def filter(self, *predicates: Any, **equal_to: Any) -> Tsibble:
         """Keep rows by conditions computed within each group."""
         data, by = self._with_time_groups()
-        keep = condition(data.columns, predicates, equal_to).alias("(keep)")
+        keep = condition(data.to_polars().schema, predicates, equal_to).alias("(keep)")
         return data.with_frame(evaluate(data, [keep], by).filter("(keep)").drop("(keep)"))
 
     def _with_time_groups(self) -> tuple[Tsibble, tuple[str, ...]]:
@@ -244,9 +246,11 @@ class Grouped:
 
 
 def condition(
-    columns: Sequence[str], predicates: Iterable[Any], equal_to: Mapping[str, Any]
+    schema: Mapping[str, pl.DataType], predicates: Iterable[Any], equal_to: Mapping[str, Any]
 ) -> pl.Expr:
     """The arguments of a `filter` as one expression. ``name=None`` matches nulls."""
-    require_columns(equal_to, columns)
-    equalities = (pl.col(name).eq_missing(value) for name, value in equal_to.items())
+    require_columns(equal_to, schema)
+    equalities = (
+        pl.col(name).eq_missing(key_value(schema[name], value)) for name, value in equal_to.items()
+    )
     return pl.all_horizontal(pl.lit(True), *expressions(predicates, {}), *equalities)

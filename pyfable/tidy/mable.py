@@ -14,7 +14,7 @@ from pyfable.compose.prepared import Prepared, PreparedFit
 from pyfable.core.arrays import Ints, ranges
 from pyfable.core.errors import OK, bad_call, require_columns, warn
 from pyfable.core.formula import Node
-from pyfable.tidy import accuracy, forecasting, plotting, summaries
+from pyfable.tidy import accuracy, forecasting, plotting, reconciling, summaries
 from pyfable.tidy.frame_verbs import condition
 from pyfable.tidy.future import aligned
 from pyfable.tidy.gaps import require_no_gaps
@@ -81,7 +81,7 @@ class Mable(Table):
     def filter(self, *predicates: Any, **equal_to: Any) -> Mable:
         """Keep the series whose keys and labels meet every condition."""
         frame = self.to_polars()
-        keep = frame.with_row_index("(row)").filter(condition(frame.columns, predicates, equal_to))
+        keep = frame.with_row_index("(row)").filter(condition(frame.schema, predicates, equal_to))
         return self.take(keep["(row)"].cast(pl.Int64).to_numpy())
 
     def head(self, n: int = 5) -> Mable:
@@ -160,6 +160,7 @@ class Mable(Table):
         return Mable(data, self.response_expression, models).warn_of_failures()
 
     forecast = forecasting.forecast
+    reconcile = reconciling.reconcile
     generate = forecasting.generate
     accuracy = accuracy.training_accuracy
 

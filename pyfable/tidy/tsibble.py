@@ -12,7 +12,16 @@ from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.interval import Interval
 from pyfable.core.panel import Panel
-from pyfable.tidy import correlations, features, frame_verbs, gaps, modelling, plotting, time_verbs
+from pyfable.tidy import (
+    aggregation,
+    correlations,
+    features,
+    frame_verbs,
+    gaps,
+    modelling,
+    plotting,
+    time_verbs,
+)
 from pyfable.tidy.ingest import arrange, series_offsets, to_frame
 from pyfable.tidy.table import Shown, Table, heading, preview
 
@@ -162,6 +171,8 @@ class Tsibble(Table):
     group_by_key = frame_verbs.group_by_key
     index_by = frame_verbs.index_by
     summarise = summarize = frame_verbs.summarise
+
+    aggregate_key = aggregation.aggregate_key
 
     filter_index = time_verbs.filter_index
     new_data = time_verbs.new_data
