@@ -5,6 +5,7 @@
 statsforecast is slow, so both sides take an even sample of M3. Each side has one thread.
 """
 
+import warnings
 from datetime import date
 
 import numpy as np
@@ -66,5 +67,6 @@ def main():
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="statsforecast")
     with pf.options(threads=1):
         main()

@@ -1,7 +1,7 @@
 """Automatic ARIMA against fable and forecast on a sample of M3: ``python -m parity.m3_arima``.
 
 The default is the 600 series that were kept out of development; ``development`` runs the other
-120. R's first run takes about half an hour, and its answers are kept.
+120. R's first run takes about fifteen minutes, and its answers are kept.
 """
 
 import sys

@@ -123,6 +123,14 @@ def test_a_series_without_two_values_in_a_row_is_fitted():
     assert abs(fit.forecast(h=1)[".mean"].item() - values[-2]) < 1
 
 
+def test_a_season_that_is_never_observed_is_not_differenced():
+    values = wave(7, 140)
+    values[5::7] = values[6::7] = NULL
+    upper = bounds(series(values, "1d"), pf.ARIMA(), 7)[2]
+    assert upper.max() < 320
+    assert c.auto_arima(c.ts(values, frequency=7)).forecast(7).upper.values.max() < 320
+
+
 def test_a_missing_regressor_does_not_sway_the_unit_root_test():
     data = with_price(price=pl.when(pl.col("t") > 20).then("price"))
     assert ",0," in label(data, pf.ARIMA("y ~ price"))
@@ -152,6 +160,12 @@ def test_a_hundred_thousand_days_keep_their_weekly_wave():
     fit = data.model(m=pf.ARIMA())
     assert "[7]" in fit["m"].item()
     assert_allclose(fit.forecast(h=7)[".mean"], values[-7:], atol=3)
+
+
+def test_aicc_does_not_reward_more_coefficients_than_observations():
+    data = keyed({str(seed): 9 + walk(6, seed) for seed in range(40)})
+    fit = data.model(pf.ARIMA(d=0))
+    assert fit.tidy().group_by("k").len()["len"].max() <= 3
 
 
 def test_given_orders_survive_a_conditional_fit_that_is_not_stationary():

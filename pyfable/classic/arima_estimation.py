@@ -150,7 +150,7 @@ def Arima(
         asked = (tuple(order), seasonal, include_drift, include_constant, lambda_, options)
         if asked != ((0, 0, 0), (0, 0, 0), False, None, None, {}):
             raise bad_call("With `model`, give only the series and its regressors.")
-        return _apply(model, x, xreg)
+        return replace(_apply(model, x, xreg), biasadj=biasadj or model.biasadj)
     orders, power = _orders(x, order, seasonal), resolve_lambda(lambda_, x)
     differences = sum(orders[4:6])
     for name, switch in (("include_mean", include_mean), ("include_drift", include_drift)):
@@ -210,7 +210,10 @@ def plan_of(
     transform_pars: bool = True,
     n_cond: int = 0,
     optim_control: Mapping[str, float] | None = None,
+    **unknown: Any,
 ) -> Plan:
+    if unknown:
+        raise bad_call(f"ARIMA has no argument {listing(unknown)} here.")
     p, q, P, Q = widths
     plan = Plan(period, (p, q, P, Q), like_forecast=True, approximation=NEVER)
     control = {"maxit": plan.iterations, "reltol": plan.tolerance, **(optim_control or {})}

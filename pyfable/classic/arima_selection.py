@@ -18,7 +18,7 @@ from pyfable.core.panel import Panel
 from pyfable.kernels.arima.plan import ALWAYS, CRITERIA, EXHAUSTIVE, GREEDY, NEVER
 from pyfable.kernels.arima.search import STOPPED_EARLY
 from pyfable.models.arima.candidates import candidates_of
-from pyfable.models.arima.differences import screen, survives
+from pyfable.models.arima.differences import has_every_season, screen, survives
 from pyfable.models.arima.fit import ArimaFit
 from pyfable.models.arima.task import (
     MAX_DIFFERENCES,
@@ -31,6 +31,8 @@ from pyfable.models.arima.task import (
 from pyfable.stats.series import difference, drop_missing
 from pyfable.stats.unitroot import Test, forecast_differences, ordinary_test
 from pyfable.stats.unitroot import seasonal_test as seasonal_test_named
+
+_SWITCHES = ("stationary", "seasonal", "stepwise", "trace", "allowdrift", "allowmean", "biasadj")
 
 
 @records_call
@@ -66,6 +68,8 @@ def auto_arima(
     allowmean: bool = True,
     lambda_: Lambda = None,
     biasadj: bool = False,
+    parallel: bool = False,
+    num_cores: int | None = None,
     **options: Any,
 ) -> ArimaModel:
     """Choose and fit an ARIMA model, by the search of Hyndman and Khandakar (2008).
@@ -89,6 +93,8 @@ def auto_arima(
         12; and in that case, use only the last `truncate` rows.
     xreg, method, lambda_, biasadj
         As in `Arima`.
+    parallel, num_cores
+        Accepted so that R's calls run. They change no result, and one search needs no second core.
     **options
         `transform_pars`, `n_cond` and `optim_control`, as in `arima`.
 
@@ -101,9 +107,9 @@ def auto_arima(
     >>> auto_arima(pf.datasets.air_passengers()).method
     'ARIMA(2,1,1)(0,1,0)[12]'
     """
-    for name, switch in locals().items():
-        if name in ("stationary", "seasonal", "stepwise", "trace", "allowdrift", "allowmean"):
-            one_of(name, switch, (True, False))
+    switches = (stationary, seasonal, stepwise, trace, allowdrift, allowmean, biasadj)
+    for name, switch in zip(_SWITCHES, switches, strict=True):
+        one_of(name, switch, (True, False))
     x = as_observed(y)
     power, period = resolve_lambda(lambda_, x), x.period if seasonal else 1
     values, regressors = transformed(x, power).values, training_regressors(xreg, len(x))
@@ -144,7 +150,7 @@ def auto_arima(
         start=_start((start_p, start_q, start_P, start_Q), len(z[0])),
         walk=GREEDY if stepwise else EXHAUSTIVE,
         most_models=whole_number("nmodels", nmodels, most=10**9),
-        criterion=CRITERIA.index(match_arg("ic", ic, CRITERIA) if ic != "aic" else ic),
+        criterion=CRITERIA.index(match_arg("ic", ic, CRITERIA)),
         approximation=ALWAYS if approximation and method is None else NEVER,
         trace=bool(trace),
     )
@@ -198,10 +204,11 @@ def _given(name: str, differences: int | None, ruled_out: bool) -> int | None:
 
 
 def _loses_something(errors: Panel, x: Regressors, d: int, D: int, period: int) -> bool:
-    """Whether these differences flatten a regressor, or leave no observation."""
+    """Whether these differences flatten a regressor, or leave a season or all unknown."""
     left = difference(difference(errors, period, D), 1, d).values
     flattened = survives(x, 0, 0, period) & ~survives(x, d, D, period)
-    return bool(flattened.any() or np.isnan(left).all())
+    unseen = D > 0 and not has_every_season(errors, period)[0]
+    return bool(flattened.any() or np.isnan(left).all() or unseen)
 
 
 def _highest(asked: tuple[int, ...], observed: int, period: int) -> tuple[int, int, int, int]:

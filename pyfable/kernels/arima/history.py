@@ -14,6 +14,7 @@ from pyfable.kernels.arima.regression import difference, fill_constant
 from pyfable.kernels.arima.workspace import (
     Order,
     Workspace,
+    arma_count,
     degrees,
     every,
     get,
@@ -37,7 +38,7 @@ def _order(orders: Ints, i: int) -> Order:
 def _loaded(order: Order, coefficients: Floats, rows: int, with_covariance: bool) -> Workspace:
     """A workspace with one model's coefficients in every lane."""
     space = workspace_for(order, 0, rows, with_covariance)
-    for j in range(coefficients.size):
+    for j in range(arma_count(order)):
         put(space.cells, j, every(coefficients[j]))
     return space
 

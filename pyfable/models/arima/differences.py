@@ -39,6 +39,16 @@ def survives(x: Regressors, d: int, D: int, period: int) -> Bools:
     return varies
 
 
+def has_every_season(y: Panel, period: int) -> Bools:
+    """Seasonal differences know nothing of a season that was never observed."""
+    missing = np.isnan(y.values)
+    if not missing.any():
+        return np.ones(len(y), np.bool_)
+    rows = np.flatnonzero(~missing)
+    seen = np.unique(y.series_at(rows) * period + rows % period)
+    return np.bincount(seen // period, minlength=len(y)) == period
+
+
 def choose_differences(
     errors: Panel,
     x: Regressors,
@@ -64,6 +74,7 @@ def choose_differences(
     seasonal = np.full(len(errors), choices[0])
     if len(choices) > 1:
         usable = allowed([(0, D) for D in choices], everyone)
+        usable[:, 1:] &= has_every_season(errors, period)[:, None]
         sample = _testable(errors, max(2 * period, _SHORT_RUN))
         seasonal = feasts_differences(sample, tests[1], choices, period, usable)
 
