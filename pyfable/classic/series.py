@@ -10,17 +10,14 @@ import polars as pl
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike
 
+from pyfable.classic import series_text
 from pyfable.classic.containers import (
     Named,
-    format_argument,
-    format_matrix,
-    format_vector,
     position_of,
 )
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number, format_numbers, format_table
 
 if TYPE_CHECKING:
     from pyfable.tidy.tsibble import Tsibble
@@ -32,7 +29,6 @@ Series: TypeAlias = "Ts | ArrayLike | pl.Series | pl.DataFrame | Tsibble"
 # Times closer than this share of a step are the same time (R's ts.eps).
 TIME_TOLERANCE = 1e-5
 MOST_VALUES = 100_000_000
-MOST_PRINTED = 10_000
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 QUARTERS = ("Qtr1", "Qtr2", "Qtr3", "Qtr4")
 
@@ -221,53 +217,8 @@ class Ts(NDArrayOperatorsMixin):
         cycle, season = divmod(round(steps), self.period)
         return cycle, season + 1
 
-    @property
-    def _has_calendar(self) -> bool:
-        return self.frequency in (4, 12) and isinstance(self.start, tuple)
-
-    def time_labels(self, least_decimals: int = 0) -> list[str]:
-        """Row names as R gives them: ``Jan 2016``, ``2016 Q1`` or the time as a number."""
-        if self._has_calendar:
-            steps = round(self.first * self.frequency) + np.arange(len(self))
-            years = _padded(format_numbers(steps // self.period))
-            return [
-                f"{MONTHS[season]} {year}" if self.frequency == 12 else f"{year} Q{season + 1}"
-                for year, season in zip(years, self.seasons, strict=True)
-            ]
-        labels = format_numbers(self.times)
-        if len(labels[0].partition(".")[2]) < least_decimals:
-            labels = [f"{time:.{least_decimals}f}" for time in self.times]
-        return _padded(labels)
-
-    def __repr__(self) -> str:
-        shown = self[: max(MOST_PRINTED * len(self) // self.values.size, 1)]
-        if self.names is not None:
-            body = format_matrix(shown.values, shown.time_labels(), self.names)
-        elif self._has_calendar:
-            body = shown._calendar()
-        else:
-            body = format_vector(format_numbers(shown.values))
-        if len(shown) < len(self):
-            body += f"\n [ {len(self) - len(shown):,} more times are not shown ]"
-        if self._has_calendar:
-            return body
-        if self.frequency == 1:
-            start, end = format_number(self.first), format_number(self.last)
-        else:
-            start, end = format_argument(self.start), format_argument(self.end)
-        frequency = format_argument(self.frequency)
-        return f"Time Series:\nStart = {start} \nEnd = {end} \nFrequency = {frequency} \n{body}"
-
-    def _calendar(self) -> str:
-        cells, period = _padded(format_numbers(self.values)), self.period
-        year, blank = divmod(round(self.first * period), period)
-        headings = self.season_names
-        if blank + len(cells) <= period:
-            headings, period = headings[blank : blank + len(cells)], len(cells)
-        else:
-            cells = [""] * blank + cells + [""] * (-(blank + len(cells)) % period)
-        years = [str(year + row) for row in range(len(cells) // period)]
-        return format_table(((name, cells[at::period]) for at, name in enumerate(headings)), years)
+    time_labels = series_text.time_labels
+    __repr__ = series_text.format_series
 
 
 _ARRAY_ATTRIBUTES = frozenset(
@@ -286,11 +237,6 @@ _ARRAY_ATTRIBUTES = frozenset(
         "tolist",
     ]
 )
-
-
-def _padded(cells: list[str]) -> list[str]:
-    width = max(map(len, cells))
-    return [cell.rjust(width) for cell in cells]
 
 
 def offsets_on_shared_grid(series: Sequence[Ts]) -> list[int]:
