@@ -66,7 +66,9 @@ class Normal(Distribution):
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         scores = [NormalDist().inv_cdf(p) for p in probabilities]
-        return self.mu + np.multiply.outer(scores, np.sqrt(self.sigma2))
+        quantiles = np.multiply.outer(scores, np.sqrt(self.sigma2))
+        quantiles += self.mu
+        return quantiles
 
 
 class Monotone(Protocol):
@@ -205,13 +207,19 @@ class Gathered(Distribution):
             start += part.size
         return Gathered(tuple(parts) or self.parts, cells)
 
+    def _gather(self, values: Callable[[Distribution], Floats], count: int = 1) -> Floats:
+        flat = [values(part).reshape(count, part.size) for part in self.parts]
+        joined = flat[0] if len(flat) == 1 else np.concatenate(flat, axis=1)
+        # A fable of one model has every cell in order, and is often too large to copy lightly.
+        if np.array_equal(self.cells, np.arange(joined.shape[1])):
+            return joined
+        return joined.take(self.cells, axis=1)
+
     def mean(self) -> Floats:
-        return np.concatenate([part.mean().ravel() for part in self.parts])[self.cells]
+        return self._gather(lambda part: part.mean())[0]
 
     def variance(self) -> Floats:
-        return np.concatenate([part.variance().ravel() for part in self.parts])[self.cells]
+        return self._gather(lambda part: part.variance())[0]
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        count = len(probabilities)
-        flat = [part.quantiles(probabilities).reshape(count, -1) for part in self.parts]
-        return np.concatenate(flat, axis=1).take(self.cells, axis=1)
+        return self._gather(lambda part: part.quantiles(probabilities), len(probabilities))

@@ -14,7 +14,7 @@ from pyfable.compose.prepared import Prepared, PreparedFit
 from pyfable.core.arrays import Ints, ranges
 from pyfable.core.errors import OK, bad_call, require_columns, warn
 from pyfable.core.formula import Node
-from pyfable.tidy import accuracy, forecasting, plotting, reconciling, summaries
+from pyfable.tidy import accuracy, forecasting, plotting, reconciling, saved, streaming, summaries
 from pyfable.tidy.frame_verbs import condition
 from pyfable.tidy.future import aligned
 from pyfable.tidy.gaps import require_no_gaps
@@ -161,6 +161,8 @@ class Mable(Table):
 
     forecast = forecasting.forecast
     reconcile = reconciling.reconcile
+    save = saved.save
+    stream = update = streaming.stream
     generate = forecasting.generate
     accuracy = accuracy.training_accuracy
 
