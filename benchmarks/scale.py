@@ -28,9 +28,8 @@ def measure(count, length):
     seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     target = TARGET if (count, length) == SIZES[-1] else ""
-    print(
-        f"| {count:,} | {length} | {seconds:.1f} s | {peak:.2f} GB | {table['.mean'].null_count()} | {target} |"
-    )
+    nulls = table[".mean"].null_count()
+    print(f"| {count:,} | {length} | {seconds:.1f} s | {peak:.2f} GB | {nulls} | {target} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Threads, progress, imports and the kernel cache."""
 
+import multiprocessing
+import os
 import subprocess
 import sys
 import threading
@@ -12,7 +14,11 @@ from click.testing import CliRunner
 import pyfable as pf
 from pyfable.cli import main
 from pyfable.core import runner
+from pyfable.core.context import Context
+from pyfable.core.panel import Panel
 from pyfable.kernels import jit
+from pyfable.models.ets.spec import Ets
+from tests.recipes import quarterly_series
 
 
 def run_python(code):
@@ -77,3 +83,18 @@ def test_the_demo(tmp_path):
     assert result.exit_code == 0, result.output
     assert "MASE" in result.output
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threaded_fits_work_after_a_fork():
+    def fit():
+        return Ets().fit(Panel.of([quarterly_series()] * 60), Context(period=4))
+
+    expected = fit().sigma2
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(not np.array_equal(fit().sigma2, expected))
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
