@@ -28,8 +28,7 @@ NESTED = [np.arange(3) < depth for depth in range(4)]
 @pytest.mark.parametrize("levels", [CROSSED, NESTED], ids=["crossed", "nested"])
 @pytest.mark.parametrize("rank", [0, 7])
 @pytest.mark.parametrize("seed", range(3))
-def test_projection_is_generalised_least_squares(levels, rank, seed, monkeypatch):
-    monkeypatch.setattr(projection, "SLOPES_AT_ONCE", 1000)
+def test_projection_is_generalised_least_squares(levels, rank, seed):
     rng = np.random.default_rng(seed)
     codes = structure(rng, levels)
     leaves, count = codes[(codes != AGGREGATED).all(axis=1)], len(codes)
@@ -37,7 +36,7 @@ def test_projection_is_generalised_least_squares(levels, rank, seed, monkeypatch
     covariance = Covariance(rng.lognormal(0, 2, count), rng.normal(size=(count, rank)))
     w = np.diag(covariance.diagonal) + covariance.factor @ covariance.factor.T
     m = s @ np.linalg.solve(s.T @ np.linalg.solve(w, s), np.linalg.solve(w, s).T)
-    means, variances = rng.normal(size=(count, 5)), rng.lognormal(0, 1, (count, 5))
+    means, variances = rng.normal(size=(count, 15)), rng.lognormal(0, 1, (count, 15))
     scales = np.sqrt(variances.T / np.diag(w))
 
     ours = projection.Projection(Hierarchy.of(codes), covariance)

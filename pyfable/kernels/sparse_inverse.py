@@ -5,14 +5,17 @@ entries of K^-1 (C diag(v) C') K^-1, which is minus the derivative of K^-1 along
 
 The lower triangle is stored by column: column ``j`` has the entries from ``starts[j]`` up to
 ``starts[j + 1]``, in ascending `rows`, the diagonal first. `values` has a number for each entry,
-and `slopes` a row of derivatives. Column ``i`` of C has ones, all of one sign, in the ascending
-rows ``members[bounds[i]:bounds[i + 1]]``.
+and `slopes` a row of `WIDTH` derivatives. Column ``i`` of C has ones, all of one sign, in the
+ascending rows ``members[bounds[i]:bounds[i + 1]]``.
 """
 
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.kernels.jit import hot, kernel
+from pyfable.kernels.jit import inlined, kernel
+from pyfable.kernels.lanes import Lanes, broadcast, load, store
+
+WIDTH = 12
 
 
 @kernel
@@ -42,15 +45,24 @@ def trace_pattern(row_starts: Ints, columns: Ints, cursors: Ints, rows: Ints, mo
     return total
 
 
-@hot
+@inlined
+def _row(array: Floats, at: int) -> Lanes:
+    return load(array, at * WIDTH, WIDTH)
+
+
+@inlined
+def _add(array: Floats, at: int, change: Lanes) -> None:
+    store(array, at * WIDTH, _row(array, at) + change)
+
+
+@inlined
 def _seek(rows: Ints, at: int, stop: int, row: int) -> int:
-    """The entry in `row`, which is known to lie from `at` up to `stop`, and is often the first."""
+    """The entry in `row`, which is known to lie from `at` up to `stop`, and mostly near `at`."""
     while rows[at] != row:
-        middle = (at + 1 + stop) // 2
-        if rows[middle] <= row:
-            at = middle
-        else:
-            at, stop = at + 1, middle
+        stride = 1
+        while at + 2 * stride < stop and rows[at + 2 * stride] <= row:
+            stride *= 2
+        at += stride
     return at
 
 
@@ -72,30 +84,24 @@ def assemble(
             for b in range(a, bounds[i + 1]):
                 at = _seek(rows, at + 1, stop, members[b])
                 values[at] += weights[i]
-                for k in range(slopes.shape[1]):
-                    slopes[at, k] += directions[i, k]
+                _add(slopes, at, _row(directions, i))
 
 
 @kernel
 def factorise(starts: Ints, rows: Ints, values: Floats, slopes: Floats) -> None:
     """Overwrite K with D on the diagonal and L below it."""
-    count = slopes.shape[1]
-    ratio_slope = np.empty(count)
     for j in range(starts.size - 1):
         pivot, end = starts[j], starts[j + 1]
         for a in range(pivot + 1, end):
             ratio = values[a] / values[pivot]
-            for k in range(count):
-                ratio_slope[k] = (slopes[a, k] - ratio * slopes[pivot, k]) / values[pivot]
+            ratio_slope = (_row(slopes, a) - ratio * _row(slopes, pivot)) / values[pivot]
             at, stop = starts[rows[a]] - 1, starts[rows[a] + 1]
             for b in range(a, end):
-                at, value = _seek(rows, at + 1, stop, rows[b]), values[b]
-                values[at] -= ratio * value
-                for k in range(count):
-                    slopes[at, k] -= ratio_slope[k] * value + ratio * slopes[b, k]
+                at = _seek(rows, at + 1, stop, rows[b])
+                values[at] -= ratio * values[b]
+                _add(slopes, at, -(ratio_slope * values[b] + ratio * _row(slopes, b)))
             values[a] = ratio
-            for k in range(count):
-                slopes[a, k] = ratio_slope[k]
+            store(slopes, a * WIDTH, ratio_slope)
 
 
 @kernel
@@ -108,36 +114,32 @@ def invert(starts: Ints, rows: Ints, values: Floats, slopes: Floats) -> None:
         Z[i, j] = -sum(Z[i, r] L[r, j])
         Z[j, j] = 1 / D[j] - sum(Z[r, j] L[r, j])
     """
-    size, count = starts.size - 1, slopes.shape[1]
-    column, column_slopes = np.empty(size), np.empty((size, count))
+    size = starts.size - 1
+    sums, sum_slopes = np.zeros(size), np.zeros((size, WIDTH))
     for j in range(size - 1, -1, -1):
         pivot, end = starts[j], starts[j + 1]
-        for place in range(end - pivot):
-            column[place] = 0.0
-            for k in range(count):
-                column_slopes[place, k] = 0.0
+        diagonal = 1 / values[pivot]
+        diagonal_slope = -_row(slopes, pivot) * diagonal * diagonal
         for a in range(pivot + 1, end):
-            at, stop = starts[rows[a]] - 1, starts[rows[a] + 1]
-            for b in range(a, end):
+            # Z is symmetric, so an entry below its diagonal serves the sums of both its rows.
+            row, factor, factor_slope = rows[a], values[a], _row(slopes, a)
+            at, stop = starts[row], starts[row + 1]
+            total = sums[row] + values[at] * factor
+            slope = _row(sum_slopes, row) + _row(slopes, at) * factor + values[at] * factor_slope
+            for b in range(a + 1, end):
                 at = _seek(rows, at + 1, stop, rows[b])
-                known, of_b = values[at], values[b]
-                # The diagonal entry stands for one term, and the others for two.
-                mirrored, of_a = (known, values[a]) if b > a else (0.0, 0.0)
-                column[a - pivot] -= known * of_b
-                column[b - pivot] -= known * of_a
-                for k in range(count):
-                    column_slopes[a - pivot, k] -= slopes[at, k] * of_b + known * slopes[b, k]
-                    column_slopes[b - pivot, k] -= slopes[at, k] * of_a + mirrored * slopes[a, k]
-        values[pivot] = 1 / values[pivot]
-        for k in range(count):
-            slopes[pivot, k] = -slopes[pivot, k] * values[pivot] * values[pivot]
-        for a in range(pivot + 1, end):
-            found = column[a - pivot]
-            values[pivot] -= found * values[a]
-            for k in range(count):
-                slopes[pivot, k] -= column_slopes[a - pivot, k] * values[a] + found * slopes[a, k]
-                slopes[a, k] = column_slopes[a - pivot, k]
-            values[a] = found
+                known, known_slope = values[at], _row(slopes, at)
+                total += known * values[b]
+                slope += known_slope * values[b] + known * _row(slopes, b)
+                sums[rows[b]] += known * factor
+                _add(sum_slopes, rows[b], known_slope * factor + known * factor_slope)
+            diagonal += total * factor
+            diagonal_slope += slope * factor + total * factor_slope
+            values[a], sums[row] = -total, 0.0
+            store(slopes, a * WIDTH, -slope)
+            store(sum_slopes, row * WIDTH, broadcast(0.0, WIDTH))
+        values[pivot] = diagonal
+        store(slopes, pivot * WIDTH, diagonal_slope)
 
 
 @kernel
@@ -158,8 +160,7 @@ def quadratic_forms(
             for b in range(a, bounds[i + 1]):
                 at, copies = _seek(rows, at + 1, stop, members[b]), 2.0 if b > a else 1.0
                 forms[i] += copies * values[at]
-                for k in range(slopes.shape[1]):
-                    form_slopes[i, k] += copies * slopes[at, k]
+                _add(form_slopes, i, copies * _row(slopes, at))
 
 
 @kernel

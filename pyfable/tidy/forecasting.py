@@ -165,13 +165,21 @@ def generate(
     *,
     times: int = 1,
     bootstrap: bool = False,
+    bootstrap_block_size: int | None = None,
     seed: int | None = None,
 ) -> Tsibble:
     """Possible futures: `times` paths for each series and model, numbered by ``.rep``, in ``.sim``.
 
     The arguments are those of `forecast`, but each call differs unless it has a `seed`.
+    For `STL` fits, the paths cover the data's own periods, with the remainder resampled in blocks
+    of `bootstrap_block_size`.
     """
     data, seed = mable.data, secrets.randbits(63) if seed is None else seed
+    forecasts = any(column.model.model.forecasts for column in mable.models.values())
+    if bootstrap_block_size is not None or not forecasts:
+        from pyfable.tidy.resampling import bootstrapped_series
+
+        return bootstrapped_series(mable, h, new_data, times, bootstrap_block_size, seed)
     asked, horizon = _horizon(mable, h, new_data, times, bootstrap, seed)
     times = horizon.times
     refuse_too_many_rows(

@@ -16,11 +16,10 @@ from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Floats, offsets_from
 from pyfable.core.errors import bad_call
 from pyfable.kernels import sparse_inverse
+from pyfable.kernels.sparse_inverse import WIDTH
 
-MAX_ENTRIES = 30_000_000
-MAX_OPERATIONS = 5e10
-# Derivatives that are held at once: 256 MB.
-SLOPES_AT_ONCE = 32_000_000
+MAX_ENTRIES = 20_000_000  # 2 GB, with their derivatives
+MAX_OPERATIONS = 2e10
 
 
 class DiagonalProjection:
@@ -37,7 +36,7 @@ class DiagonalProjection:
         by_series.sort_indices()
         self._incidence = by_series.indptr.astype(np.int64), by_series.indices.astype(np.int64)
         self._pattern = self._trace()
-        self._factors, _ = self._factorise(np.empty((weights.size, 0)))
+        self._factors, _ = self._factorise(np.zeros((weights.size, WIDTH)))
 
     def _trace(self) -> tuple[np.ndarray, np.ndarray]:
         overlaps = (self.constraints @ self.constraints.T).tocsr()
@@ -57,7 +56,7 @@ class DiagonalProjection:
 
     def _factorise(self, directions: Floats) -> tuple[Floats, Floats]:
         entries = self._pattern[1].size
-        numbers = np.zeros(entries), np.zeros((entries, directions.shape[1]))
+        numbers = np.zeros(entries), np.zeros((entries, WIDTH))
         sparse_inverse.assemble(
             *self._pattern, *self._incidence, self.weights, directions, *numbers
         )
@@ -83,9 +82,9 @@ class DiagonalProjection:
         along v, that is ``v (1 - 2 w q) - w^2 dq``.
         """
         result, weights = np.empty_like(base), self.weights[:, None]
-        width = max(SLOPES_AT_ONCE // max(self._factors.size, 1), 1)
-        for start in range(0, base.shape[1], width):
-            given = base[:, start : start + width].copy()
+        for start in range(0, base.shape[1], WIDTH):
+            width, given = min(WIDTH, base.shape[1] - start), np.zeros((len(base), WIDTH))
+            given[:, :width] = base[:, start : start + width]
             numbers = self._factorise(given)
             sparse_inverse.invert(*self._pattern, *numbers)
             forms, slopes = np.zeros(len(base)), np.zeros_like(given)
@@ -93,7 +92,7 @@ class DiagonalProjection:
                 *self._pattern, *self._incidence, *numbers, forms, slopes
             )
             kept = given * (1 - 2 * weights * forms[:, None])
-            result[:, start : start + width] = kept - weights * (weights * slopes)
+            result[:, start : start + width] = (kept - weights * (weights * slopes))[:, :width]
         return result
 
 
