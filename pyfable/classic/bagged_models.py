@@ -119,12 +119,13 @@ def baggedModel(
     if not callable(fn):
         raise bad_call(f"`fn` must be a function such as `ets` or `auto_arima`, not {fn!r}.")
     given = bld_mbb_bootstrap(x, 100) if bootstrapped_series is None else bootstrapped_series
-    if not isinstance(given, Sequence) or {np.shape(one) for one in given} != {x.shape}:  # type: ignore[arg-type]
+    versions = [as_observed(one) for one in given] if isinstance(given, Sequence) else []
+    if {len(one) for one in versions} != {len(x)}:
         raise bad_call(
             f"`bootstrapped_series` must be a list of series, each of {len(x)} values like `y`.",
             "make it with `bld_mbb_bootstrap(y, 100)`.",
         )
-    versions = [x.like(as_observed(one).values) for one in given]
+    versions = [x.like(one.values) for one in versions]
     return BaggedModel(x, versions, [fn(one, **options) for one in versions], options)
 
 

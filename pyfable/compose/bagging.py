@@ -168,14 +168,16 @@ class BaggedFit(Fit):
         usable, own = self._usable, self.innovation_variance()
         order, count = np.argsort(~usable, axis=1, kind="stable"), np.maximum(usable.sum(axis=1), 1)
         paths = np.empty(innovations.shape)
-        for turn in range(min(times, paths.shape[2])):
+        for turn in range(min(times, np.size(paths, 2))):
             fit = self.members.take(
                 series * times + order[series, (turn + horizon.seed % times) % count]
             )
             scale = np.sqrt(fit.innovation_variance() / np.where(own > 0, own, np.inf))
-            shocks = (x[..., turn::times] * scale[:, None, None] for x in (innovations, extra))
+            shocks, more = (
+                x[..., turn::times] * scale[:, None, None] for x in (innovations, extra)
+            )
             turn_of = replace(horizon, seed=horizon.seed + (turn << 96))
-            paths[..., turn::times] = fit.simulate(*shocks, turn_of)
+            paths[..., turn::times] = fit.simulate(shocks, more, turn_of)
         return paths
 
     def glance(self) -> Mapping[str, Floats]:

@@ -3,7 +3,7 @@
 The method is that of Bergmeir, Hyndman and Benítez (2016).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from pyfable.stats.series import drop_missing
 from pyfable.stats.stl import Season, Smoother, Stl
 
 LEAST_POSITIVE = 1e-6
+TINY = 1e-4
 NONSEASONAL_BLOCK = 8
 
 
@@ -28,6 +29,7 @@ class Resampler:
     pool: Panel  # the remainders that were observed
     block_sizes: Ints
     transformation: Transformation
+    units: Floats  # what each series was divided by before that
 
     @classmethod
     def of(
@@ -44,13 +46,18 @@ class Resampler:
         sizes = np.where(periods > 1, 2 * periods, short).astype(np.int64)
         sizes = np.minimum(sizes if block_size is None else block_size, pool.lengths)
         smooth = np.where(np.isnan(z.values), np.nan, smooth)
-        return cls(z.with_values(smooth), pool, sizes, transformation)
+        return cls(z.with_values(smooth), pool, sizes, transformation, np.ones(len(z)))
 
     @classmethod
     def by_loess(cls, y: Panel, period: float, block_size: int | None = None) -> "Resampler":
         """After a Box-Cox transformation: STL with over two cycles, and otherwise a local trend."""
         facts = survey(y)
-        powers = np.where(facts.lowest > LEAST_POSITIVE, forecast_lambda(y, period, 0, 1), 1)
+        # The transformation subtracts one, which would round tiny values away.
+        units = np.where((facts.magnitude > 0) & (facts.magnitude < TINY), facts.magnitude, 1)
+        y = y.with_values(y.values / y.spread(units))
+        powers = np.where(
+            facts.lowest / units > LEAST_POSITIVE, forecast_lambda(y, period, 0, 1), 1
+        )
         transformation = Transformation((BoxCox(np.nan_to_num(powers, nan=1)),))
         z = y.with_values(transformation.shaped(y.spread).forward(y.values))
         seasonal, smooth = np.zeros(len(y), np.bool_), np.full(y.values.size, np.nan)
@@ -58,7 +65,8 @@ class Resampler:
             parts = Stl((Season(period, Smoother(np.inf)),), over_two_cycles=True).decompose(z)
             seasonal, smooth = parts.has_season[:, 0], parts.trend + parts.seasons[0]
         local_trends(z.values, facts.first[~seasonal], facts.stop[~seasonal], smooth)
-        return cls.of(z, smooth, np.where(seasonal, period, 1), block_size, transformation)
+        periods = np.where(seasonal, period, 1)
+        return replace(cls.of(z, smooth, periods, block_size, transformation), units=units)
 
     def draw(self, seeds: Ints, times: int) -> Floats:
         """A row for each version, laid out like the data."""
@@ -69,4 +77,4 @@ class Resampler:
 
     def with_remainders(self, remainders: Floats) -> Floats:
         back = self.transformation.shaped(self.smooth.spread)
-        return back.inverse(self.smooth.values + remainders)
+        return back.inverse(self.smooth.values + remainders) * self.smooth.spread(self.units)

@@ -218,7 +218,7 @@ class DecomposedFit(Fit):
         total = np.zeros(innovations.shape)
         for number, (part, used) in enumerate(zip(self.parts, self.used.T, strict=True)):
             series = np.flatnonzero(used)
-            own = replace(horizon, seed=horizon.seed + (number << 64), times=total.shape[2])
+            own = replace(horizon, seed=horizon.seed + (number << 64), times=np.size(total, 2))
             if series.size:
                 total[series] += Paths(part, own).take(series).paths(0, series.size)
         return total

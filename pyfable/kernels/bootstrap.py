@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, Ints
-from pyfable.kernels.jit import hot, kernel
+from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.kernels.jit import hot, kernel, routine
 from pyfable.kernels.stretches import bridge_gaps
 
 NEIGHBOURS = 6
+LEAST_BUDGET = 200
+MARGIN = 0.005
 
 
 @kernel
@@ -46,23 +48,41 @@ def _local_line(y: Floats, at: float) -> tuple[float, float]:
     return (values - slope * times) / total, slope
 
 
+@routine
+def _vertices(n: int) -> Bools:
+    """Where R's ``loess`` fits lines: it halves the series level by level, within a budget."""
+    marked, cells = np.zeros(n, np.bool_), np.empty((max(LEAST_BUDGET, n), 2), np.int64)
+    cells[0, 0], cells[0, 1], count, cell = 0, n - 1, 1, 0
+    while cell < count and count + 2 <= len(cells):
+        low, high, cell = cells[cell, 0], cells[cell, 1], cell + 1
+        if low < high:
+            middle = (low + high) // 2
+            cells[count, 0], cells[count, 1] = low, middle
+            cells[count + 1, 0], cells[count + 1, 1] = middle + 1, high
+            marked[middle], count = True, count + 2
+    return marked
+
+
 @kernel
 def local_trends(values: Floats, starts: Ints, stops: Ints, out: Floats) -> None:
-    """Loess over six points. Like R's ``loess``, it fits lines between the observations, and
-    joins them by cubics."""
+    """Loess over six points: lines at the vertices and just beyond the ends, joined by cubics."""
     for i in range(starts.size):
-        y = values[starts[i] : stops[i]].copy()
+        y, trend = values[starts[i] : stops[i]].copy(), out[starts[i] : stops[i]]
         bridge_gaps(y)
-        margin = 0.005 * (y.size - 1)
-        for t in range(y.size):
-            out[starts[i] + t] = y[t]
-            if y.size > 2:
-                before = t - (0.5 if t else margin)
-                after = t + (0.5 if t < y.size - 1 else margin)
-                (left, left_slope), (right, right_slope) = (
-                    _local_line(y, before),
-                    _local_line(y, after),
-                )
+        if y.size < 3:
+            for t in range(y.size):
+                trend[t] = y[t]
+            continue
+        marked, margin = _vertices(y.size), MARGIN * (y.size - 1)
+        before, done = -margin, 0
+        left, left_slope = _local_line(y, before)
+        for vertex in range(y.size):
+            if not marked[vertex] and vertex < y.size - 1:
+                continue
+            after = vertex + (0.0 if marked[vertex] else margin)
+            right, right_slope = _local_line(y, after)
+            for t in range(done, vertex + 1):
                 u = (t - before) / (after - before)
                 bend = (after - before) * u * (1 - u) * ((1 - u) * left_slope - u * right_slope)
-                out[starts[i] + t] = left + (right - left) * u * u * (3 - 2 * u) + bend
+                trend[t] = left + (right - left) * u * u * (3 - 2 * u) + bend
+            before, left, left_slope, done = after, right, right_slope, vertex + 1

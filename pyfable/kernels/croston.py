@@ -99,9 +99,7 @@ def _search(
                 bounds[2, k],
             )
             places[count], count = k, count + 1
-    search = begin(
-        bounds[0, :count], bounds[1, :count], bounds[2, :count], np.int64(MOST_ITERATIONS)
-    )
+    search = begin(bounds[0, :count], bounds[1, :count], bounds[2, :count], int(MOST_ITERATIONS))
     going = count > 0
     while going:
         for j in range(search.values.size):

@@ -64,7 +64,7 @@ class Brown(Model):
         def estimate_chunk(start: int, stop: int) -> None:
             estimate(y.values, facts.first[start:stop], facts.stop[start:stop], found[start:stop])
 
-        run_in_chunks(estimate_chunk, y.lengths * SECONDS_PER_POINT, "Fitting BROWN")
+        run_in_chunks(estimate_chunk, y.lengths.astype(float) * SECONDS_PER_POINT, "Fitting BROWN")
         weights, parameters = found[:, 0], np.zeros((len(y), SEASONS + 1))
         parameters[:, ALPHA], parameters[:, BETA] = weights * (2 - weights), weights**2
         parameters[:, PHI] = 1

@@ -24,7 +24,8 @@ class SmoothingSpline:
         knots = np.pad(times[places], 3, mode="edge")
         self.basis = BSpline.design_matrix(times, knots, 3)
         self.y, observed = y[self.known], self.basis[self.known]
-        self.gram, self.moments = (observed.T @ observed).toarray(), observed.T @ self.y
+        self.gram: Floats = (observed.T @ observed).toarray()
+        self.moments = np.asarray(observed.T @ self.y)
 
         bends = BSpline(knots, np.eye(places.size + 2), 3)(times[places], nu=2)
         widths, first, change = np.diff(times[places]), bends[:-1], np.diff(bends, axis=0)

@@ -76,10 +76,8 @@ def _rows_of(data: Tsibble, new_data: Any) -> Ints:
     """The data's rows that another table names."""
     other = aligned(data, new_data, "new data")
     on = [*other.key, data.index]
-    own, named = (
-        data.to_polars().select(on),
-        other.to_polars().select(on).cast(dict(data.to_polars().select(on).schema)),
-    )
+    own = data.to_polars().select(on)
+    named = other.to_polars().select(on).cast(own.schema)
     if extra := named.join(own, on, how="anti", nulls_equal=True).height:
         raise bad_call(
             f"{extra:,} rows of the new data are not in the data that STL decomposed.",
