@@ -205,6 +205,8 @@ def test_a_bound_beyond_a_negative_powers_ceiling_is_infinite():
 def test_undefined_results_come_with_a_message():
     with pytest.warns(pf.PyfableWarning, match="intervals are not finite"):
         assert c.meanf([5], h=1).mean[0] == 5
+    with pytest.warns(pf.PyfableWarning, match="outliers"):
+        c.forecast(with_value(QUARTERS, 13, 1e9))
     with pytest.warns(pf.PyfableWarning, match="'MAPE' cannot be computed"):
         assert c.accuracy([1, 2], [0, 2])["Test set", "MAE"] == 0.5
 

@@ -231,6 +231,7 @@ CASES = [
     forecasts(quarterly, "rwf", h=6, drift=True, lag=4),
     forecasts(yearly, "rwf", parts=INTERVALS, h=4, drift=True, lambda_=0, biasadj=True),
     forecasts(quarterly, "forecast"),
+    forecasts(made(20, slope=0), "forecast", True, h=3, phi=0.9, beta=0.2),
     forecasts(made(3), "forecast", h=2),
     forecasts(weekly, "forecast", h=3),
     forecasts(made(40, 24), "forecast", h=3),

@@ -131,7 +131,13 @@ def ets(
         raise bad_call("Multiplicative errors need strictly positive data.")
     if _is_short(x, letters, damped):
         return _fit_short(x, letters, damped, given, power, biasadj)
-    return _checked(spec.fit(z.panel(), Context(period)), x, period, power, biasadj)
+    fit = _checked(spec.fit(z.panel(), Context(period)), x, period, power, biasadj)
+    unused = sum(value is not None and name not in fit.smoothing for name, value in given.items())
+    if unused and settings().match_r and (freedom := fit.nobs - len(fit.par)) > unused:
+        # R takes a degree of freedom even for a fixed parameter that the chosen model lacks.
+        sigma2 = fit.engine.sigma2 * freedom / (freedom - unused)
+        return replace(fit, engine=replace(fit.engine, sigma2=sigma2))
+    return fit
 
 
 def _parse(model: object, damped: bool | None) -> tuple[str, bool | None]:

@@ -64,12 +64,13 @@ def fit_simply(
     if free.any():
         found = [least_squares(squared_errors, row[free], values)]
         if season == "M" and filtered(found[0][None], FITTED + 1).history.min() <= 0:
-            # The level crossed zero, where the search is lost. Fast smoothing keeps it positive.
-            found.append(least_squares(squared_errors, np.full(free.sum(), 0.9), values))
+            # The level crossed zero, where the search is lost. Faster smoothing keeps it positive.
+            starts = np.outer([0.3, 0.6, 0.9], np.ones(free.sum()))
+            found += [least_squares(squared_errors, start, values) for start in starts]
         row[free] = found[squared_errors(np.array(found)).argmin()]
     plan = Ets().plan(Context())
     engine = apply_parameters(z.panel(), plan, number, in_state_space(row[None, free])[0])
-    return EtsModel(engine, x, LABELS[number], period, lambda_, biasadj, holt_beta=row[BETA])
+    return EtsModel(engine, x, LABELS[number], period, lambda_, biasadj, holt_beta=float(row[BETA]))
 
 
 def _initial_states(y: Ts, trend: str, season: str, period: int) -> Floats:

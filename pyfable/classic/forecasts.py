@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Levels = float | Sequence[float]
 
 LONGEST_HORIZON = 100_000
+WILD_SPREAD = 1000
 
 
 def horizon_of(h: int | None, x: Ts, name: str = "h") -> int:
@@ -109,7 +110,14 @@ class Forecast(Record):
             warn("Some forecasts are not finite: the model runs out of range within the horizon.")
         elif not all(np.isfinite(band).all() for band in result.bands().values()):
             warn("Some intervals are not finite: too few observations, or too long a horizon.")
+        elif lambda_ is None and result._is_wild():
+            warn(f"The spread is over {WILD_SPREAD:,} times the data's size: look for outliers.")
         return result if lambda_ is None else result.back_transformed(lambda_, biasadj, variance)
+
+    def _is_wild(self) -> bool:
+        size = np.nanmax(np.abs(self.x.values), initial=0)
+        widest = max((np.max(high - low) for low, high in self.bands().values()), default=0)
+        return bool(0 < WILD_SPREAD * size < widest / 4)
 
     def back_transformed(
         self, lambda_: float, biasadj: bool, variance: Floats | None = None
