@@ -139,6 +139,14 @@ def test_the_states_rebuild_the_fitted_values():
     assert_allclose((before["l"] + before["b"] + before["s4"])[:-1], fit.fitted)
 
 
+def test_steps_ahead_damp_as_the_model_does():
+    fit = c.ets(c.ts(GROWING), "AAN", damped=True, phi=0.8)
+    reach = np.cumsum(0.8 ** np.arange(1, 4))
+    (first_level, first_slope), (level, slope) = fit.states.values[[0, -1]]
+    assert c.fitted(fit, h=3)[2] == pytest.approx(first_level + reach[2] * first_slope)
+    assert_allclose(c.forecast(fit, h=3, simulate=True, npaths=9).mean, level + reach * slope)
+
+
 def test_simple_holt_intervals_match_simulation():
     fc = c.holt(GROWING, h=8, level=80, initial="simple", alpha=0.3, beta=0.4)
     errors = np.random.default_rng(0).normal(0, fc.model.sigma, (8, 100_000))
