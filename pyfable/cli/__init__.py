@@ -1,15 +1,30 @@
-"""The command line."""
+"""The command line. Commands import the engines when they run, so that `--help` is instant."""
 
 import click
 
 from pyfable import __version__
+from pyfable.cli.conduct import Program
 from pyfable.cli.demo import demo
+from pyfable.cli.evaluate import evaluate
+from pyfable.cli.forecast import forecast, update
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, prog_name="pyfable")
 def main() -> None:
-    """R's forecasting stack in Python."""
+    """R's forecasting stack in Python.
+
+    \b
+    Exit codes:
+      0    done
+      1    the data or a file could not be used; nothing was written
+      2    the command was mistyped
+      3    done and written, but some series failed
+      130  interrupted; nothing was written
+    """
 
 
-main.add_command(demo)
+for command in (forecast, evaluate, update, demo):
+    main.add_command(command)

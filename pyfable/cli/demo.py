@@ -20,6 +20,7 @@ def demo(plot: Path) -> None:
     import polars as pl
 
     import pyfable as pf
+    from pyfable.cli.outputs import print_table
 
     matplotlib.use("Agg")
     tourism = pf.datasets.tourism()
@@ -32,13 +33,7 @@ def demo(plot: Path) -> None:
 
     accuracy = forecasts.accuracy(tourism, by=".model", measures=["RMSE", "MAE", "MASE", "RMSSE"])
     click.echo("Accuracy on 2016 and 2017, over all series:")
-    with pl.Config(
-        float_precision=3,
-        tbl_formatting="ASCII_MARKDOWN",
-        tbl_hide_dataframe_shape=True,
-        tbl_hide_column_data_types=True,
-    ):
-        click.echo(accuracy)
+    print_table(accuracy)
 
     shown = forecasts.filter(pl.col(".model") == "ets", Region="Snowy Mountains")
     try:

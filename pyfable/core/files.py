@@ -4,8 +4,10 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_drafts: set[Path] = set()
 
 
 @contextmanager
@@ -25,18 +27,30 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     target = named.resolve()
     draft = target.with_name(f".pyfable-{secrets.token_hex(6)}{named.suffix}")
+    _drafts.add(draft)
     try:
-        if target.exists():
-            target.open("ab").close()  # renaming would get round a read-only file
-        draft.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, draft)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
+        try:
+            draft.touch(exist_ok=False)
+            if target.exists():
+                target.open("ab").close()  # renaming would get round a read-only file
+                shutil.copymode(target, draft)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         yield draft
         with draft.open("ab") as written:
             os.fsync(written.fileno())
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
+
+
+def discard_drafts() -> None:
+    """Remove every unfinished draft, for a process that is about to end abruptly."""
+    for draft in list(_drafts):
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
+    _drafts.discard(draft)

@@ -3,19 +3,31 @@
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from pyfable.core.errors import bad_call
 
-# Not the calendar module's names, which follow the locale.
+# Not the calendar module's names, which follow the locale. English, then as spreadsheets write
+# them in German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTHS = [
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
-]  # fmt: skip
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro",
+]
 _YEAR, _GAP = "(?P<year>[0-9]{4})", "[-/. ,_]*"
 _PARTS = {
     "quarter": "q(?:tr|uarter)? ?(?P<part>[0-9])",
     "week": "w(?:k|eek)? ?(?P<part>[0-9]{1,2})",
-    "month": "(?P<part>[a-z]{3,9})",
+    "month": r"(?P<part>[^\W\d_]{3,10})",
 }
 _PATTERNS = [
     ("year", _YEAR),
@@ -82,12 +94,24 @@ def read_span(text: str) -> Span:
         ) from None
 
 
+@lru_cache(maxsize=256)
+def month_number(word: str) -> int | None:
+    """The month that a name, or three or more of its first letters, stands for.
+
+    >>> month_number("Sept."), month_number("Okt"), month_number("Total")
+    (9, 10, None)
+    """
+    start = " " + word.strip().lower().removesuffix(".")
+    found = [number for number, names in enumerate(_MONTHS, 1) if start in f" {names}"]
+    return found[0] if len(start) > 3 and len(found) == 1 else None
+
+
 def span_of(unit: str, year: int, part: int | str) -> Span:
     """A year's numbered quarter, month or ISO week. A month may be named, and "Q1" is 1."""
     word = str(part).strip().lower().removesuffix(".")
-    named = [n for n, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word)]
+    named = month_number(word) if unit == "month" else None
     try:
-        number = named[0] if named and unit == "month" else int(word.removeprefix(unit[0]))
+        number = named or int(word.removeprefix(unit[0]))
         if unit == "week":
             start = date.fromisocalendar(year, number, 1)
         else:

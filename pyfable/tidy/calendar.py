@@ -77,7 +77,7 @@ def _convert(unit: str, time: pl.Series, part: pl.Series | None = None) -> pl.Se
             time.name
         )
     if not time.dtype.is_temporal():
-        time = _map_distinct(_as_text(time), lambda text: _from_text(unit, text))
+        time = _map_distinct(_as_text(time), lambda text: period_start(unit, text))
     return time.dt.date().dt.truncate(_POLARS_UNITS[unit])
 
 
@@ -97,7 +97,8 @@ def _from_parts(unit: str, year: str, part: str) -> date:
     return span_of(unit, int(year), part).start.date()
 
 
-def _from_text(unit: str, text: str) -> date:
+def period_start(unit: str, text: str) -> date:
+    """The first day of text that is known to name a month, a quarter or a week."""
     year, _, number = text.strip().replace("/", "-").replace(" ", "-").partition("-")
     if not number and len(year) in (5, 6):
         year, number = year[:4], year[4:]

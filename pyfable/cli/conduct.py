@@ -1,0 +1,109 @@
+"""How every command behaves: errors and warnings as plain messages, exit codes, Ctrl-C."""
+
+import contextlib
+import errno
+import io
+import os
+import re
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+from pyfable.core.errors import PyfableWarning
+from pyfable.core.files import discard_drafts
+from pyfable.core.options import options
+
+SOME_FAILED = 3
+
+# The library's advice, in the words of the command line.
+_ADVICE = {
+    "list them with `.scan_gaps()`, or insert them with `.fill_gaps()`": (
+        "pass `--gaps zero` if no row means that nothing was sold, or `--gaps missing` if the "
+        "value is unknown"
+    ),
+    "`.failures()` lists them.": "`--failures FILE` lists them.",
+    "`.accuracy()` compares": "The table compares",
+    " to `tsibble()`": "",
+    "combine them with polars' `.group_by().agg()`": "add them up in the file",
+}
+
+
+class Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a key may hold more than the locale can
+                stream.reconfigure(errors="backslashreplace")
+
+        def in_own_words(message: object) -> str:
+            return _reworded(str(message), self.commands.get(ctx.invoked_subcommand or ""))
+
+        with warnings.catch_warnings(), _stopping_at_once():
+            warnings.simplefilter("always", PyfableWarning)
+            warnings.showwarning = lambda text, *_, **__: say(f"Warning: {in_own_words(text)}")
+            try:
+                return super().invoke(ctx)
+            except (ValueError, ImportError) as error:
+                raise click.ClickException(in_own_words(error)) from None
+            except MemoryError:
+                raise click.ClickException("Out of memory; split the file by key.") from None
+            except OSError as error:
+                if error.errno == errno.EPIPE:  # as under `| head`, which click ends quietly
+                    raise
+                named = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+                raise click.ClickException(named) from None
+            except KeyboardInterrupt:  # polars raises its own
+                _stop(signal.SIGINT)
+
+
+def say(message: str) -> None:
+    """Everything but results goes to standard error."""
+    click.echo(message, err=True)
+
+
+def reporter(quiet: bool, threads: int | None) -> Callable[[str], None]:
+    """Apply `--quiet` and `--threads` to this command; return its way to report progress."""
+    settings = options(threads=threads, progress=False if quiet else None)
+    click.get_current_context().with_resource(settings)
+    return (lambda _: None) if quiet else say
+
+
+def _reworded(message: str, command: click.Command | None) -> str:
+    flags = {flag for parameter in (command.params if command else ()) for flag in parameter.opts}
+
+    def as_flag(match: re.Match[str]) -> str:
+        flag = "--" + match[1].replace("_", "-")
+        if flag not in flags:
+            return match[0]
+        value = "" if match[2] in (None, "True") else re.sub(r'^\[|\]$|(?<=,) |"', "", match[2])
+        is_plain = re.fullmatch(r"[\w.,]*", value)
+        quoted = value if is_plain else "'" + value.replace("'", "'\\''") + "'"
+        return f"`{f'{flag} {quoted}'.strip()}`"
+
+    for advice, own in _ADVICE.items():
+        message = message.replace(advice, own)
+    return re.sub(r"`([a-z_]+)(?:=([^`]*))?`", as_flag, message)
+
+
+def _stop(number: int, *_: object) -> None:
+    """An exception would be swallowed by the compiler's callbacks, or wait for the threads."""
+    discard_drafts()
+    with contextlib.suppress(OSError):
+        os.write(2, b"\nInterrupted.\n")
+    os._exit(128 + number)
+
+
+@contextlib.contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()
+    wanted = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = {n: signal.signal(n, _stop) for n in wanted if signal.getsignal(n) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
