@@ -1,6 +1,6 @@
 """Every script in vignettes/ runs to its end, without a warning, and its figures can be drawn."""
 
-import runpy
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -17,7 +17,12 @@ def test_there_are_vignettes():
 @pytest.mark.parametrize("script", VIGNETTES, ids=lambda script: script.stem)
 def test_vignette_runs(script, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(script), run_name="__main__")
+    variables, lines_before = {"__name__": "__main__", "__file__": str(script)}, 0
+    for cell in re.split(r"(?m)^(?=# %%)", script.read_text("utf-8")):
+        exec(compile("\n" * lines_before + cell, script, "exec"), variables)
+        lines_before += cell.count("\n")
+        # As in a notebook, a cell's figures are drawn and closed when it ends.
+        for number in plt.get_fignums():
+            plt.figure(number).draw_without_rendering()
+        plt.close("all")
     assert capsys.readouterr().out
-    for number in plt.get_fignums():
-        plt.figure(number).draw_without_rendering()
