@@ -8,7 +8,6 @@
 
 # %%
 # R: library(tsutils); library(forecast); library(smooth)
-import matplotlib.pyplot as plt
 import numpy as np
 
 import pyfable as pf
@@ -93,7 +92,6 @@ print(decomposition.irregular)
 mmm_errors = data - decomposition.trend * decomposition.season
 # R: decomposition$irregular - mmm_errors
 print(decomposition.irregular - mmm_errors)
-plt.close("all")
 
 # %% [markdown]
 # ## A series with only a level
@@ -188,7 +186,6 @@ print(es(medium_noise, model="ANN", initial=medium_noise[0], h=h, holdout=True).
 print(es(medium_noise, model="ANN", h=h, holdout=True).accuracy)
 # R: es(medium_noise, model = "ANN", persistence = 1, h = h, holdout = TRUE)$accuracy
 print(es(medium_noise, model="ANN", persistence=1, h=h, holdout=True).accuracy)
-plt.close("all")
 
 # %% [markdown]
 # ## Adding a trend, then a season
