@@ -19,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
 
 # Arguments for the models that cannot be called with a column's name alone.
 EXAMPLES = {
+    "best_model": lambda: pf.best_model(pf.ETS("y"), pf.SNAIVE("y"), h=2, origins=2),
     "decomposition_model": lambda: pf.decomposition_model(
         pf.STL("y"), pf.ETS("season_adjust", season="N")
     ),

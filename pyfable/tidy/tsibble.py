@@ -21,6 +21,7 @@ from pyfable.tidy import (
     modelling,
     plotting,
     time_verbs,
+    windows,
 )
 from pyfable.tidy.ingest import arrange, series_offsets, to_frame
 from pyfable.tidy.table import Shown, Table, heading, preview
@@ -187,7 +188,12 @@ class Tsibble(Table):
     CCF = correlations.CCF
     features = features.features
 
+    stretch_tsibble = windows.stretch_tsibble
+    slide_tsibble = windows.slide_tsibble
+    tile_tsibble = windows.tile_tsibble
+
     model = modelling.model
+    cross_validate = windows.cross_validate
 
     autoplot = plotting.plot_data
     autolayer = plotting.layer_data
