@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, listing
 
 # Evaluates code among its inputs, with packages' exports in scope but not attached, so that
 # fable's forecast() and forecast's never mask each other from one call to the next.
@@ -23,6 +23,7 @@ function(code, inputs, packages) suppressWarnings(suppressMessages({
                                 null = "null", dataframe = "columns", force = TRUE))
 }))
 """
+_LOAD = "function(name) suppressWarnings(suppressMessages(requireNamespace(name, quietly = TRUE)))"
 _NOT_FINITE = {"NA": None, "NaN": None, "Inf": np.inf, "-Inf": -np.inf}
 
 
@@ -39,7 +40,21 @@ def _robjects() -> ModuleType:
 
 
 def is_installed(package: str) -> bool:
-    return bool(_robjects().r["requireNamespace"](package, quietly=True)[0])
+    return bool(_robjects().r(_LOAD)(package)[0])
+
+
+def require_packages(packages: Iterable[str]) -> None:
+    """Raise unless R is there, with these packages and the one that carries its answers."""
+    if missing := [name for name in (*packages, "jsonlite") if not is_installed(name)]:
+        quoted = ", ".join(f'"{name}"' for name in missing)
+        raise bad_call(
+            f"R lacks the package{'s' * (len(missing) > 1)} {listing(missing)}.",
+            f"in R, run `install.packages(c({quoted}))`.",
+        )
+
+
+def version_of(package: str) -> str:
+    return str(_robjects().r["getNamespaceVersion"](package)[0])
 
 
 def run_r(code: str, inputs: Mapping[str, Any], packages: Iterable[str] = ()) -> Any:
@@ -59,6 +74,8 @@ def _to_r(value: Any) -> Any:
         return robjects.NULL
     if isinstance(value, Mapping):
         return robjects.ListVector({name: _to_r(item) for name, item in value.items()})
+    if isinstance(value, list) and value and isinstance(value[0], Mapping):
+        return robjects.r["unname"](_to_r({str(at): item for at, item in enumerate(value)}))
     if isinstance(value, pl.DataFrame):
         return robjects.r["list2DF"](_to_r(value.to_dict()))
     if isinstance(value, np.ndarray) and value.ndim == 2:

@@ -1,0 +1,68 @@
+# R's side of pyfable.verify. This text never changes: `question` and `batch` are data.
+
+# A call arrives as a tree, whose functions come from a fixed list and whose columns are renamed.
+as_language <- function(node) switch(node$kind,
+  value = node$value,
+  symbol = as.name(node$name),
+  call = as.call(c(as.name(node$name), setNames(lapply(node$args, as_language), node$keywords)))
+)
+
+# A copy of a package's function that finds the given names first. The package stays as it is.
+shadowed <- function(original, ...) {
+  environment(original) <- list2env(list(...), parent = environment(original))
+  original
+}
+
+# Trendless seasonal models are admissible within the usual bounds, so they need no root finder.
+sparing_roots <- function(package) {
+  etsmodel <- getFromNamespace("etsmodel", package)
+  function(...) {
+    given <- as.list(match.call(etsmodel, as.call(c(quote(etsmodel), list(...)))))[-1]
+    if (given$trendtype == "N" && given$seasontype != "N" && given$bounds == "both")
+      given$bounds <- "usual"
+    do.call(etsmodel, given)
+  }
+}
+
+ask_fable <- function(rows) {
+  if (question$spare_roots) {
+    train <- shadowed(fable:::train_ets, etsmodel = sparing_roots("fable"))
+    # fable gives a training function a new environment, so this one carries `train` in its body.
+    ETS <- shadowed(fable::ETS, train_ets = eval(bquote(function(...) .(train)(...))))
+  }
+  rows$t <- seq_len(nrow(rows))
+  data <- as_tsibble(rows, index = t)
+  past <- seq_len(nrow(rows) - question$held_out)
+  fit <- model(data[past, ], m = eval(as_language(question$model)), .safely = FALSE)
+  answer <- list(label = model_sum(fit$m[[1]]), fitted = fitted(fit)$.fitted)
+  if (grepl(question$simulated, answer$label)) return(answer)
+  ahead <- if (question$held_out) forecast(fit, data[-past, ]) else forecast(fit, h = question$h)
+  spread <- ahead[[distribution_var(ahead)]]
+  c(answer, list(mean = ahead$.mean, lower = quantile(spread, 0.025),
+                 upper = quantile(spread, 0.975)))
+}
+
+ask_classic <- function(rows) {
+  y <- ts(rows$y, frequency = question$period)
+  method <- getExportedValue(question$package, question$name)
+  if (question$spare_roots) method <- shadowed(method, etsmodel = sparing_roots("forecast"))
+  fit <- do.call(method, c(list(quote(y)), question$arguments))
+  if (question$name == "cmav") return(list(trend = c(fit)))
+  if (question$name == "decomp") return(list(trend = c(fit$trend), season = c(fit$season)))
+  if (question$package == "tsutils") return(list(mean = c(forecast(fit, h = question$h)$mean)))
+  if (question$package == "smooth") {
+    ahead <- forecast(fit, h = question$h, interval = "approximate", level = 0.95)
+    label <- fit$model
+  } else {
+    ahead <- if (inherits(fit, "forecast")) fit else forecast(fit, h = question$h, level = 95)
+    label <- ahead$method
+  }
+  list(label = label, fitted = c(fitted(fit)), mean = c(ahead$mean), lower = c(ahead$lower),
+       upper = c(ahead$upper))
+}
+
+ask <- if (question$package == "fable") ask_fable else ask_classic
+lapply(batch, function(one) tryCatch({
+  capture.output(answer <- ask(one$rows))
+  answer
+}, error = function(error) list(failure = conditionMessage(error))))

@@ -1,0 +1,190 @@
+"""A model as a call to fable. The call is a tree of data, of which no part is parsed by R."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from functools import reduce
+from typing import Any
+
+from pyfable.core.context import Context
+from pyfable.core.errors import bad_call
+from pyfable.core.expressions import constant
+from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments, parse
+from pyfable.models.arima.spec import Arima
+from pyfable.models.base import Model
+from pyfable.models.croston import Croston
+from pyfable.models.design.terms import Terms, function_of
+from pyfable.models.ets.spec import Ets
+from pyfable.models.mean import Mean
+from pyfable.models.random_walk import RandomWalk
+from pyfable.models.theta import Theta
+from pyfable.models.tslm.spec import Tslm
+
+Tree = dict[str, Any]
+
+# The only functions that a user's formula can make R call.
+FUNCTIONS = (
+    "+ - * / ^ %% : == != < <= > >= & | ! I c abs exp expm1 log log10 log1p log2 sqrt sin cos "
+    "pmax pmin factor as.factor resp box_cox"
+)
+_ORDERS = {name: name for name in ("p", "d", "q", "P", "D", "Q", "constant")}
+
+
+def unsupported(what: str, hint: str | None = None) -> ValueError:
+    return bad_call(f"`verify` cannot put {what} to R.", hint or "see docs/verify.md.")
+
+
+def _tree(value: Any) -> Tree:
+    return value if isinstance(value, dict) else {"kind": "value", "value": value}
+
+
+def _call(name: str, /, *args: Any, **keywords: Any) -> Tree:
+    """Keywords that are None are left to R's defaults."""
+    given = {keyword: value for keyword, value in keywords.items() if value is not None}
+    trees = [_tree(arg) for arg in (*args, *given.values())]
+    return {"kind": "call", "name": name, "args": trees, "keywords": [""] * len(args) + [*given]}
+
+
+class FableCall:
+    """`columns` gives the name that each of the user's columns has in R."""
+
+    def __init__(self, left: Node, columns: Mapping[str, str], context: Context) -> None:
+        self.left, self.columns, self.context = left, columns, context
+
+    def of(self, model: Model) -> Tree:
+        writers: dict[type, Callable[[Any], Tree]] = {
+            Ets: self._ets,
+            Arima: self._arima,
+            Tslm: self._tslm,
+            Mean: self._mean,
+            RandomWalk: self._random_walk,
+            Theta: self._theta,
+            Croston: self._croston,
+        }
+        if type(model) not in writers:
+            raise unsupported("this model", "verify the models that it is made of, if it has any.")
+        return writers[type(model)](model)
+
+    def _formula(self, *terms: Any) -> Tree:
+        left = self._expression(self.left, self.columns)
+        if not terms:
+            return left
+        return _call("~", left, reduce(lambda a, b: _call("+", a, b), terms))
+
+    def _expression(self, node: Node, names: Mapping[str, str]) -> Tree:
+        if isinstance(node, Name) and node.name in names:
+            return {"kind": "symbol", "name": names[node.name]}
+        if not isinstance(node, Call):
+            return _tree(constant(node))
+        name = function_of(node) or ""
+        if type(node) is not Call:
+            raise unsupported("a transformation of your own")
+        if name in ("box_cox", "BoxCox"):
+            return self._box_cox(node, names)
+        if name in ("trend", "season", "fourier"):
+            return self._calendar(name, node)
+        if name not in FUNCTIONS.split():
+            raise unsupported(f"`{node}`", "make it a column first, with `.with_columns()`.")
+        args = [self._expression(arg, names) for arg in node.args]
+        if name == "+" and len(args) > 2:
+            return reduce(lambda a, b: _call("+", a, b), args)
+        return _call(name, *args, **{k: self._expression(v, names) for k, v in node.keywords})
+
+    def _box_cox(self, node: Call, names: Mapping[str, str]) -> Tree:
+        bound = bind_arguments(node, ("x", "lambda"))
+        x, power = self._expression(bound["x"], names), bound["lambda"]
+        if power == Literal("auto") or function_of(power) == "guerrero":
+            period = {".period": max(self.context.period, 2)}
+            return _call("box_cox", x, _call("guerrero", x, **period))
+        return _call("box_cox", x, constant(power))
+
+    def _calendar(self, name: str, node: Call) -> Tree:
+        if name == "trend":
+            if node.args or node.keywords:
+                raise unsupported(f"`{node}`", "make it a column first, with `.with_columns()`.")
+            return _call("trend")
+        given = {k: constant(v) for k, v in bind_arguments(node, ("period", "K")).items()}
+        asked = given.get("period")
+        periods = map(self.context.seasonal_period, asked if type(asked) is tuple else [asked])
+        return _call(name, period=tuple(periods), K=given.get("K"))
+
+    def _predictors(self, terms: Terms, intercept: bool | None) -> list[Any]:
+        variables = [self._expression(node, self.columns) for node in terms.variables]
+        products = (
+            reduce(lambda a, b: _call(":", a, b), (variables[at] for at in product))
+            for product in terms.products
+        )
+        return [*([] if intercept is None else [float(intercept)]), *products]
+
+    def _ets(self, model: Ets) -> Tree:
+        _require_defaults(model, "optimizer")
+        smoothing = _pick(model, "alpha alpha_range beta beta_range phi phi_range")
+        period = self.context.seasonal_period(model.period)
+        formula = self._formula(
+            _call("error", model.error),
+            _call("trend", model.trend, **smoothing),
+            _call("season", model.season, period=period, **_pick(model, "gamma gamma_range")),
+        )
+        return _call("ETS", formula, **_pick(model, "opt_crit nmse bounds ic restrict"))
+
+    def _arima(self, model: Arima) -> Tree:
+        _require_defaults(model, "seasonal_threshold", "trace")
+        fixed: dict[str, dict[str, float]] = {"": {}, "s": {}}
+        for term, value in model.fixed:
+            part = term.rstrip("0123456789")
+            if part not in ("ar", "ma", "sar", "sma"):
+                raise unsupported(f"a fixed value for `{term}`")
+            fixed[part[:-2]][term] = value
+        ordinary, seasonal = (_call("list", **values) for values in fixed.values())
+        period = self.context.seasonal_period(model.period)
+        intercept = model.terms.intercept if model.constant is None else model.constant
+        formula = self._formula(
+            *self._predictors(model.terms, intercept),
+            _call("pdq", **_pick(model, "p d q p_init q_init"), fixed=ordinary),
+            _call("PDQ", **_pick(model, "P D Q P_init Q_init"), period=period, fixed=seasonal),
+        )
+        return _call(
+            "ARIMA",
+            formula,
+            **_pick(model, "ic stepwise greedy approximation method"),
+            order_constraint=self._expression(parse(model.order_constraint), _ORDERS),
+            unitroot_spec=_call("unitroot_options", ndiffs_alpha=model.ndiffs_alpha),
+        )
+
+    def _tslm(self, model: Tslm) -> Tree:
+        if model.selection is not None or not model.approx_normal:
+            raise unsupported("TSLM with `selection` or `approx_normal`")
+        return _call("TSLM", self._formula(*self._predictors(model.terms, model.terms.intercept)))
+
+    def _mean(self, model: Mean) -> Tree:
+        window = [] if model.window is None else [_call("window", size=model.window)]
+        return _call("MEAN", self._formula(*window))
+
+    def _random_walk(self, model: RandomWalk) -> Tree:
+        lag = _call("lag", round(self.context.seasonal_period(model.lag)))
+        drift = [_call("drift", fixed=model.fixed)] if model.drift else []
+        return _call("RW", self._formula(lag, *drift))
+
+    def _theta(self, model: Theta) -> Tree:
+        period = self.context.seasonal_period(model.period)
+        return _call("THETA", self._formula(_call("season", period=period, method=model.method)))
+
+    def _croston(self, model: Croston) -> Tree:
+        _require_defaults(model, "optimise")
+        demand, interval = (
+            {name: getattr(model, f"{part}_{name}") for name in ("initial", "param", "param_range")}
+            for part in ("demand", "interval")
+        )
+        formula = self._formula(
+            _call("demand", **demand), _call("interval", **interval, method=model.interval_method)
+        )
+        return _call("CROSTON", formula, **_pick(model, "opt_crit type"))
+
+
+def _pick(model: Model, names: str) -> dict[str, Any]:
+    return {name: getattr(model, name) for name in names.split()}
+
+
+def _require_defaults(model: Any, *names: str) -> None:
+    for field in fields(model):
+        if field.name in names and getattr(model, field.name) != field.default:
+            raise unsupported(f"`{field.name}={getattr(model, field.name)!r}`", "R lacks it.")

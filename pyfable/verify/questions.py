@@ -1,0 +1,203 @@
+"""The two kinds of question: a tidy model, and a classic function."""
+
+import functools
+import inspect
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pyfable import classic
+from pyfable.compose.response import split_response
+from pyfable.core.arrays import Floats, offsets_from, ranges
+from pyfable.core.errors import OK, bad_call, listing, require_columns
+from pyfable.core.formula import Name, names_in
+from pyfable.models.definition import Definition
+from pyfable.models.es.spec import Es
+from pyfable.tidy.modelling import context_of, response_panel
+from pyfable.tidy.tsibble import Tsibble
+from pyfable.verify.answers import Answer, Question
+from pyfable.verify.fable_calls import FableCall, unsupported
+
+# These forecast as they fit; the others return a model.
+_FORECASTING = ("ses", "holt", "hw", "stlf", "naive", "snaive", "rwf", "meanf", "thetaf")
+CLASSIC = {
+    **dict.fromkeys(("ets", "auto_arima", "Arima", *_FORECASTING), "forecast"),
+    **dict.fromkeys(("es", "sma"), "smooth"),
+    **dict.fromkeys(("theta", "cmav", "decomp"), "tsutils"),
+}
+# They draw, simulate, hold data back or take other series, or `verify` sets them itself.
+_RESERVED = (
+    "level fan simulate bootstrap holdout outplot silent trace xreg newxreg forecastfunction "
+    "modelfunction x y"
+)
+
+
+def question_of(model: Any, data: Tsibble, h: int, value: str | None) -> Question:
+    if isinstance(model, Definition):
+        return TidyQuestion(model, data, h, value)
+    return ClassicQuestion(model, data, h, value)
+
+
+def name_of(model: Any) -> str:
+    """A model's name in the report, if the user gave it none."""
+    if isinstance(model, Definition):
+        return str(model)
+    name, options = _classic_call(model)
+    written = ", ".join(f"{key}={value!r}" for key, value in options.items())
+    return f"{CLASSIC[name]}::{_in_r(name)}" + f"({written})" * bool(options)
+
+
+def _classic_call(model: Any) -> tuple[str, Mapping[str, Any]]:
+    options: Mapping[str, Any] = {}
+    if isinstance(model, functools.partial) and not model.args:
+        model, options = model.func, model.keywords
+    for name, package in CLASSIC.items():
+        if isinstance(model, str):
+            if model in (f"{package}::{name}", f"{package}::{_in_r(name)}"):
+                return name, options
+        elif getattr(model, "__name__", None) == name and model is getattr(classic, name):
+            return name, options
+    known = (f"{package}::{_in_r(name)}" for name, package in CLASSIC.items())
+    raise bad_call(
+        f"`verify` takes models such as pf.ETS(), and classic functions, not {model!r}.",
+        f"the functions are {listing(known, len(CLASSIC))}.",
+    )
+
+
+def _in_r(name: str) -> str:
+    return name.rstrip("_").replace("_", ".")
+
+
+def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments under R's names. Only numbers, words and switches may pass."""
+    for name, value in options.items():
+        items = value if isinstance(value, list | tuple) else [value]
+        if name in _RESERVED.split() or not all(isinstance(x, Real | str | None) for x in items):
+            raise unsupported(f"the argument `{name}`")
+    return {_in_r(name): value for name, value in options.items() if value is not None}
+
+
+class TidyQuestion(Question):
+    def __init__(self, definition: Definition, data: Tsibble, h: int, value: str | None) -> None:
+        if definition.formula is None and value is not None and type(definition) is Definition:
+            definition = Definition(definition.family, Name(value), definition.keywords)
+        left, model = definition.resolve(data.columns)
+        self.name = definition.family.name
+        left = left or Name(data.only_measured(f"{self.name}()"))
+        self.definition, self.h, self.response = definition, h, str(left)
+        self.target, transformation = split_response(left)
+        used = dict.fromkeys((*names_in(left), *model.regressors))
+        require_columns(used, data.columns)
+        if data.index in used:
+            raise unsupported("the index as a predictor", "make a numeric column of it first.")
+        self.columns = {name: f"x{at}" for at, name in enumerate(used)}
+        # Regressors have no future, so the last rows stand in for one.
+        self.held_out = h if model.regressors else 0
+        if np.diff(data.offsets).min() <= self.held_out:
+            raise bad_call(
+                f"Models with regressors forecast the last {h} rows, and a series has no others.",
+                "lower `h`, or filter that series out.",
+            )
+
+        context = context_of(data)
+        self.period = context.seasonal_period(getattr(model, "period", None))
+        if isinstance(model, Es):
+            if transformation.steps or not isinstance(self.target, Name):
+                raise unsupported("ES of a transformed response", "make it a column first.")
+            self.package, self.name, self.columns = "smooth", "es", {self.target.name: "y"}
+            self.options = {k: v for k, v in definition.keywords.items() if k != "period"}
+            renamed = {"initial_season": "initialSeason"}
+            arguments = {renamed.get(name, name): item for name, item in self.options.items()}
+            self.request: dict[str, Any] = {"arguments": _plain(arguments)}
+        else:
+            self.package, self.options = "fable", vars(model)
+            call = FableCall(left, self.columns, context).of(model)
+            self.request = {"model": call, "held_out": self.held_out}
+
+    def values(self, data: Tsibble) -> Floats:
+        return response_panel(data, self.target).values
+
+    def rows_for_r(self, data: Tsibble) -> pl.DataFrame:
+        return pl.DataFrame([data[name].alias(alias) for name, alias in self.columns.items()])
+
+    def for_r(self) -> dict[str, Any]:
+        return self.request | {"h": self.h}
+
+    def ours(self, data: Tsibble) -> list[Answer]:
+        past, future = data, {"h": self.h}
+        if self.held_out:
+            lengths, frame = np.diff(data.offsets) - self.h, data.to_polars()
+            past = data.with_frame(frame[ranges(data.offsets[:-1], lengths)], offsets_from(lengths))
+            ahead = ranges(data.offsets[1:] - self.h, np.full(data.n_keys, self.h))
+            future = {"new_data": data.with_frame(frame[ahead])}  # type: ignore[dict-item]
+        mable = past.model(**{"(model)": self.definition})
+        fit, bounds = mable.models["(model)"].fit, mable.forecast(**future).hilo(95)  # type: ignore[arg-type]
+        mean, lower, upper = (
+            bounds[name].to_numpy().reshape(-1, self.h)
+            for name in (".mean", "95%_lower", "95%_upper")
+        )
+        fitted, labels, reasons = fit.y.with_values(fit.fitted()), fit.labels(), fit.reasons
+        if self.package == "smooth":
+            labels = labels.str.replace("ES", "ETS").str.replace_all(",", "")
+        return [
+            Answer.of(label, fitted=fitted[i], mean=mean[i], lower=lower[i], upper=upper[i])
+            if status == OK
+            else Answer.of(failure=reasons[status])
+            for i, (label, status) in enumerate(zip(labels, fit.status, strict=True))
+        ]
+
+
+class ClassicQuestion(Question):
+    def __init__(self, model: Any, data: Tsibble, h: int, value: str | None) -> None:
+        name, self.options = _classic_call(model)
+        self.function, self.package, self.name = getattr(classic, name), CLASSIC[name], _in_r(name)
+        self.response = value or data.only_measured(f"`{name}`, through `value=`,")
+        self.period, self.h = data.interval.period, h
+        if "h" in self.options and self.package != "smooth":
+            raise bad_call("Give `h` to `verify` itself.")
+        self.forecasting = {"h": h, "level": 95} if name in _FORECASTING else {}
+        self.arguments = _plain(self.options) | self.forecasting
+        try:
+            inspect.signature(self.function).bind(None, **self.options)
+        except TypeError as error:
+            raise bad_call(f"`{name}` {error}.") from None
+
+    def values(self, data: Tsibble) -> Floats:
+        return data.panel(self.response).values
+
+    def rows_for_r(self, data: Tsibble) -> pl.DataFrame:
+        return pl.DataFrame({"y": self.values(data)})
+
+    def for_r(self) -> dict[str, Any]:
+        return {"arguments": self.arguments, "h": self.h}
+
+    def ours(self, data: Tsibble) -> list[Answer]:
+        y = data.panel(self.response)
+        return [self._answer(y[i]) for i in range(len(y))]
+
+    def _answer(self, values: Floats) -> Answer:
+        try:
+            y = classic.ts(values, frequency=self.period)
+            return self._read(self.function(y, **self.options, **self.forecasting))
+        except ValueError as error:
+            return Answer.of(failure=str(error).split("\n\n")[0])
+
+    def _read(self, fit: Any) -> Answer:
+        """The parts that ask.R takes from R's result."""
+        if self.name == "cmav":
+            return Answer.of(trend=fit)
+        if self.name == "decomp":
+            return Answer.of(trend=fit.trend, season=fit.season)
+        if self.package == "tsutils":
+            return Answer.of(mean=classic.forecast(fit, h=self.h).mean)
+        if self.package == "smooth":
+            ahead = classic.forecast(fit, h=self.h, interval="approximate", level=0.95)
+            label = fit.model
+        else:
+            ahead = fit if self.forecasting else classic.forecast(fit, h=self.h, level=95)
+            label = ahead.method
+        bounds = {"mean": ahead.mean, "lower": ahead.lower, "upper": ahead.upper}
+        return Answer.of(label, fitted=classic.fitted(fit), **bounds)
