@@ -8,6 +8,7 @@ import threading
 import time
 
 import numpy as np
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -15,6 +16,7 @@ import pyfable as pf
 from pyfable.cli import main
 from pyfable.core import runner
 from pyfable.core.context import Context
+from pyfable.core.hashing import stable_hashes
 from pyfable.core.panel import Panel
 from pyfable.kernels import jit
 from pyfable.models.ets.spec import Ets
@@ -98,3 +100,11 @@ def test_threaded_fits_work_after_a_fork():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_keys_have_distinct_hashes_whatever_their_types():
+    keys = pl.select(a=pl.int_range(20_000) // 100, b=pl.int_range(20_000) % 100)
+    hashes = stable_hashes(keys)
+    assert np.unique(hashes & 0xFFFFFFFF).size == keys.height
+    assert np.array_equal(hashes[-2:], stable_hashes(keys.tail(2).cast(pl.String)))
+    assert np.unique(stable_hashes(pl.DataFrame({"k": ["", None, "null"]}))).size == 3

@@ -9,6 +9,7 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call
+from pyfable.core.hashing import stable_hashes
 from pyfable.core.panel import PerSeries
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Context(PerSeries):
         """A number per series that stays with it in any batch, to seed its random draws."""
         if self.keys is None:
             return None
-        return self.keys.frame.cast(pl.String).hash_rows().to_numpy().view(np.int64)
+        return stable_hashes(self.keys.frame).view(np.int64)
 
     def seasonal_period(self, requested: float | str | None) -> float:
         """Observations per cycle, for a model's ``period=``: a number, "1 year" or the default."""
