@@ -12,6 +12,9 @@ import numpy as np
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.runner import run_in_chunks
 
+# A forecast whose standard deviation is this many times the largest observation is of no use.
+WILD_SPREAD = 1000
+
 
 class Distribution(ABC):
     """An array of distributions. NaN marks a cell that has no forecast."""
