@@ -1,0 +1,130 @@
+# %% [markdown]
+# # Many series: from a file to a reconciled forecast
+#
+# A planner's whole run on 304 series of Australian tourism: read the file, look for trouble,
+# backtest some models, make the forecasts add up, and keep the result for next quarter.
+
+# %%
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+import pyfable as pf
+
+folder = tempfile.TemporaryDirectory()
+work = Path(folder.name)
+
+# %% [markdown]
+# ## Read the file
+#
+# We first write the bundled data as a European spreadsheet might: a title, semicolons, decimal
+# commas and quarters as text. The last quarter is kept back, to arrive later.
+
+# %%
+tourism = pf.datasets.tourism()
+quarter = pl.format("{} Q{}", pl.col("Quarter").dt.year(), pl.col("Quarter").dt.quarter())
+sheet = tourism.filter_index(end="2017 Q3").to_polars().with_columns(Quarter=quarter)
+text = "Overnight trips\n\n" + sheet.write_csv(separator=";", decimal_comma=True)
+(work / "trips.csv").write_text(text, encoding="utf-8")
+print(*text.splitlines()[:5], sep="\n")
+
+# %% [markdown]
+# `read_tsibble` works the format out. Where a file could mean two things, it asks instead of
+# guessing.
+
+# %%
+trips = pf.read_tsibble(work / "trips.csv", index="Quarter", key=["State", "Region", "Purpose"])
+print(trips.head(3))
+print(trips.n_keys, "series;", trips.has_gaps()[".gaps"].sum(), "with missing quarters")
+
+# %% [markdown]
+# ## Look without plotting them all
+#
+# Features reduce each series to a few numbers. Sort by them to find the series worth a look.
+
+# %%
+features = trips.features("Trips", pf.feat_stl)
+seasonal = features.top_k(3, by="seasonal_strength_year")
+print(seasonal.select("Region", "Purpose", "trend_strength", "seasonal_strength_year"))
+trips.join(seasonal, on=["Region", "Purpose"], how="semi").autoplot("Trips")
+
+# %% [markdown]
+# ## Backtest
+#
+# `cross_validate` refits every model to every series at four origins a year apart, and forecasts a
+# year from each. MASE has no units, so it can be pooled over large and small series. Coverage is
+# the share of outcomes inside the interval.
+
+# %%
+models = {"snaive": pf.SNAIVE(), "ets": pf.ETS(), "theta": pf.THETA(), "auto": pf.AUTO()}
+tested = pf.cross_validate(trips, **models, h=4, origins=4, step=4)
+print(tested.accuracy(by=[], measures=["MASE", "coverage(level = 80)"]).sort("MASE"))
+print(tested.accuracy(by="h", measures="MASE").pivot(".model", index="h", values="MASE"))
+
+# %% [markdown]
+# It is tempting to give each series its own winner, which `tested.best()` does. But sixteen errors
+# are little to choose by. To see whether choosing pays, backtest the choice too.
+
+# %%
+choose = pf.best_model(*models.values(), h=4, origins=2, step=4)
+nested = pf.cross_validate(trips, choose=choose, auto=pf.AUTO(), h=4, origins=4, step=4)
+print(nested.accuracy(by=[], measures="MASE"))
+
+# %% [markdown]
+# Here it does not: averaging, as `AUTO` does, beats picking.
+#
+# ## Make the forecasts add up
+#
+# Regions lie within states, and purposes cut across both. `aggregate_key` adds every total as a
+# series of its own. Forecast one by one, the totals disagree with their parts; `reconcile` mends
+# that, by summing from the bottom or by weighing all the levels together.
+
+# %%
+levels = "State / Region * Purpose"
+tree = trips.aggregate_key(levels, pl.col("Trips").sum())
+fit = tree.model(base=pf.ETS())
+methods = {"bottom_up": pf.bottom_up("base"), "mint": pf.min_trace("base", method="mint_shrink")}
+print(tree.n_keys, "series;", fit.failures().height, "failed")
+
+fc = fit.reconcile(**methods).forecast(h="2 years")
+states_and_total = fc.filter(pf.is_aggregated("Region"), pf.is_aggregated("Purpose"))
+is_total = pf.is_aggregated("State")
+print(
+    states_and_total.filter_index("2018 Q1")
+    .to_polars()
+    .group_by(".model", maintain_order=True)
+    .agg(
+        total=pl.col(".mean").filter(is_total).sum(),
+        sum_of_states=pl.col(".mean").filter(~is_total).sum(),
+    )
+)
+
+# %% [markdown]
+# The small series are too noisy to show the national upturn, so their sum misses much of it.
+
+# %%
+states_and_total.filter(is_total).autoplot(tree, level=None, history="8 years")
+
+# %% [markdown]
+# ## Hand over, and come back next quarter
+#
+# Results are polars frames, to write wherever you like. A saved mable takes in new rows without
+# estimating anything again.
+
+# %%
+fc.filter(pl.col(".model") == "mint").hilo(80, 95).write_csv(work / "forecasts.csv")
+fit.save(work / "trips.mable")
+
+news = tourism.filter_index("2017 Q4").aggregate_key(levels, pl.col("Trips").sum())
+updated = pf.load(work / "trips.mable").stream(news).reconcile(**methods).forecast(h=1)
+print(updated.filter(is_total, pf.is_aggregated("Purpose")).hilo(80).drop(trips.key))
+folder.cleanup()
+
+# %% [markdown]
+# For the plain case of one model and no hierarchy, the command line does the run without Python:
+#
+# ```sh
+# pyfable forecast trips.csv --index Quarter --key Region --key Purpose --value Trips \
+#     --h 8 -o forecasts.csv
+# ```
