@@ -41,6 +41,11 @@ __getattr__, __dir__, __all__ = lazy_namespace(
             "box_pierce feat_acf feat_pacf feat_stl guerrero ljung_box "
             "unitroot_kpss unitroot_ndiffs unitroot_nsdiffs unitroot_pp"
         ),
+        "pyfable.stats.pattern_features": (
+            "coef_hurst feat_intermittent feat_spectral feature_set longest_flat_spot "
+            "n_crossing_points shift_kl_max shift_level_max shift_var_max stat_arch_lm "
+            "var_tiled_mean var_tiled_var"
+        ),
         "pyfable.tidy.correlations": "ACF CCF PACF",
         "pyfable.tidy.features": "features",
         "pyfable.tidy.plotting": (

@@ -38,7 +38,7 @@ class Prepared(Model):
         return self.model.regressors
 
     def fit(self, y: Panel, context: Context) -> "PreparedFit":
-        transformation = self.transformation.estimated(y, context.period)
+        transformation = self.transformation.estimated(y, context.period, context.rows)
         clean, refused = _prepare(y, transformation)
         inner = self.model.fit(clean, _context_under(transformation, context))
         return PreparedFit.of(y, refused, transformation, inner)

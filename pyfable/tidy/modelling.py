@@ -69,10 +69,10 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
         )
 
     y = response_panel(data, response)
-    columns = {
-        name: ModelColumn(family, spec, left, spec.fit(y, context_of(data, spec.regressors)))
-        for name, (family, spec, left) in plans.items()
-    }
+    columns = {}
+    for name, (family, spec, left) in plans.items():
+        context = context_of(data, (*spec.regressors, *spec.transformation.columns))
+        columns[name] = ModelColumn(family, spec, left, spec.fit(y, context))
     return Mable(data, response, columns).warn_of_failures()
 
 
