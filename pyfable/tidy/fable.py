@@ -33,18 +33,22 @@ class Fable(Table):
 
     @property
     def index(self) -> str:
+        """The name of the time column."""
         return self._rows.index
 
     @property
     def key(self) -> tuple[str, ...]:
+        """The names of the keys, with ``.model``."""
         return self._rows.key
 
     @property
     def interval(self) -> Interval:
+        """The spacing of the index."""
         return self._rows.interval
 
     @property
     def response(self) -> str:
+        """The name of what is forecast."""
         return self.mable.response
 
     def to_polars(self) -> pl.DataFrame:
@@ -114,6 +118,7 @@ class Fable(Table):
         return result
 
     def head(self, n: int = 5) -> Fable:
+        """The first rows."""
         return self._through("head", n)
 
     accuracy = accuracy.forecast_accuracy

@@ -35,10 +35,12 @@ class Mable(Table):
 
     @property
     def key(self) -> tuple[str, ...]:
+        """The names of the keys."""
         return self.data.key
 
     @property
     def response(self) -> str:
+        """The name of what is modelled."""
         return response_name(self.response_expression)
 
     def to_polars(self) -> pl.DataFrame:

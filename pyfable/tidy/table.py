@@ -26,17 +26,21 @@ class Table(ABC):
     """A wrapper around a polars frame. For any verb that it lacks, go through `to_polars`."""
 
     @abstractmethod
-    def to_polars(self) -> pl.DataFrame: ...
+    def to_polars(self) -> pl.DataFrame:
+        """The table as a plain frame."""
 
     def to_pandas(self) -> Any:
+        """The same as a pandas frame, which needs pandas and pyarrow."""
         return self.to_polars().to_pandas()
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns."""
         return self.to_polars().columns
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns."""
         return self.to_polars().shape
 
     def __len__(self) -> int:

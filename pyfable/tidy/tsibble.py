@@ -100,6 +100,7 @@ class Tsibble(Table):
             self.offsets = offsets
 
     def to_polars(self) -> pl.DataFrame:
+        """The data as a plain frame."""
         # A clone shares the data, and keeps in-place polars methods from reaching this table.
         return self._frame.clone()
 
