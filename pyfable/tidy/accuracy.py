@@ -10,10 +10,17 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.context import Context
-from pyfable.core.distributions import Gathered
+from pyfable.core.distributions import Gathered, Normal
 from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.panel import Panel
-from pyfable.stats.accuracy import Measures, Outcomes, chosen_measures, naive_errors, score
+from pyfable.stats.accuracy import (
+    Measures,
+    Outcomes,
+    chosen_measures,
+    naive_errors,
+    score,
+    seasonal_naive,
+)
 from pyfable.tidy.future import aligned
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.modelling import response_panel
@@ -34,19 +41,19 @@ def training_accuracy(
     """Accuracy of the one-step fitted values. The arguments are those of `Fable.accuracy`."""
     wanted, data = chosen_measures(measures), mable.data
     y = next(iter(mable.models.values())).fit.y
-    scales = naive_errors(y, _lag(data, period))[:, y.offsets[1:] - 1]
+    scales = naive_errors(y, naive_lag(data, period))[:, y.offsets[1:] - 1]
     absolute, squared = map(y.spread, scales)
     if by is None:
         tables = {
             name: per_model(
                 np.arange(len(y)),
-                *_columns(
+                *score_columns(
                     "Training", score(Outcomes(y, column.fit.fitted(), absolute, squared), wanted)
                 ),
             )
             for name, column in mable.models.items()
         }
-        return _warn_of_infinities(stack(data.key_data(), tables))
+        return warn_of_infinities(stack(data.key_data(), tables))
     series = y.spread(np.arange(len(y)))
     inputs = [pl.Series(f"({i})", values) for i, values in enumerate((y.values, absolute, squared))]
     tables = {
@@ -54,10 +61,10 @@ def training_accuracy(
         for name, column in mable.models.items()
     }
     rows = stack(data.key_data(), tables)
-    groups, order, offsets = _groups(rows, _grouping(by, rows.columns[: len(data.key) + 2]))
+    groups, order, offsets = find_groups(rows, grouping(by, rows.columns[: len(data.key) + 2]))
     actual, absolute, squared, fitted = (rows[name].to_numpy()[order] for name in rows.columns[-4:])
     scores = score(Outcomes(Panel(actual, offsets), fitted, absolute, squared), wanted)
-    return _warn_of_infinities(groups.hstack(_columns("Training", scores)))
+    return warn_of_infinities(groups.hstack(score_columns("Training", scores)))
 
 
 def forecast_accuracy(
@@ -76,7 +83,9 @@ def forecast_accuracy(
         The whole series. Rows before the forecasts scale MASE and RMSSE, each series by its own;
         if there are none, the training data do.
     measures
-        Names from ME, RMSE, MAE, MPE, MAPE, MASE, RMSSE and ACF1 (the default), MSE and sMAPE.
+        By default ME, RMSE, MAE, MPE, MAPE, MASE, RMSSE and ACF1. Others are "MSE", "sMAPE",
+        "CRPS", "percentile", "quantile_score(0.9)", "winkler(80)", "pinball", "scaled_pinball",
+        "coverage(80)" and "skill_score(CRPS)". A dict names the columns.
     by
         Columns to group by, besides ``.model``; "h" is the horizon. By default, the keys of `data`.
     period
@@ -95,24 +104,33 @@ def forecast_accuracy(
         raise bad_call("The data has no rows to compare the forecasts with.")
     if data.has_gaps()[".gaps"].any():
         data = data.fill_gaps()
-    lag, frame = _lag(data, period), rows.to_polars()
+    lag, frame = naive_lag(data, period), rows.to_polars()
     truth, history = _Lookup(rows, data), _Lookup(rows, training)
     ordinals = rows.interval.ordinals(frame[rows.index])
+    ends = training.ends()[1][history.series]
+    steps = (ordinals - ends) // rows.interval.stride
     if "h" not in frame.columns and by is not None and "h" in ([by] if isinstance(by, str) else by):
-        ends = training.ends()[1][history.series]
-        frame = frame.with_columns(h=(ordinals - ends) // rows.interval.stride)
+        frame = frame.with_columns(h=steps)
     default = [name for name in rows.key if name in data.key or name not in training.key]
-    groups, order, offsets = _groups(frame, _grouping(default if by is None else by, frame.columns))
+    groups, order, offsets = find_groups(
+        frame, grouping(default if by is None else by, frame.columns)
+    )
 
     y = response_panel(data, fable.mable.response_expression)
     at = truth.rows_at(ordinals)
     _report_missing(rows, at)
     cutoffs = _cutoffs(rows, truth.series, order, offsets, ordinals)
     scales = _pick(naive_errors(y, lag), truth.last_rows_before(cutoffs))
+    trained_on = next(iter(fable.mable.models.values())).fit.y
     if (unscaled := np.isnan(scales[0])).any():
-        trained_on = next(iter(fable.mable.models.values())).fit.y
         own = naive_errors(trained_on, lag)[:, trained_on.offsets[1:] - 1]
         scales[:, unscaled] = own[:, history.series[unscaled]]
+
+    def benchmark() -> Normal:
+        given = seasonal_naive(y, lag, truth.rows_at(ends), steps)
+        own = seasonal_naive(trained_on, lag, trained_on.offsets[history.series + 1] - 1, steps)
+        usable = ~np.isnan(given.mu + given.sigma2)
+        return Normal(*np.where(usable, [given.mu, given.sigma2], [own.mu, own.sigma2])[:, order])
 
     outcomes = Outcomes(
         Panel(_pick(y.values, at)[order], offsets),
@@ -120,8 +138,9 @@ def forecast_accuracy(
         scales[0, order],
         scales[1, order],
         Gathered(fable.distribution.parts, fable.distribution.cells[order]),
+        benchmark,
     )
-    return _warn_of_infinities(groups.hstack(_columns("Test", score(outcomes, wanted))))
+    return warn_of_infinities(groups.hstack(score_columns("Test", score(outcomes, wanted))))
 
 
 class _Lookup:
@@ -164,13 +183,13 @@ def _cutoffs(rows: Tsibble, data_series: Ints, order: Ints, offsets: Ints, ordin
     return firsts.select(pl.col("time").max().over("group", "series")).to_series().to_numpy()
 
 
-def _grouping(by: str | Sequence[str], columns: Sequence[str]) -> list[str]:
+def grouping(by: str | Sequence[str], columns: Sequence[str]) -> list[str]:
     listed = [by] if isinstance(by, str) else by
     require_columns(listed, columns, "forecasts")
     return [*dict.fromkeys(name for name in listed if name != MODEL), MODEL]
 
 
-def _groups(frame: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, Ints, Ints]:
+def find_groups(frame: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, Ints, Ints]:
     """The distinct groups in order, and the rows of each, end to end."""
     groups = frame.select(by).with_row_index("(row)").group_by(by, maintain_order=True).agg("(row)")
     if len(by) > 1:
@@ -180,11 +199,11 @@ def _groups(frame: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, Ints, Int
     return groups, order, offsets_from(members.list.len().cast(pl.Int64).to_numpy())
 
 
-def _lag(data: Tsibble, period: int | str | None) -> int:
+def naive_lag(data: Tsibble, period: int | str | None) -> int:
     return max(round(Context(data.interval.period, data.interval).seasonal_period(period)), 1)
 
 
-def _columns(kind: str, scores: Mapping[str, Floats]) -> list[pl.Series]:
+def score_columns(kind: str, scores: Mapping[str, Floats]) -> list[pl.Series]:
     count = len(next(iter(scores.values())))
     return [
         pl.Series(".type", [kind]).new_from_index(0, count),
@@ -210,7 +229,7 @@ def _report_missing(rows: Tsibble, at: Ints) -> None:
     )
 
 
-def _warn_of_infinities(table: pl.DataFrame) -> pl.DataFrame:
+def warn_of_infinities(table: pl.DataFrame) -> pl.DataFrame:
     infinite = [c.name for c in table if c.dtype.is_float() and np.isinf(c.to_numpy()).any()]
     if infinite:
         warn(
