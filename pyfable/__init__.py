@@ -32,6 +32,7 @@ __getattr__, __dir__, __all__ = lazy_namespace(
         "pyfable.verify": "verify",
         "pyfable.compose.best": "best_model",
         "pyfable.tidy.windows": "cross_validate slide_tsibble stretch_tsibble tile_tsibble",
+        "pyfable.tidy.backtest": "Backtest",
         "pyfable.compose.combination": "combination_model",
         "pyfable.compose.custom": "new_model",
         "pyfable.models.classical": "classical_decomposition",

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -64,6 +65,26 @@ def test_guerrero_chooses_a_power_for_each_series():
     for key, power in data.features("y", pf.guerrero).iter_rows():
         alone = data.filter(k=key).model(pf.SNAIVE(f"box_cox(y, {power!r})")).forecast(h=4)
         assert_allclose(together.filter(k=key)[".mean"], alone[".mean"])
+
+
+@pytest.mark.parametrize("power", ["power", "first(power)"])
+def test_a_column_gives_each_series_its_power(power):
+    data = keyed(dict.fromkeys("abc", quarterly_series()), "1q")
+    data = data.join({"k": ["a", "b"], "power": [0.0, 0.7]})
+    with pytest.warns(pf.PyfableWarning, match="1 of 3 fits failed"):
+        fit = data.model(pf.SNAIVE(f"box_cox(y, {power})"))
+    for key, number in (("a", 0), ("b", 0.7)):
+        alone = data.filter(k=key).model(pf.SNAIVE(f"box_cox(y, {number})")).forecast(h=4)
+        assert_allclose(fit.filter(k=key).forecast(h=4)[".mean"], alone[".mean"])
+
+
+def test_a_column_of_powers_must_be_constant_in_each_series():
+    data = series(level_series()).with_columns(power=pl.col("y"), text=pl.lit("a"), fixed=0.5)
+    for column in ("power", "text"):
+        with pytest.raises(ValueError, match="one number for each series"):
+            data.model(pf.NAIVE(f"box_cox(y, {column})"))
+    with pytest.raises(ValueError, match="fitted on its own"):
+        data.model(pf.NAIVE("box_cox(y, fixed)") + pf.MEAN("y"))
 
 
 def test_a_users_own_pair():

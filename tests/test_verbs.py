@@ -179,3 +179,17 @@ def test_users_columns_may_have_the_names_of_results():
         fit = pf.tsibble(frame, "t", "reason").model(pf.ETS())
     assert fit.failures().columns == ["reason", ".model", ".reason"]
     assert fit.components().columns[3:] == ["level", ".level", "remainder"]
+
+
+@pytest.mark.parametrize("n", [0, 2, -1, -9, 9])
+def test_heads_and_tails_of_groups(n):
+    data = pf.tsibble({"k": list("aaaab"), "t": [1, 2, 3, 4, 1], "y": range(5)}, "t", "k")
+    for verb in ("head", "tail"):
+        each = [getattr(data.filter(k=key), verb)(n).to_polars() for key in "ab"]
+        assert getattr(data.group_by_key(), verb)(n).to_polars().equals(pl.concat(each))
+
+
+def test_verbs_unpack_generators_as_polars_does():
+    data = pf.tsibble({"t": [1, 2], "y": [3, 4]}, "t")
+    wider = data.with_columns((pl.col("y") * n).alias(f"times {n}") for n in (2, 3))
+    assert wider.to_polars().row(0) == (1, 3, 6, 9)

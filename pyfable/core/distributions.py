@@ -211,7 +211,7 @@ class Gathered(Distribution):
         return Gathered(tuple(parts) or self.parts, cells)
 
     def _gather(self, values: Callable[[Distribution], Floats], count: int = 1) -> Floats:
-        flat = [values(part).reshape(count, part.size) for part in self.parts]
+        flat = [v.reshape(count, v.size // max(count, 1)) for v in map(values, self.parts)]
         joined = flat[0] if len(flat) == 1 else np.concatenate(flat, axis=1)
         # A fable of one model has every cell in order, and is often too large to copy lightly.
         if np.array_equal(self.cells, np.arange(joined.shape[1])):
