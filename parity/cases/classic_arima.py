@@ -9,7 +9,7 @@ from parity.classic_series import about, air, forecasted, made, printed, sales, 
 from parity.competitions import Series
 from parity.m3_arima import FORECAST_CODE, classic_answers
 from pyfable import classic as c
-from pyfable.classic.containers import format_call
+from pyfable.classic.calls import format_call
 
 quarterly = made(70, 4, (2001, 3), seed=4)
 yearly = made(40, 1, 1980, seed=6, slope=3)

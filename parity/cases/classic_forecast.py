@@ -5,7 +5,7 @@ import numpy as np
 import pyfable as pf
 from parity.classic_series import about, air, forecasted, made, printed, sales, timed
 from pyfable import classic as c
-from pyfable.classic.containers import format_call
+from pyfable.classic.calls import format_call
 
 quarterly = made(34, 4, (2001, 3), seed=4)
 monthly = made(50, 12, (1998, 5), seed=5)

@@ -5,7 +5,7 @@ import numpy as np
 import pyfable as pf
 from parity.case import Case
 from pyfable import classic
-from pyfable.classic.containers import format_call
+from pyfable.classic.calls import format_call
 
 PACKAGES = ("forecast", "tsutils")
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import checks_switches, finite_number, match_arg, numbers_in
 from pyfable.classic.series import Series, Ts, as_ts, has_times
 from pyfable.compose import transformations
 from pyfable.compose.prepared import SQUARABLE
@@ -67,6 +67,7 @@ def BoxCox(x: Series, lambda_: float | str) -> Any:
     return _shaped_as(x, result)
 
 
+@checks_switches
 @np.errstate(all="ignore")
 def InvBoxCox(
     x: Series, lambda_: float, biasadj: bool = False, fvar: ArrayLike | None = None
@@ -85,7 +86,7 @@ def InvBoxCox(
         raise bad_call("`biasadj=True` needs `fvar`, the variance of `x`.")
     step = transformations.Transformation((transformations.BoxCox(power),))
     if biasadj:
-        result = BackTransformed(Normal(values, np.asarray(fvar, np.float64)), step).mean()
+        result = BackTransformed(Normal(values, numbers_in(fvar, "`fvar`")), step).mean()
     else:
         result = step.inverse(values)
     _warn_if_lost(values, result, power)
@@ -94,12 +95,20 @@ def InvBoxCox(
 
 @np.errstate(all="ignore")
 def transformed(x: Ts, power: float | None) -> Ts:
-    """A series on the scale that it is to be modelled on, if a model can take it."""
-    z = x if power is None else x.like(transformations.BoxCox(power).forward(x.values))
-    sizes = np.abs(z.values[~np.isnan(x.values)])
-    if not np.isfinite(sizes).all():
-        raise bad_call(f"The Box-Cox transformation with `lambda_={power}` needs positive data.")
-    if sizes.any() and not SQUARABLE[0] <= sizes.max() <= SQUARABLE[1]:
+    """A series on the Box-Cox scale, if there is one and every observation has a place on it."""
+    if power is None:
+        return x
+    z = x.like(transformations.BoxCox(power).forward(x.values))
+    if not np.isfinite(z.values[~np.isnan(x.values)]).all():
+        raise bad_call(f"The Box-Cox transformation with `lambda_={power:g}` needs positive data.")
+    return z
+
+
+def on_model_scale(x: Ts, power: float | None = None) -> Ts:
+    """`transformed`, for a model that squares its errors."""
+    z = transformed(x, power)
+    size = np.nanmax(np.abs(z.values), initial=0)
+    if size and not SQUARABLE[0] <= size <= SQUARABLE[1]:
         raise bad_call(f"The series cannot be modelled: {REASONS[OUT_OF_RANGE]}.")
     return z
 

@@ -1,11 +1,7 @@
 """R's named vectors, labelled matrices and lists, which print as they do in R."""
 
-import functools
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
-from types import FrameType
 from typing import Any, Self, overload
 
 import numpy as np
@@ -15,9 +11,6 @@ from numpy.typing import ArrayLike
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import listing
 from pyfable.core.rformat import LINE_WIDTH, format_named, format_numbers, format_table
-
-# The generics dispatch through functools.
-_OUR_FRAMES = (str(Path(__file__).parent), functools.__file__)
 
 
 class Printout(str):
@@ -50,6 +43,18 @@ class _Labelled:
 
     def __truediv__(self, other: ArrayLike) -> Self:
         return self._with_values(np.asarray(self) / np.asarray(other))
+
+    def __pow__(self, other: ArrayLike) -> Self:
+        return self._with_values(np.asarray(self) ** np.asarray(other))
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __rsub__(self, other: ArrayLike) -> Self:
+        return -self + other
+
+    def __rtruediv__(self, other: ArrayLike) -> Self:
+        return self._with_values(np.asarray(other) / np.asarray(self))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -236,38 +241,13 @@ def format_argument(value: Any) -> str:
         return f'"{value}"'
     if isinstance(value, int | float | np.number):
         return format_numbers([float(value)], 15)[0]
-    if isinstance(value, list | tuple | np.ndarray) and len(value) <= 24:
+    if is_literal(value):
         return f"c({', '.join(map(format_argument, value))})"
-    return name_of(value, type(value).__name__.lower())
+    return type(value).__name__.lower()
 
 
-def format_call(function: str, arguments: Mapping[str, Any]) -> str:
-    """A call as R echoes it. A `Printout` among the arguments is shown as it stands."""
-    written = (
-        f"{name.rstrip('_').replace('_', '.')} = "
-        f"{value if isinstance(value, Printout) else format_argument(value)}"
-        for name, value in arguments.items()
-    )
-    return f"{function}({', '.join(written)})"
-
-
-def wrap_call(call: str) -> str:
-    """R breaks a call at the first argument that starts beyond column 60."""
-    lines = [""]
-    for part in call.split(", "):
-        if len(lines[-1].removeprefix("    ")) > 60:
-            lines.append("    ")
-        lines[-1] += f"{part}, "
-    return "\n".join(lines).removesuffix(", ")
-
-
-def name_of(value: object, default: str = "y") -> Printout:
-    """The caller's variable that holds a value, for the printouts in which R names the data."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename.startswith(_OUR_FRAMES):
-        frame = frame.f_back
-    for scope in (frame.f_locals, frame.f_globals) if frame is not None else ():
-        for name, held in list(scope.items()):
-            if held is value and name.isidentifier() and not name.startswith("_"):
-                return Printout(name)
-    return Printout(default)
+def is_literal(value: Any) -> bool:
+    """Whether a value is simple and short enough to be written out."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return len(value) <= 24
+    return value is None or isinstance(value, str | int | float | np.generic)

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
+from pyfable.classic.arguments import finite_number
 from pyfable.classic.boxcox import InvBoxCox
 from pyfable.classic.containers import Printout, Record, Table
 from pyfable.classic.generics import accuracy
 from pyfable.classic.series import Ts
+from pyfable.classic.series_text import has_calendar
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import Distribution
+from pyfable.core.distributions import WILD_SPREAD, Distribution
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.rformat import format_number
 
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 Levels = float | Sequence[float]
 
 LONGEST_HORIZON = 100_000
-WILD_SPREAD = 1000
 
 
 def horizon_of(h: int | None, x: Ts, name: str = "h") -> int:
@@ -48,6 +49,11 @@ def levels_of(level: Levels, fan: bool = False) -> list[float]:
         raise bad_call(f"`level` must be above 0 and at most 99.99, not {level!r}.")
     percents = np.unique(levels * 100 if levels.max() < 1 else levels).round(12).tolist()
     return [int(percent) if percent == int(percent) else percent for percent in percents]
+
+
+def level_of(level: float) -> float:
+    """A single level, in percent."""
+    return levels_of(finite_number("level", level))[0]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -103,7 +109,7 @@ class Forecast(Record):
             names = [f"{format_number(percent)}%" for percent in level]
             for side, bounds in zip(("lower", "upper"), distribution.intervals(level), strict=True):
                 fields[side] = x.after(bounds[:, 0].T, names)
-        elif biasadj and variance is None:
+        elif biasadj and lambda_ is not None and variance is None:
             variance = distribution.variance()[0]
         result = cls(mean=x.after(distribution.mean()[0]), x=x, level=level, **fields)
         if not np.isfinite(result.mean.values).all():
@@ -159,7 +165,12 @@ class Forecast(Record):
         table, times = self._columns(), self.mean.times
         whole = np.abs(times - times.round()).max() < 1e-11
         decimals = 0 if whole else max(round(np.log10(table.frequency) + 1), 2)
-        return repr(Table(table.values, table.time_labels(decimals), table.names or ()))
+        labels = table.time_labels(decimals)
+        if not self.bands():
+            if has_calendar(self.mean):
+                return repr(self.mean)
+            labels = [f"{time:.{decimals}f}" for time in times]
+        return repr(Table(table.values, labels, table.names or ()))
 
     def summary(self) -> Printout:
         model = "NULL" if self.model is None else repr(self.model)

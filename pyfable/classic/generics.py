@@ -1,8 +1,8 @@
 """R's generic functions.
 
 A result class joins in by having the method or field of the same name: ``forecast(fit, h=3)`` is
-``fit.forecast(h=3)``, and ``fitted(fit)`` is ``fit.fitted``. Its data are ``fit.x``. A class that
-needs something else registers it, as in ``@residuals.register``.
+``fit.forecast(h=3)``, and ``fitted(fit)`` is ``fit.fitted``. Its data are ``fit.x``. A class whose
+field has another meaning registers a function, as in ``@forecast.register``.
 """
 
 from collections.abc import Callable
@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.classic.arguments import match_arg
 from pyfable.classic.containers import Printout, Table
-from pyfable.classic.series import Series, Ts, as_ts
-from pyfable.core.errors import bad_call, one_of
+from pyfable.classic.series import Series, Ts
+from pyfable.core.errors import bad_call, whole_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,13 +46,8 @@ def forecast(object: Any, *args: Any, **options: Any) -> Any:
 
     R equivalent: ``forecast::forecast``.
     """
-    # A table with a trend column is the result of `mstl`.
-    if hasattr(object, "time_series") or "Trend" in (getattr(object, "names", None) or ()):
-        from pyfable.classic.automatic import forecast_decomposition
-
-        return forecast_decomposition(object, *args, **options)
-    if _is_data(object):
-        from pyfable.classic.automatic import forecast_series
+    if _is_data(object) and not hasattr(type(object), "forecast"):
+        from pyfable.classic.forecasting.automatic import forecast_series
 
         return forecast_series(object, *args, **options)
     return _part(object, "forecast")(*args, **options)
@@ -66,42 +62,51 @@ def predict(object: Any, *args: Any, **options: Any) -> Any:
     return _part(object, "predict", "predict", "forecast")(*args, **options)
 
 
-@singledispatch
-def fitted(object: Any) -> Any:
-    """One-step forecasts of the training data. R equivalent: ``stats::fitted``."""
-    return _part(object, "fitted")
+def fitted(object: Any, h: int = 1) -> Any:
+    """Forecasts of the training data from one step before; for `ets` and ARIMA, from `h` steps.
+
+    R equivalent: ``stats::fitted``.
+    """
+    if whole_number("h", h) == 1:
+        return _part(object, "fitted")
+    if not hasattr(object, "fitted_ahead"):
+        raise bad_call("Only `ets` and ARIMA models take an `h` above 1.", "use `tsCV()`.")
+    return object.fitted_ahead(h)
 
 
-def _one_step(object: Any) -> Any:
+def _fitted_column(object: Any, h: int = 1) -> Any:
     """The fitted values alone: `HoltWinters` has its states in further columns."""
-    values = fitted(object)
+    values = fitted(object, h)
     return values[:, 0] if np.ndim(values) == 2 else values
 
 
-@singledispatch
-def residuals(object: Any, type: str = "innovation") -> Any:
-    """The model's own errors, or with ``type="response"`` the data less the fitted values.
+def residuals(object: Any, type: str = "innovation", h: int = 1) -> Any:
+    """A model's errors.
+
+    `type` is "innovation" for the model's own, "response" for the data less ``fitted(object, h)``
+    or, for ARIMA, "regression" for the data less their regression.
 
     R equivalent: ``stats::residuals``.
     """
-    if one_of("type", type, ("innovation", "response")) == "response":
-        return _part(object, "residuals", "x") - _one_step(object)
-    return _part(object, "residuals")
+    kinds = ("innovation", "response", "regression")
+    type = match_arg("type", type, kinds if hasattr(object, "arma") else kinds[:2])
+    if type == "response":
+        return _part(object, "residuals", "x") - _fitted_column(object, h)
+    if h != 1:
+        raise bad_call(f"There are no {type} residuals at `h={h!r}`.", 'add `type="response"`.')
+    return object.regression_residuals if type == "regression" else _part(object, "residuals")
 
 
-@singledispatch
 def coef(object: Any) -> Any:
     """A model's parameters, by name. R equivalent: ``stats::coef``."""
     return _part(object, "coef", "coef", "coefficients", "par")
 
 
-@singledispatch
 def simulate(object: Any, *args: Any, **options: Any) -> Any:
     """Draw a sample path from a fitted model. R equivalent: ``stats::simulate``."""
     return _part(object, "simulate")(*args, **options)
 
 
-@singledispatch
 def summary(object: Any) -> Any:
     """A model with its training errors, or the quartiles of a series.
 
@@ -110,9 +115,9 @@ def summary(object: Any) -> Any:
     if hasattr(object, "summary"):
         return object.summary()
     if _is_data(object):
-        from pyfable.classic.error_table import quartiles
+        from pyfable.classic.stats.summaries import summarise_series
 
-        return quartiles(as_ts(object))
+        return summarise_series(object)
     return Printout(f"{object!r}\n\nTraining set error measures:\n{accuracy(object)!r}")
 
 
@@ -142,16 +147,17 @@ def accuracy(
     -----
     R equivalent: ``forecast::accuracy``.
     """
-    from pyfable.classic.error_table import accuracy_table
+    from pyfable.classic.forecasting.error_table import accuracy_table
 
     if _is_data(object):
         table: Table = accuracy_table(None, None, object, x, test, d, D)
         return table
     point = object.mean if isinstance(getattr(object, "mean", None), Ts) else None
-    return accuracy_table(_part(object, "accuracy", "x"), _one_step(object), point, x, test, d, D)
+    return accuracy_table(
+        _part(object, "accuracy", "x"), _fitted_column(object), point, x, test, d, D
+    )
 
 
-@singledispatch
 def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     """Draw a series, a forecast, a model or a decomposition on a new matplotlib figure.
 
@@ -169,7 +175,6 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     return figure
 
 
-@singledispatch
 def lines(x: Any, *args: Any, **options: Any) -> "Figure":
     """Add a series, or a forecast's means, to the latest plot. R equivalent: ``lines``."""
     from pyfable.classic.graphics import add_values

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.containers import name_of
+from pyfable.classic.arguments import checks_switches
+from pyfable.classic.calls import name_of
 from pyfable.classic.series import Series, Ts, as_ts, has_times
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.plot import style
 from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
 
@@ -103,6 +104,19 @@ def label_frame(
         if ylim is not None:
             panel.set_ylim(ylim)
     return figure
+
+
+def canvas(
+    options: Mapping[str, Any], count: int = 1, height: float = 1.6, **defaults: Any
+) -> tuple["Figure", list["Axes"]]:
+    """Stacked panels, titled and bounded by the caller's `options` or else by `defaults`."""
+    if unknown := set(options).difference(FRAME):
+        raise bad_call(
+            f"This plot has no parameter `{min(unknown)}`; it takes {listing(FRAME)}.",
+            "change anything else on its matplotlib figure.",
+        )
+    _, panels = style.panels(count, 1, height, sharex=True)
+    return label_frame(panels, **{**defaults, **options}), panels
 
 
 def _take_frame(options: dict[str, Any], **defaults: str) -> dict[str, Any]:
@@ -230,6 +244,7 @@ def plot_panels(series: Mapping[str, Ts], **options: Any) -> "Figure":
     return label_frame(panels, **frame)
 
 
+@checks_switches
 def plot_forecast(
     forecast: "Forecast",
     include: int | None = None,
@@ -251,6 +266,7 @@ def plot_forecast(
     return label_frame([axes], **frame)
 
 
+@checks_switches
 def plot_filtering(
     x: Ts,
     fitted: Ts,

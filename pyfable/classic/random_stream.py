@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pyfable.classic.arguments import checks_switches, numbers_in
 from pyfable.classic.series import MOST_VALUES
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, whole_number
@@ -49,7 +50,7 @@ def _uniform(count: int) -> Floats:
 
 
 def _recycled(name: str, values: ArrayLike, count: int) -> Floats:
-    numbers = np.ravel(np.asarray(values, np.float64))
+    numbers = np.ravel(numbers_in(values, f"`{name}`"))
     if not numbers.size or not np.isfinite(numbers).all():
         raise bad_call(f"`{name}` must be finite, not {values!r}.")
     return np.tile(numbers, -(-count // numbers.size))[:count]
@@ -93,6 +94,7 @@ def _below(limit: int, count: int) -> Ints:
     return np.concatenate(accepted)
 
 
+@checks_switches
 def sample(x: int | ArrayLike, size: int | None = None, replace: bool = False) -> Any:
     """Draw from the elements of `x`, or from 1 to `x` if it is a number.
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pyfable.classic.arguments import numbers_in
 from pyfable.classic.random_stream import rnorm, sample
 from pyfable.classic.series import MOST_VALUES
 from pyfable.core.arrays import Floats
@@ -46,7 +47,7 @@ def draw_paths(
     count = whole_number("npaths", count, most=MOST_VALUES // (steps + extras))
     errors, given = np.zeros((steps + extras, count)), 0
     if innov is not None:
-        values, given = np.asarray(innov, np.float64).ravel(order="F"), steps
+        values, given = numbers_in(innov, "`innov`").ravel(order="F"), steps
         if bootstrap:
             raise bad_call("Give `innov` or `bootstrap=True`, not both.")
         if values.size != steps * count or not np.isfinite(values).all():

@@ -11,10 +11,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike
 
 from pyfable.classic import series_text
-from pyfable.classic.containers import (
-    Named,
-    position_of,
-)
+from pyfable.classic.containers import Named, position_of
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
@@ -29,6 +26,8 @@ Series: TypeAlias = "Ts | ArrayLike | pl.Series | pl.DataFrame | Tsibble"
 # Times closer than this share of a step are the same time (R's ts.eps).
 TIME_TOLERANCE = 1e-5
 MOST_VALUES = 100_000_000
+LARGEST_VALUE = 1e300
+SET_FREQUENCY = "set the number of observations per cycle with `ts(y, frequency=12)`."
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 QUARTERS = ("Qtr1", "Qtr2", "Qtr3", "Qtr4")
 
@@ -78,10 +77,12 @@ class Ts(NDArrayOperatorsMixin):
 
     @property
     def end(self) -> tuple[int, int] | float:
+        """The last cycle and season, or the last time if the frequency is not whole."""
         return self._cycle_and_season(self.last)
 
     @property
     def times(self) -> Floats:
+        """Each observation's time, as a number."""
         return self.first + np.arange(len(self)) / self.frequency
 
     @property
@@ -96,14 +97,31 @@ class Ts(NDArrayOperatorsMixin):
 
     @property
     def season_names(self) -> Sequence[str]:
+        """The months, the quarters, or else the seasons' numbers."""
         names = {12: MONTHS, 4: QUARTERS}
         return names.get(self.period) or [str(season + 1) for season in range(self.period)]
+
+    @property
+    def has_whole_seasons(self) -> bool:
+        """Whether the frequency is a whole number above 1."""
+        return self.frequency == self.period > 1
+
+    @property
+    def n_observed(self) -> int:
+        """How many values are not missing."""
+        return int(np.count_nonzero(~np.isnan(self.values)))
+
+    @property
+    def first_observed(self) -> int:
+        """The position of the first value that is not missing."""
+        return int(np.isnan(self.values).argmin())
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
 
     def time_at(self, position: int) -> float:
+        """The time at a position, which may lie outside the series."""
         return self.first + position / self.frequency
 
     def position_at(self, time: float) -> float:
@@ -200,9 +218,11 @@ class Ts(NDArrayOperatorsMixin):
         return self.round(digits)
 
     def round(self, decimals: int = 0, out: None = None) -> "Ts":
+        """The same series with its values rounded."""
         return self.like(self.values.round(decimals), self.names)
 
     def copy(self) -> "Ts":
+        """The same series, sharing no memory with this one."""
         return self[:]
 
     def __getattr__(self, name: str) -> Any:
@@ -221,22 +241,8 @@ class Ts(NDArrayOperatorsMixin):
     __repr__ = series_text.format_series
 
 
-_ARRAY_ATTRIBUTES = frozenset(
-    [
-        "all",
-        "any",
-        "argmax",
-        "argmin",
-        "dtype",
-        "max",
-        "mean",
-        "min",
-        "ndim",
-        "size",
-        "sum",
-        "tolist",
-    ]
-)
+_ARRAY_REDUCTIONS = ("all", "any", "argmax", "argmin", "max", "mean", "min", "sum")
+_ARRAY_ATTRIBUTES = frozenset((*_ARRAY_REDUCTIONS, "dtype", "ndim", "size", "tolist"))
 
 
 def offsets_on_shared_grid(series: Sequence[Ts]) -> list[int]:
@@ -375,6 +381,8 @@ def as_observed(x: Series, *, multiple: bool = False) -> Ts:
             f"The series has an infinite value, at position {position}.",
             "make it NaN to treat it as missing.",
         )
+    if np.nanmax(np.abs(series.values)) > LARGEST_VALUE:
+        raise bad_call(f"The values are too large to sum (beyond {LARGEST_VALUE:g}); rescale them.")
     return series
 
 

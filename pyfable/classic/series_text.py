@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 MOST_PRINTED = 10_000
 
 
-def _has_calendar(x: "Ts") -> bool:
+def has_calendar(x: "Ts") -> bool:
     return x.frequency in (4, 12) and isinstance(x.start, tuple)
 
 
 def time_labels(x: "Ts", least_decimals: int = 0) -> list[str]:
     """Row names as R gives them: ``Jan 2016``, ``2016 Q1`` or the time as a number."""
-    if _has_calendar(x):
+    if has_calendar(x):
         steps = round(x.first * x.frequency) + np.arange(len(x))
         years = _padded(format_numbers(steps // x.period))
         return [
@@ -36,13 +36,13 @@ def format_series(x: "Ts") -> str:
     shown = x[: max(MOST_PRINTED * len(x) // x.values.size, 1)]
     if x.names is not None:
         body = format_matrix(shown.values, time_labels(shown), x.names)
-    elif _has_calendar(x):
+    elif has_calendar(x):
         body = _calendar(shown)
     else:
         body = format_vector(format_numbers(shown.values))
     if len(shown) < len(x):
         body += f"\n [ {len(x) - len(shown):,} more times are not shown ]"
-    if _has_calendar(x):
+    if has_calendar(x):
         return body
     if x.frequency == 1:
         start, end = format_number(x.first), format_number(x.last)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pyfable.classic.containers import Named
+from pyfable.classic.forecasting.error_table import warn_if_undefined
 from pyfable.classic.series import Series, as_ts
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, whole_number
@@ -31,7 +32,7 @@ def measures(
     Notes
     -----
     R equivalent: ``greybox::measures``. MPE and MAPE are fractions. Missing values are skipped,
-    and a measure whose scale is zero is infinite or NaN.
+    and a measure whose scale is zero is infinite or NaN, with a warning.
 
     Examples
     --------
@@ -74,6 +75,7 @@ def measures(
             "asymmetry": 1 - np.angle(_mean(np.sqrt(error + 0j))) / (np.pi / 4),
             "sPIS": -np.cumsum(error).sum() / demand,
         }
+    warn_if_undefined([values])
     if digits is not None:
         digits = whole_number("digits", digits, least=0)
         return Named({name: np.round(value, digits) for name, value in values.items()})

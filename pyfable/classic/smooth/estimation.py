@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.arguments import match_arg, records_call
+from pyfable.classic.arguments import match_arg
+from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named
+from pyfable.classic.fitted_models import fitted_or_raise
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.smooth.exponential import Es, EsCombined
 from pyfable.classic.smooth.results import (
@@ -159,15 +161,11 @@ def _period(lags: int | Sequence[int] | None, data: Ts) -> int:
 
 
 def _without_impossible_season(model: str, data: Ts, period: int) -> str:
-    if parse_pool(model).code[-1] not in "AM" or 1 < period < _observed(data):
+    if parse_pool(model).code[-1] not in "AM" or 1 < period < data.n_observed:
         return model
     lack = "no seasonal period" if period == 1 else "too few values for a season"
     warn(f"The data have {lack}, so {model[:-1]}N is fitted in place of {model}.")
     return model[:-1] + "N"
-
-
-def _observed(data: Ts) -> int:
-    return int(np.count_nonzero(~np.isnan(data.values)))
 
 
 def _usable(pool: Pool, supplied: Mapping[str, Any]) -> dict[str, Any]:
@@ -190,7 +188,7 @@ def _usable(pool: Pool, supplied: Mapping[str, Any]) -> dict[str, Any]:
 
 def _reduced(options: Options, data: Ts, period: int) -> Options:
     """Warn where the data narrow the choice, and shrink a named model that they cannot support."""
-    pool, count = options.pool, _observed(data)
+    pool, count = options.pool, data.n_observed
     if not pool.is_one_model:
         if (data.values <= 0).any() and pool.additive().models not in (pool.models, ()):
             warn("The data are not all positive, so only additive models were tried.")
@@ -213,8 +211,7 @@ def _fit(data: Ts, test: Ts | None, steps: int, period: int, options: Options) -
     branches = candidates.search()
     estimates = candidates.choose(branches)
     fit = fit_from(y, options, period, estimates)
-    if fit.status[0] != OK:
-        raise bad_call(f"ETS({options.pool.code}) cannot be fitted: {fit.reasons[fit.status[0]]}.")
+    fitted_or_raise(fit, f"ETS({options.pool.code}) cannot be fitted")
 
     criteria = Named((name, candidates.criteria[0, NUMBER[name]]) for name in branches[0][1])
     shared: dict[str, Any] = {"data": data, "holdout": test, "ICs": criteria, "timeElapsed": 0.0}

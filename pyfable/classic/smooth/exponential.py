@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyfable.classic.containers import Named, Printout, Table
-from pyfable.classic.forecasts import levels_of
+from pyfable.classic.forecasts import level_of
 from pyfable.classic.series import Ts
 from pyfable.classic.smooth.results import Smooth, StateSpace, rounded, rounded_vector
 from pyfable.core.arrays import Bools, Floats
@@ -79,7 +79,7 @@ class Es(StateSpace):
 
     @property
     def states(self) -> Ts:
-        lead, first = self.lags[-1], int(np.isnan(self.data.values).argmin())
+        lead, first = self.lags[-1], self.data.first_observed
         head = coasted(
             np.tile(self.point, (lead, 1)), self.engine.model.repeat(lead), np.arange(lead)
         )
@@ -148,7 +148,7 @@ class Es(StateSpace):
         """Standard errors and confidence intervals, cut at the usual bounds where those apply."""
         from scipy.special import stdtrit
 
-        tail = (1 - levels_of(level)[0] / 100) / 2
+        tail = (1 - level_of(level) / 100) / 2
         errors, estimates = np.sqrt(abs(np.diag(self.vcov().values))), np.asarray(self.B)
         # For the upper limit R adds the parameters to the degrees of freedom.
         upper_freedom = self.nobs + (self.nparam if settings().match_r else -self.nparam)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.classic import generics
-from pyfable.classic.arguments import match_arg
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Printout
 from pyfable.classic.forecasts import LONGEST_HORIZON, Forecast, Levels, levels_of
 from pyfable.classic.random_stream import rnorm
@@ -19,7 +19,7 @@ from pyfable.classic.smooth.error_measures import measures
 from pyfable.classic.smooth.exponential import EsCombined
 from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, refuse_others, rmultistep
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.options import settings
 from pyfable.core.rformat import format_number
 
@@ -76,6 +76,7 @@ def _accuracy(object: SmoothForecast, holdout: Series | None = None) -> Named:
     return measures(holdout, object.mean, object.x)
 
 
+@checks_switches
 def forecast_smooth(
     model: Smooth,
     h: int = 10,
@@ -128,7 +129,7 @@ def forecast_smooth(
     request = _Request(
         steps,
         np.array(tails),
-        one_of("cumulative", cumulative, (True, False)),
+        cumulative,
         whole_number("nsim", nsim, 2),
     )
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pyfable.classic.arguments import match_arg, records_call
+from pyfable.classic.arguments import match_arg
+from pyfable.classic.boxcox import on_model_scale
+from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, format_matrix
 from pyfable.classic.series import Series
 from pyfable.classic.smooth.results import (
@@ -19,7 +21,7 @@ from pyfable.classic.smooth.results import (
     split_sample,
 )
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, one_of, whole_number
+from pyfable.core.errors import bad_call, whole_number
 from pyfable.kernels.es.averages import carry_on, fit_averages
 from pyfable.models.es.estimation import information_criteria
 from pyfable.models.es.options import CRITERIA
@@ -119,9 +121,7 @@ def sma(
             "A moving average needs at least two values, and none missing.",
             "fill gaps with `na_interp()`, or use `es()`, which skips them.",
         )
-    magnitude = abs(values).max() or 1.0
-    if not 1e-140 <= magnitude <= 1e140:
-        raise bad_call(f"The model cannot be fitted: {REASONS[OUT_OF_RANGE]}.")
+    magnitude = abs(on_model_scale(data).values).max() or 1.0
     if model is not None:
         if not isinstance(model, Sma) or order is not None:
             raise bad_call("`model` must be a result of `sma()`, given in place of `order`.")
@@ -143,7 +143,7 @@ def sma(
     if order is None:
         largest = min(LARGEST_SELECTED_ORDER, values.size)
         tried = list(range(1, largest + 1))
-        if one_of("fast", fast, (True, False)):
+        if fast:
             _bisect(criterion, largest)
             tried = sorted({*criteria, data.period if data.period <= values.size else 1})
         order = min(tried, key=criterion)

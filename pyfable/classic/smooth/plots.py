@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic.forecasts import levels_of
-from pyfable.classic.graphics import plot_panels
+from pyfable.classic.arguments import checks_switches
+from pyfable.classic.forecasts import level_of
+from pyfable.classic.graphics import canvas, plot_panels
 from pyfable.classic.series import Ts
 from pyfable.classic.smooth.exponential import Es
 from pyfable.classic.smooth.results import Smooth
@@ -44,6 +45,7 @@ _SCATTERS = {
 _CORRELOGRAMS = {10: ("ACF", 1), 11: ("PACF", 1), 15: ("ACF", 2), 16: ("PACF", 2)}
 
 
+@checks_switches
 def plot_model(
     model: Smooth,
     which: int | Sequence[int] = (1, 2, 4, 6),
@@ -60,7 +62,7 @@ def plot_model(
     those of their squares.
     """
     numbers = [whole_number("which", number, most=16) for number in np.ravel(which).tolist()]
-    percent, heading = levels_of(level)[0], model.model if main is None else main
+    percent, heading = level_of(level), model.model if main is None else main
     if _STATES in numbers or not numbers:
         if len(numbers) != 1 or not isinstance(model, Es):
             raise bad_call("Ask for some plots; that of the states, 12, alone and of a single ETS.")
@@ -90,11 +92,7 @@ def plot_model(
 def plot_smooth_forecast(
     forecast: SmoothForecast,
     include: int | None = None,
-    main: str | None = None,
-    xlab: str = "",
-    ylab: str = "",
-    xlim: tuple[float, float] | None = None,
-    ylim: tuple[float, float] | None = None,
+    **frame: Any,
 ) -> Figure:
     model, mean = forecast.model, forecast.mean
     data, fitted, holdout = model.data, model.fitted, model.holdout
@@ -114,12 +112,10 @@ def plot_smooth_forecast(
         )
         for level, (lower, upper) in forecast.bands().items()
     }
-    figure, (axes,) = style.panels(1)
+    figure, (axes,) = canvas(frame, main=heading)
     lines, names = _draw_series(axes, data, fitted, holdout, Fan(mean.times, mean.values, bands))
     patches, levels = band_keys(list(bands), _FORECAST)
     style.legend(figure, lines + patches, names + levels)
-    style.title(figure, heading if main is None else main)
-    axes.set(xlabel=style.plain(xlab), ylabel=style.plain(ylab), xlim=xlim, ylim=ylim)
     return figure
 
 
@@ -144,7 +140,7 @@ def _draw_series(
     }
     if fan is not None:
         drawn["Point forecast"] = draw_fan(axes, fan, color=_FORECAST)
-        axes.axvline(data.last, color="#999999", linestyle=":")
+        axes.axvline(data.last, color=style.FAINT, linestyle=":")
     axes.ticklabel_format(axis="x", useOffset=False)
     return list(drawn.values()), list(drawn)
 
@@ -170,7 +166,7 @@ def _draw_scatter(
     x, y = x[np.isfinite(x + y)], y[np.isfinite(x + y)]
     axes.plot(x, y, "o", color=style.INK, markersize=3, fillstyle="none")
     if shown == "Actuals":
-        axes.axline((x[0], x[0]), slope=1, color="#999999", linestyle="--")
+        axes.axline((x[0], x[0]), slope=1, color=style.FAINT, linestyle="--")
     elif shown.endswith("ised Residuals"):
         for side in (-1, 1):
             bound = side * NormalDist().inv_cdf(0.5 + percent / 200)

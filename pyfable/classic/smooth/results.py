@@ -16,6 +16,7 @@ from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import INFINITE_VALUE, REASONS, bad_call, one_of, whole_number
+from pyfable.core.options import settings
 from pyfable.core.rformat import format_named, format_number
 from pyfable.models.es.estimation import information_criteria
 
@@ -81,7 +82,7 @@ class Smooth(Record, ABC):
 
     @property
     def nobs(self) -> int:
-        return int(np.count_nonzero(~np.isnan(self.data.values)))
+        return self.data.n_observed
 
     @property
     def nparam(self) -> float:
@@ -93,7 +94,9 @@ class Smooth(Record, ABC):
 
     @property
     def sigma(self) -> float:
-        freedom = self.nobs - self.nParam.values[0, 0]
+        # R sums every squared error, but takes no degree of freedom from a zero.
+        zeros = np.count_nonzero(self.data.values == 0) if settings().match_r else 0
+        freedom = self.nobs - zeros - self.nParam.values[0, 0]
         return self.scale * float(np.sqrt(self.nobs / freedom)) if freedom > 0 else self.scale
 
     def plot(self, which: Any = (1, 2, 4, 6), **options: Any) -> Figure:
@@ -262,7 +265,7 @@ def split_sample(y: Series, h: int, holdout: bool) -> tuple[Ts, Ts | None, int]:
     data, steps = as_ts(y), whole_number("h", h, least=0, most=LONGEST_HORIZON)
     if np.isinf(data.values).any():
         raise bad_call(f"The model cannot be fitted: {REASONS[INFINITE_VALUE]}.")
-    if not one_of("holdout", holdout, (True, False)):
+    if not holdout:
         return data, None, steps
     if not 0 < steps < len(data):
         raise bad_call(
@@ -312,7 +315,7 @@ def rmultistep(object: StateSpace, h: int = 10) -> Ts:
     if not isinstance(_checked(object, "rmultistep"), StateSpace):
         raise bad_call("`rmultistep()` needs a single model, not a combination.")
     steps = whole_number("h", h, most=min(object.nobs - 1, MOST_MULTISTEP_ERRORS // object.nobs))
-    first = int(np.isnan(object.data.values).argmin())
+    first = object.data.first_observed
     names = [f"Series {step + 1}" for step in range(steps)]
     return object.data.like(object.multistep_errors(steps), names, shift=first)
 

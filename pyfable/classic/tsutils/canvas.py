@@ -1,24 +1,16 @@
 """What tsutils' plots and printouts share."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pyfable.classic.containers import format_argument
-from pyfable.classic.graphics import FRAME, colour_of
-from pyfable.classic.graphics import label_frame as frame
-from pyfable.core.errors import bad_call, listing
+from pyfable.core.errors import bad_call
 from pyfable.plot import style
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-__all__ = ["canvas", "colour_of", "name_ticks", "refuse_plot_options", "rounded"]
-
-BLUE, RED, GREY = style.PALETTE[0], style.PALETTE[1], "#999999"
+BLUE, RED, GREY = style.PALETTE[0], style.PALETTE[1], style.FAINT
 GUIDE: dict[str, Any] = {"color": style.INK, "linestyle": "--", "linewidth": 0.8}
 MOST_TICKS = 26
 
@@ -31,19 +23,6 @@ def rounded(value: float, decimals: int = 3) -> str:
 def refuse_plot_options(options: Mapping[str, Any]) -> None:
     if options:
         raise bad_call(f"No plot is drawn, so `{min(options)}` does not apply.")
-
-
-def canvas(
-    options: Mapping[str, Any], count: int = 1, height: float = 1.6, **defaults: Any
-) -> tuple["Figure", list["Axes"]]:
-    """Stacked panels, titled and bounded by the caller's `options` or else by `defaults`."""
-    if unknown := set(options).difference(FRAME):
-        raise bad_call(
-            f"This plot has no parameter `{min(unknown)}`; it takes {listing(FRAME)}.",
-            "change anything else on its matplotlib figure.",
-        )
-    _, panels = style.panels(count, 1, height, sharex=True)
-    return frame(panels, **{**defaults, **options}), panels
 
 
 def name_ticks(axis: Any, at: ArrayLike, names: Sequence[str], most: int = MOST_TICKS) -> None:

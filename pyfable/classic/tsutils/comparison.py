@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Named, Printout, Record, Table
 from pyfable.classic.series import Series, as_ts
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
-from pyfable.classic.tsutils.cycles import flag
 from pyfable.classic.tsutils.rank_plots import PLOTS, Ranking, plot_ranking
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
@@ -60,6 +59,7 @@ class Nemenyi(Record):
         return Printout(repr(self))
 
 
+@checks_switches
 def nemenyi(
     data: Series,
     conf_level: float = 0.95,
@@ -114,7 +114,7 @@ def nemenyi(
         select = shown.index(one_of("select", select, shown))
     if plottype == "none":
         refuse_plot_options(options | ({} if select is None else {"select": select}))
-    elif not flag("sort", sort):
+    elif not sort:
         warn('A plot sorts the methods; `plottype="none"` keeps their order.')
         sort = True
 
@@ -132,7 +132,7 @@ def nemenyi(
             plottype, Ranking(shown, means, distance, differ, chosen), title, options
         )
 
-    order = np.argsort(means, kind="stable") if flag("sort", sort) else np.arange(count)
+    order = np.argsort(means, kind="stable") if sort else np.arange(count)
     means, shown = means[order], [shown[at] for at in order]
     intervals = Table([means - distance, means + distance], ["lower", "upper"], shown)
     listed = Named(zip(shown, means, strict=True)) if names else means

@@ -7,7 +7,8 @@ import numpy as np
 
 from pyfable.classic.arguments import finite_number
 from pyfable.classic.containers import Table
-from pyfable.classic.tsutils.canvas import BLUE, GUIDE, RED, canvas, rounded
+from pyfable.classic.graphics import canvas
+from pyfable.classic.tsutils.canvas import BLUE, GUIDE, RED, rounded
 from pyfable.core.arrays import Floats
 from pyfable.plot import style
 

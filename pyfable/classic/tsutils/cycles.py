@@ -1,10 +1,10 @@
-"""What the seasonal tools share: their arguments, and a series laid out a row per cycle."""
+"""What the seasonal tools share: their arguments, detrending and the test for a season."""
 
 import numpy as np
 
 from pyfable.classic.series import Series, Ts, as_observed, has_times
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.options import settings
 from pyfable.stats.rank_tests import friedman_p_value, ranks_within_rows
 from pyfable.stats.series import ROUNDING
@@ -13,10 +13,6 @@ DECOMPOSITIONS = ("multiplicative", "additive", "auto")
 LONGEST_PERIOD = 1_000_000
 # Values that differ by this share of their size may differ only by how they were summed.
 LAST_DIGITS = 1e-13
-
-
-def flag(name: str, value: bool) -> bool:
-    return bool(one_of(name, value, (True, False)))
 
 
 def series_and_period(y: Series, period: float | None, name: str = "m") -> tuple[Ts, int]:
@@ -67,17 +63,6 @@ def can_divide_by(trend: Ts) -> bool:
 
 def detrended(x: Ts, trend: Ts, multiplicative: bool) -> Floats:
     return x.values / trend.values if multiplicative else x.values - trend.values
-
-
-def by_cycle(values: Floats, period: int, first: int = 0) -> Floats:
-    """A row per cycle and a column per season, padded with NaN.
-
-    >>> by_cycle(np.array([1.0, 2]), 2, first=1)
-    array([[nan,  1.],
-           [ 2., nan]])
-    """
-    padding = first, -(first + values.size) % period
-    return np.pad(values, padding, constant_values=np.nan).reshape(-1, period)
 
 
 def require_every_season(cycles: Floats) -> None:

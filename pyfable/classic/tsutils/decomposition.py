@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic.arguments import match_arg
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Record
 from pyfable.classic.forecasts import LONGEST_HORIZON
 from pyfable.classic.series import Series, Ts
+from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
-    by_cycle,
     can_divide_by,
     detrended,
     first_season,
-    flag,
     given_trend,
     require_every_season,
     series_and_period,
@@ -61,6 +60,7 @@ class Decomposition(Record):
         return plot_decomposition(self, options)
 
 
+@checks_switches
 def decomp(
     y: Series,
     m: int | None = None,
@@ -130,6 +130,6 @@ def decomp(
     irregular = x - (level * season if multiplicative else level + season)
     future = x.after(np.resize(ahead, steps)) if steps else None
     parts = Decomposition(level, x.like(season), irregular, future, parameters, x, decomposition)
-    if flag("outplot", outplot):
+    if outplot:
         parts.plot()
     return parts

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic.arguments import match_arg
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Printout, Record, Table
-from pyfable.classic.ets_selection import ets
+from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
 from pyfable.classic.tsutils.comparison_plots import plot_class_grid, plot_concentration
-from pyfable.classic.tsutils.cycles import flag
 from pyfable.classic.tsutils.vectors import leadtrail
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing, warn, whole_number
@@ -248,6 +247,7 @@ class CrossClassification(_HasClasses):
         return super().__repr__().replace("$class.", "$class")
 
 
+@checks_switches
 def abcxyz(
     imp: Classification,
     frc: Classification,
@@ -284,7 +284,7 @@ def abcxyz(
             down.T * part @ across for part in (np.nan_to_num(errors), ~np.isnan(errors))
         )
         means = Table(totals / np.where(known, known, np.nan), rows, columns)
-    if not flag("outplot", outplot):
+    if not outplot:
         refuse_plot_options(options)
     return CrossClassification(
         counts, means, plot_class_grid(counts, means, options) if outplot else None

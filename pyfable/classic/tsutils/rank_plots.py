@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pyfable.classic.tsutils.canvas import BLUE, GREY, RED, canvas, name_ticks
+from pyfable.classic.graphics import canvas
+from pyfable.classic.tsutils.canvas import BLUE, GREY, RED, name_ticks
 from pyfable.core.arrays import Floats
 from pyfable.plot import style
 

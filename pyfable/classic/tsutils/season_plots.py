@@ -5,17 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pyfable.classic.graphics import canvas, colour_of
 from pyfable.classic.series import Ts
-from pyfable.classic.tsutils.canvas import (
-    BLUE,
-    GREY,
-    GUIDE,
-    RED,
-    canvas,
-    colour_of,
-    name_ticks,
-    rounded,
-)
+from pyfable.classic.tsutils.canvas import BLUE, GREY, GUIDE, RED, name_ticks, rounded
 from pyfable.core.arrays import Floats, Ints
 from pyfable.plot import style
 from pyfable.plot.series import draw_line

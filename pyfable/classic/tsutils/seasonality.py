@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Printout, Record, Table, format_argument
 from pyfable.classic.series import Series, Ts
+from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils import season_plots
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
-    by_cycle,
     can_divide_by,
     detrended,
     first_season,
@@ -76,6 +76,7 @@ class SeasonalExploration(Record):
         return Printout(repr(self))
 
 
+@checks_switches
 def seasplot(
     y: Series,
     m: int | None = None,
@@ -128,13 +129,13 @@ def seasplot(
     first, alpha = first_season(x, period, s), finite_number("alpha", alpha, 0, 1)
     decomposition = match_arg("decomposition", decomposition, DECOMPOSITIONS)
     outplot = whole_number("outplot", int(outplot) if isinstance(outplot, bool) else outplot, 0, 5)
-    names = [str(name) for name in (range(1, period + 1) if labels is None else labels)][:period]
+    names = list(map(str, range(1, period + 1) if labels is None else np.ravel(labels)))[:period]
     if len(names) < period:
         raise bad_call(f"`labels` needs a name for each of {period} seasons, not {len(names)}.")
     if not outplot:
         refuse_plot_options(options | ({} if colour is None else {"colour": colour}))
 
-    if one_of("trend", trend, (None, True, False)) is not None and cma is not None:
+    if trend is not None and cma is not None:
         warn("A given `cma` is always tested, so `trend` has no effect.")
         trend = None
     average, trend_exist, trend_pval = None, None, None

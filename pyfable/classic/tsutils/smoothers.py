@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfable.classic.tsutils.cycles import by_cycle
+from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
 from pyfable.kernels.theta import Problem, fit_smoother

@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Named, Printout, Record, Table
 from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.series import Series, Ts
+from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils.canvas import rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
-    by_cycle,
     can_divide_by,
     detrended,
-    flag,
     given_trend,
     rounding_in,
     season_p_value,
@@ -32,6 +31,7 @@ from pyfable.classic.tsutils.smoothers import (
     season_means,
 )
 from pyfable.classic.tsutils.trend import trend_of, trend_p_value
+from pyfable.compose.prepared import SQUARABLE
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, whole_number
 from pyfable.core.options import settings
@@ -40,7 +40,6 @@ from pyfable.stats.series import ROUNDING
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LARGEST_VALUE = 1e140
 MOST_OUTLIERS = 500
 
 
@@ -126,10 +125,11 @@ class ThetaModel(Record):
             model=self,
         )
 
+    @checks_switches
     def plot(self, thetalines: bool = True, **options: Any) -> "Figure":
         """Draw the data and the fit, with the two theta lines unless `thetalines` is false."""
         lines = {"Data": self.y, "Fitted": self.fitted}
-        if flag("thetalines", thetalines):
+        if thetalines:
             lines |= {"Theta 0": self.theta0, "Theta 2": self.theta2}
         return plot_theta(lines, options)
 
@@ -196,16 +196,15 @@ def theta(
     --------
     >>> fit = theta(pf.datasets.workshop_sales())
     >>> fit.forecast(h=2)
-             Point Forecast
-    Jan 2021       441.2440
-    Feb 2021       416.5777
+              Jan      Feb
+    2021 441.2440 416.5777
     """
     x, period = series_and_period(y, m)
     significance = finite_number("sign_level", sign_level, 0, 1)
     cost0, cost2 = match_arg("cost0", cost0, COSTS), match_arg("cost2", cost2, COSTS)
     costs = match_arg("costs", costs, COSTS)
     kind = match_arg("multiplicative", multiplicative, DECOMPOSITIONS)
-    if np.nanmax(np.abs(x.values)) > LARGEST_VALUE:
+    if np.nanmax(np.abs(x.values)) > SQUARABLE[1]:
         raise bad_call(f"The Theta method cannot be fitted: {REASONS[OUT_OF_RANGE]}.")
     positions = _positions(outliers, x)
     average = trend_of(x, period) if cma is None else given_trend("cma", cma, x)

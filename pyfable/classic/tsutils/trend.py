@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Record
-from pyfable.classic.ets_selection import ets
+from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.graphics import add_values, plot_values
-from pyfable.classic.moving_averages import filter
 from pyfable.classic.series import Series, Ts, as_observed
-from pyfable.classic.tsutils.cycles import LAST_DIGITS, flag, series_and_period
+from pyfable.classic.stats.moving_averages import centred_weights, filter
+from pyfable.classic.tsutils.cycles import LAST_DIGITS, series_and_period
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.options import settings
@@ -23,6 +23,7 @@ _LEVEL_AND_TRENDS = (("ANN", 7), ("AAN", 9), ("AAdN", 10))
 _SHORTEST_AGGREGATE = 5
 
 
+@checks_switches
 def cmav(
     y: Series, ma: int | None = None, fill: bool = True, outplot: bool = False, fast: bool = True
 ) -> Ts:
@@ -51,10 +52,10 @@ def cmav(
     array([315.7886, 318.0808, 320.373 ])
     """
     x, window = series_and_period(y, ma, "ma")
-    average = _average(x, window, flag("fill", fill), flag("fast", fast))
+    average = _average(x, window, fill, fast)
     if np.isnan(x.values).any():
         warn("The moving average is missing around missing values; `na_interp` fills those in.")
-    if flag("outplot", outplot):
+    if outplot:
         plot_values(x, ylab="")
         add_values(average, col=PALETTE[1], lwd=1.5)
     return average
@@ -66,9 +67,7 @@ def _average(x: Ts, window: int, fill: bool = True, fast: bool = True) -> Ts:
         raise bad_call(
             f"A centred average of {window} needs {2 * reach + 1} observations, not {len(x)}."
         )
-    weights = np.ones(2 * reach + 1)
-    if window % 2 == 0:
-        weights[[0, -1]] = 0.5
+    weights = centred_weights(window)
     # Dividing last keeps equal totals equal, which the tests on ranks and signs rely on.
     average = filter(x, weights) / window
     inner = average.values[reach : len(x) - reach]
@@ -88,7 +87,7 @@ def _average(x: Ts, window: int, fill: bool = True, fast: bool = True) -> Ts:
 def trend_of(x: Ts, period: int) -> Ts:
     """The filled moving average, carried across any missing values."""
     if missing := np.count_nonzero(np.isnan(x.values)):
-        from pyfable.classic.loess_decompositions import na_interp
+        from pyfable.classic.forecasting.multiple_stl import na_interp
 
         warn(f"{missing:,} missing values were interpolated to find the trend, and stay missing.")
         x = x.like(na_interp(Ts(x.values, frequency=period)).values)
@@ -166,6 +165,7 @@ def trend_p_value(trend: Ts) -> float:
     return _sign_test(trend.values, LAST_DIGITS * np.nanmax(np.abs(trend.values)))
 
 
+@checks_switches
 def trendtest(y: Series, extract: bool = False, type: str = "aicc", mta: bool = False) -> bool:
     """Whether a series has a trend.
 
@@ -189,8 +189,7 @@ def trendtest(y: Series, extract: bool = False, type: str = "aicc", mta: bool = 
     True
     """
     by_aicc = match_arg("type", type, ("aicc", "cs")) == "aicc"
-    seasonal = flag("extract", extract) | flag("mta", mta)
-    x, period = series_and_period(y, None if seasonal else 1, "frequency")
+    x, period = series_and_period(y, None if extract or mta else 1, "frequency")
     values = (trend_of(x, period) if extract else x).values
     least = _LEVEL_AND_TRENDS[0][1] if by_aicc else 2
     if (observed := np.count_nonzero(~np.isnan(values))) < least:

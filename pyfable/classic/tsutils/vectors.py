@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Record
 from pyfable.classic.series import MOST_VALUES, Series, Ts, as_observed, as_ts, has_times
 from pyfable.classic.tsutils.comparison_plots import plot_control_chart
-from pyfable.classic.tsutils.cycles import LAST_DIGITS, flag
+from pyfable.classic.tsutils.cycles import LAST_DIGITS
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.options import settings
@@ -44,6 +44,7 @@ def lagmatrix(x: Series, lag: ArrayLike) -> Floats:
     return np.where(inside, values.take(sources, mode="clip"), np.nan)
 
 
+@checks_switches
 def seasdummy(
     n: int, m: float | None = None, y: "Series | None" = None, type: str = "bin", full: bool = False
 ) -> Floats:
@@ -73,7 +74,7 @@ def seasdummy(
            [0., 0.],
            [1., 0.]])
     """
-    n, full = whole_number("n", n, most=MOST_VALUES), flag("full", full)
+    n = whole_number("n", n, most=MOST_VALUES)
     binary = match_arg("type", type, ("bin", "trg")) == "bin"
     x = Ts([0.0]) if y is None else as_ts(y, multiple=True)
     period = finite_number("m", x.frequency if m is None else m)
@@ -141,6 +142,7 @@ def winsorised(table: Floats, p: float, name: str = "p") -> Floats:
     return np.clip(table, limits[0], limits[1])
 
 
+@checks_switches
 def geomean(x: Series, na_rm: bool = False) -> float:
     """The geometric mean of all the values. R equivalent: ``tsutils::geomean``.
 
@@ -151,12 +153,13 @@ def geomean(x: Series, na_rm: bool = False) -> float:
     observed = values[~np.isnan(values)]
     if observed.min() < 0:
         raise bad_call(f"A geometric mean needs values of 0 or more, not {observed.min():g}.")
-    if not flag("na_rm", na_rm) and observed.size < values.size:
+    if not na_rm and observed.size < values.size:
         warn("The geometric mean is NaN because a value is missing; `na_rm=True` skips those.")
         return np.nan
     return float(np.exp(np.log(observed).mean())) if observed.all() else 0.0
 
 
+@checks_switches
 def leadtrail(x: Series, rm: str = "zeros", lead: bool = True, trail: bool = True) -> Ts | Floats:
     """Trim the "zeros" or the missing values ("na") from the start and the end.
 
@@ -165,7 +168,7 @@ def leadtrail(x: Series, rm: str = "zeros", lead: bool = True, trail: bool = Tru
     >>> leadtrail([0, 0, 1, 0, 2, 0])
     array([1., 0., 2.])
     """
-    series, lead, trail = as_ts(x), flag("lead", lead), flag("trail", trail)
+    series = as_ts(x)
     zeros = match_arg("rm", rm, ("zeros", "na")) == "zeros"
     kept = np.flatnonzero(series.values != 0 if zeros else ~np.isnan(series.values))
     first, stop = (int(kept[0]), int(kept[-1]) + 1) if kept.size else (len(series), 0)
@@ -187,6 +190,7 @@ class ResidualOutliers(Record):
     figure: "Figure | None" = field(default=None, repr=False)
 
 
+@checks_switches
 def residout(resid: Series, t: float = 2, outplot: bool = True) -> ResidualOutliers:
     """Find the residuals that are `t` or more standard deviations from zero, and chart them.
 
@@ -208,5 +212,5 @@ def residout(resid: Series, t: float = 2, outplot: bool = True) -> ResidualOutli
         found if found.size else None,
         standard[found] if found.size else None,
         series.like(standard) if has_times(resid, series) else standard,
-        plot_control_chart(standard, limit) if flag("outplot", outplot) else None,
+        plot_control_chart(standard, limit) if outplot else None,
     )

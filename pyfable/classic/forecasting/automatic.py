@@ -1,0 +1,37 @@
+"""Forecasting a bare series."""
+
+from dataclasses import replace
+from typing import Any
+
+from pyfable.classic.calls import name_of
+from pyfable.classic.forecasting.ets.model import EtsModel
+from pyfable.classic.forecasting.ets.selection import ets
+from pyfable.classic.forecasting.simple_methods import meanf
+from pyfable.classic.forecasting.stl_method import stlf
+from pyfable.classic.forecasts import Forecast, Levels, horizon_of
+from pyfable.classic.series import Series, as_observed
+
+
+def forecast_series(
+    y: Series,
+    h: int | None = None,
+    level: Levels = (80, 95),
+    fan: bool = False,
+    model: Any = None,
+    **options: Any,
+) -> Forecast:
+    """R's choice: `ets`; `stlf` at a frequency above 12; `meanf` for three points or fewer."""
+    x, model = as_observed(y), model.model if isinstance(model, Forecast) else model
+    h = horizon_of(h, x)
+    if model is not None:
+        from pyfable.classic.forecasting.arima.estimation import Arima
+
+        refit = ets if isinstance(model, EtsModel | str) else Arima
+        result: Forecast = refit(x, model=model, **options).forecast(h=h, level=level, fan=fan)
+    elif len(x) <= 3:
+        result = meanf(x, h, level, fan, **options)
+    elif x.frequency >= 13 and len(x) > 2 * x.frequency:
+        result = stlf(x, h, level=level, fan=fan, **options)
+    else:
+        result = ets(x, "ZZZ" if x.frequency < 13 else "ZZN", **options).forecast(h, level, fan)
+    return replace(result, series=name_of(y))

@@ -1,0 +1,1 @@
+"""`ets`, and the smoothing methods that are built on it."""

@@ -1,0 +1,235 @@
+"""The benchmark methods: the mean, and naive, seasonal naive and drifting random walks."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyfable.classic.arguments import checks_switches
+from pyfable.classic.boxcox import Lambda, on_model_scale, resolve_lambda
+from pyfable.classic.calls import records_call
+from pyfable.classic.containers import Named
+from pyfable.classic.fitted_models import FittedModel, fitted_or_raise
+from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
+from pyfable.classic.random_stream import seeded
+from pyfable.classic.sample_paths import Simulated, draw_paths
+from pyfable.classic.series import Series, Ts, as_observed
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions import Distribution
+from pyfable.core.errors import whole_number
+from pyfable.core.rformat import format_number
+from pyfable.core.student import StudentT
+from pyfable.models.mean import Mean, MeanFit
+from pyfable.models.random_walk import RandomWalk, RandomWalkFit
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MeanModel(FittedModel):
+    """The mean `mu`, its standard error `mu_se`, and the data's standard deviation `sigma`."""
+
+    engine: MeanFit
+    method: str = "Mean"
+
+    mu = property(lambda self: float(self.engine.mean[0]))
+    mu_se = property(lambda self: self.sigma / self.x.n_observed**0.5)
+    sigma = property(lambda self: float(self.engine.innovation_variance()[0]) ** 0.5)
+
+    @property
+    def fitted(self) -> Ts:
+        return self.on_data_scale(self.engine.fitted(), self.engine.innovation_variance())
+
+    @property
+    def residuals(self) -> Ts:
+        return self.x.like(self.engine.innovations())
+
+    @checks_switches
+    def forecast(
+        self,
+        h: int = 10,
+        level: Levels = (80, 95),
+        fan: bool = False,
+        bootstrap: bool = False,
+        npaths: int = 5000,
+    ) -> Forecast:
+        steps, freedom = horizon_of(h, self.x), np.array([[self.x.n_observed - 1.0]])
+        normal = self.engine.forecast(Horizon(steps))
+        future: Distribution = StudentT(normal.mu, normal.sigma2, freedom)
+        if bootstrap:
+            future = Simulated(normal.mu, draw_paths(self.engine, steps, npaths, True), "linear")
+        return self.forecast_from(future, levels_of(level, fan))
+
+    def __repr__(self) -> str:
+        return (
+            f"Call: {self.call} \n\nMean: {format_number(self.mu, 4)} \n"
+            f"Standard deviation: {format_number(self.sigma, 4)} "
+        )
+
+
+@records_call
+def meanf(
+    y: Series,
+    h: int = 10,
+    level: Levels = (80, 95),
+    fan: bool = False,
+    lambda_: Lambda = None,
+    biasadj: bool = False,
+    bootstrap: bool = False,
+    npaths: int = 5000,
+) -> Forecast:
+    """Forecast the mean, with intervals from the t distribution or from resampled residuals.
+
+    The arguments are those of `ets` and of its ``forecast`` method.
+
+    R equivalent: ``forecast::meanf``.
+
+    >>> meanf([2, 4, 6, 12], h=1, level=95)
+      Point Forecast     Lo 95    Hi 95
+    5              6 -9.372676 21.37268
+    """
+    x = as_observed(y)
+    power = resolve_lambda(lambda_, x)
+    engine = Mean().fit(on_model_scale(x, power).panel(), Context())
+    model = MeanModel(engine=engine, x=x, lambda_=power, biasadj=biasadj)
+    return model.forecast(h, level, fan, bootstrap, npaths)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class WalkModel(FittedModel):
+    """A random walk, whose `par` holds its ``drift``, ``drift_se`` and ``lag``."""
+
+    engine: RandomWalkFit
+
+    @property
+    def method(self) -> str:
+        return "Random walk" + " with drift" * self.engine.model.drift
+
+    @property
+    def par(self) -> Named:
+        walk = self.engine
+        return Named({"drift": walk.drift[0], "drift_se": walk.std_error[0], "lag": walk.lag})
+
+    @property
+    def sigma2(self) -> float:
+        return float(self.engine.mse[0])
+
+    @property
+    def residuals(self) -> Ts:
+        return self.x.like(self.engine.y.values - self.engine.fitted())
+
+    @property
+    def fitted(self) -> Ts:
+        return self.on_data_scale(self.engine.fitted(), self.engine.innovation_variance())
+
+    @checks_switches
+    def forecast(
+        self,
+        h: int = 10,
+        level: Levels = (80, 95),
+        fan: bool = False,
+        simulate: bool = False,
+        bootstrap: bool = False,
+        npaths: int = 5000,
+        innov: ArrayLike | None = None,
+    ) -> Forecast:
+        steps = horizon_of(h, self.x)
+        future: Distribution = self.engine.forecast(Horizon(steps))
+        variance = future.variance()[0]
+        if simulate or bootstrap or innov is not None:
+            future = Simulated(future.mean(), self._paths(steps, npaths, bootstrap, innov))
+        return self.forecast_from(future, levels_of(level, fan), variance=variance)
+
+    @checks_switches
+    def simulate(
+        self,
+        nsim: int | None = None,
+        seed: int | None = None,
+        bootstrap: bool = False,
+        innov: ArrayLike | None = None,
+    ) -> Ts:
+        """Draw a future path of `nsim` steps, by default as many as there are data."""
+        steps = self.path_length(nsim, innov)
+        with seeded(seed):
+            return self.path_from(self._paths(steps, 1, bootstrap, innov)[:, 0])
+
+    def _paths(self, steps: int, count: int, bootstrap: bool, innov: ArrayLike | None) -> Floats:
+        # Without a drift to doubt or nulls to cross, R takes nothing more from the stream.
+        idle = not self.engine.model.drift and self.engine.age.max() == 1
+        return draw_paths(self.engine, steps, count, bootstrap, innov, self.sigma2, not idle)
+
+    def __repr__(self) -> str:
+        drift, doubt, spread = (
+            format_number(round(value, 4), 15)
+            for value in (self.par["drift"], self.par["drift_se"], self.sigma2**0.5)
+        )
+        line = f"Drift: {drift}  (se {doubt})\n" * self.engine.model.drift
+        return f"Call: {self.call} \n\n{line}Residual sd: {spread} "
+
+
+@records_call
+def rwf(
+    y: Series,
+    h: int = 10,
+    drift: bool = False,
+    level: Levels = (80, 95),
+    fan: bool = False,
+    lambda_: Lambda = None,
+    biasadj: bool = False,
+    lag: int = 1,
+    **options: Any,
+) -> Forecast:
+    """Forecast the observation `lag` steps before, plus the average change if `drift`.
+
+    The other arguments, with ``simulate``, ``bootstrap``, ``npaths`` and ``innov`` among the
+    `options`, are those of `ets` and of its ``forecast`` method.
+
+    R equivalent: ``forecast::rwf``.
+
+    >>> rwf([10, 25, 30], h=2, drift=True).mean.values
+    array([40., 50.])
+    """
+    x = as_observed(y)
+    power, walk = resolve_lambda(lambda_, x), RandomWalk(whole_number("lag", lag), drift)
+    engine = walk.fit(on_model_scale(x, power).panel(), Context())
+    fitted_or_raise(engine, "The random walk cannot be fitted")
+    model = WalkModel(engine=engine, x=x, lambda_=power, biasadj=biasadj)
+    return model.forecast(h, level, fan, **options)
+
+
+@records_call
+def naive(
+    y: Series,
+    h: int = 10,
+    level: Levels = (80, 95),
+    fan: bool = False,
+    lambda_: Lambda = None,
+    biasadj: bool = False,
+    **options: Any,
+) -> Forecast:
+    """Forecast the last observation; see `rwf`. R equivalent: ``forecast::naive``."""
+    walk = rwf(y, h, False, level, fan, lambda_, biasadj, 1, **options)
+    return replace(walk, method="Naive method")
+
+
+@records_call
+def snaive(
+    y: Series,
+    h: int | None = None,
+    level: Levels = (80, 95),
+    fan: bool = False,
+    lambda_: Lambda = None,
+    biasadj: bool = False,
+    **options: Any,
+) -> Forecast:
+    """Forecast the last observation of the same season, by default for two cycles; see `rwf`.
+
+    R equivalent: ``forecast::snaive``.
+
+    >>> snaive(Ts([1, 9, 2, 8], frequency=2), h=3).mean.values
+    array([2., 8., 2.])
+    """
+    x = as_observed(y)
+    steps = 2 * x.period if h is None else h
+    walk = rwf(x, steps, False, level, fan, lambda_, biasadj, x.period, **options)
+    return replace(walk, method="Seasonal naive method")

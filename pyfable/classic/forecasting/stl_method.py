@@ -1,0 +1,118 @@
+"""Forecasting through an STL decomposition."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pyfable.classic.arguments import checks_switches, match_arg
+from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_lambda
+from pyfable.classic.calls import records_call
+from pyfable.classic.forecasting.components import seasadj, seasonal
+from pyfable.classic.forecasting.ets.selection import ets
+from pyfable.classic.forecasting.multiple_stl import mstl, na_interp
+from pyfable.classic.forecasting.simple_methods import rwf
+from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
+from pyfable.classic.multiseasonal import periods_of
+from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.core.errors import bad_call
+
+
+@records_call
+def stlf(
+    y: Series,
+    h: int | None = None,
+    s_window: Any = None,
+    t_window: int | None = None,
+    robust: bool = False,
+    lambda_: Lambda = None,
+    biasadj: bool = False,
+    **options: Any,
+) -> Forecast:
+    """Take out the seasons with `mstl`, forecast what is left, and repeat their last cycles.
+
+    Parameters
+    ----------
+    s_window, t_window, robust
+        As for `mstl`.
+    **options
+        ``level`` and ``fan``; ``method``, which is "ets", "arima", "naive" or "rwdrift", or else a
+        ``forecastfunction(x, h, level)``; ``etsmodel``, "ZZN" by default; and the arguments of the
+        method's own function.
+
+    Notes
+    -----
+    R equivalent: ``forecast::stlf``.
+
+    Examples
+    --------
+    >>> stlf(pf.datasets.air_passengers(), h=2, lambda_=0).method
+    'STL +  ETS(A,A,N)'
+    """
+    x = as_observed(y)
+    if not periods_of(x) or len(x) < 2 * periods_of(x)[0]:
+        raise bad_call(
+            "`stlf` needs a frequency of 2 or more and two full cycles, but the series has "
+            f"frequency {x.frequency} and {len(x)} observations.",
+            SET_FREQUENCY,
+        )
+    power = resolve_lambda(lambda_, x)
+    parts = mstl(on_model_scale(x, power), s_window=s_window, t_window=t_window, robust=robust)
+    result = forecast_decomposition(parts, h, lambda_=power, biasadj=biasadj, **options)
+    return replace(result, x=x)
+
+
+@checks_switches
+def forecast_decomposition(
+    parts: Any,
+    h: int | None = None,
+    level: Levels = (80, 95),
+    fan: bool = False,
+    lambda_: float | None = None,
+    biasadj: bool = False,
+    forecastfunction: Callable[..., Forecast] | None = None,
+    **options: Any,
+) -> Forecast:
+    """Forecast the result of `stl` or `mstl`; see `stlf`."""
+    adjusted, seasons = seasadj(parts), seasonal(parts)
+    h, levels = horizon_of(h, adjusted), levels_of(level, fan)
+    names = seasons.names or [name for name in getattr(parts, "names", ()) if "Seasonal" in name]
+    periods = [int(float(name.removeprefix("Seasonal"))) for name in names] or [adjusted.period]
+    columns = seasons.values.reshape(len(seasons), -1).T
+    ahead = sum(np.resize(one[-period:], h) for one, period in zip(columns, periods, strict=True))
+    past = columns.sum(axis=0)
+
+    base = (forecastfunction or _forecast_adjusted)(adjusted, h=h, level=levels, **options)
+    x, fitted = adjusted + past, None if base.fitted is None else base.fitted + past
+    residuals = None if fitted is None else x - fitted
+    bounds = {side: base[side] + ahead for side in ("lower", "upper") if base[side] is not None}
+    result = replace(base, mean=base.mean + ahead, method=f"STL +  {base.method}", **bounds)
+    result = replace(result, x=x, fitted=fitted, residuals=residuals)
+    lambda_ = getattr(parts, "lambda_", None) if lambda_ is None else lambda_
+    if lambda_ is None:
+        return result
+    fitted = None if fitted is None else InvBoxCox(fitted, lambda_)
+    return replace(
+        result.back_transformed(lambda_, biasadj), x=InvBoxCox(x, lambda_), fitted=fitted
+    )
+
+
+def _forecast_adjusted(
+    x: Ts, h: int, level: Levels, method: str = "ets", etsmodel: str = "ZZN", **options: Any
+) -> Forecast:
+    method = match_arg("method", method, ("ets", "arima", "naive", "rwdrift"))
+    if method == "ets":
+        if not str(etsmodel).endswith("N"):
+            raise bad_call(
+                f"`etsmodel` must have no season, since STL removes it, not {etsmodel!r}."
+            )
+        return ets(na_interp(x), etsmodel, **options).forecast(h, level)
+    if method == "arima":
+        from pyfable.classic.forecasting.arima.selection import auto_arima
+
+        future = {"xreg": options.pop("newxreg")} if "newxreg" in options else {}
+        fit = auto_arima(x, seasonal=False, **options)
+        result: Forecast = fit.forecast(h=h, level=level, **future)
+        return result
+    return rwf(x, h, method == "rwdrift", level, **options)
