@@ -104,6 +104,12 @@ def test_levels_of_a_crossed_structure():
     assert pf.datasets.tourism().aggregate_key(Trips=pl.col("Trips").sum()).n_keys == 805
 
 
+def test_sums_repeat_to_the_last_digit():
+    tourism = pf.datasets.tourism()
+    first, *others = (tourism.aggregate_key("State", pl.col("Trips").sum()) for _ in range(4))
+    assert all(first["Trips"].equals(other["Trips"]) for other in others)
+
+
 def test_sums_neither_overflow_nor_invent_zeros():
     y = pl.Series([2**31 - 1, None, None, 2**31 - 1, 5, None], dtype=pl.Int32)
     data = pf.tsibble({"k": list("aaabbb"), "t": [1, 2, 3] * 2, "y": y}, "t", "k")

@@ -116,6 +116,32 @@ def aggregating(spec):
     )
 
 
+R_BOOTSTRAP = """
+set.seed(1)
+fc <- data |> model(base = SNAIVE(Trips)) |> reconcile({methods}) |> select(-base) |>
+  forecast(h = 2, bootstrap = TRUE, times = 5000) |> in_order()
+lapply(split(fc, fc$.model), function(rows) sqrt(distributional::variance(rows$Trips)))
+"""
+
+
+def bootstrapping(methods):
+    """Standard deviations of 5,000 paths each, whose ratio has a standard error near 1.5%."""
+
+    def python(frame):
+        data = aggregated(frame, "Purpose")
+        fit = data.model(base=pf.SNAIVE("Trips")).reconcile(**python_methods(methods))
+        fc = fit.forecast(h=2, bootstrap=True)
+        table = in_order(
+            fc.to_polars().with_columns(sd=fc.distribution.variance() ** 0.5), data.key
+        )
+        return {name: table.filter(pl.col(".model") == name)["sd"] for name in methods}
+
+    r = R_AGGREGATE.format(spec="Purpose", more="") + R_BOOTSTRAP.format(methods=r_methods(methods))
+    return Case(
+        "bootstrap", trips(pl.col("Purpose") < "Other", State="Tasmania"), r, python, tolerance=0.06
+    )
+
+
 WEST = pl.col("State").is_in(["Tasmania", "Western Australia"])
 LATE_START = (pl.col("Region") != "East Coast") | (pl.col("Quarter") >= date(2001, 1, 1))
 
@@ -151,6 +177,7 @@ CASES = [
         ["bu", "wls_struct", "mint_shrink"],
         kept=('!(trimws(format(Region)) %in% "Canberra")', pl.col("Region") != "Canberra"),
     ),
+    bootstrapping(["mint_shrink"]),
     # R gives no variances once there is a transformation.
     reconciling(
         "logarithms",

@@ -89,7 +89,6 @@ def aggregate_key(
         node = find_series(table, table.height, nodes, "data").astype(np.uint32)
         numbered = frame.with_columns(pl.Series(NODE, np.repeat(node, np.diff(runs))))
         query = numbered.lazy().group_by(NODE, data.index).agg(summaries)
-        # Unlike the streaming engine, this one adds in the same order every time.
         parts.append(query.collect(engine="in-memory"))
     if listed := [name for name, dtype in parts[0].schema.items() if dtype == pl.List]:
         raise bad_call(f"{listed[0]!r} is not one value per aggregate.", "end it with `.sum()`.")
@@ -152,11 +151,13 @@ def _summaries(frame: pl.DataFrame, given: list[pl.Expr], taken: tuple[str, ...]
 def _sum(column: pl.Series) -> pl.Expr:
     """polars' sum, but null where nothing is known, and in a type with room for a total."""
     values = pl.col(column.name).cast(WIDER.get(column.dtype.base_type(), column.dtype))
+    # Threads add a group's floats in no fixed order, and the last digit can turn a model's search.
+    total = values.implode().list.sum() if column.dtype.is_float() else values.sum()
     if not column.has_nulls():
-        return values.sum()
+        return total
     warn(
         f"{column.name!r} has {column.null_count():,} nulls, which the sums leave out, so those "
         "aggregates may be too low. Fill or interpolate them first, or make such sums null with "
         f'`pl.when(~pl.col("{column.name}").has_nulls()).then(pl.col("{column.name}").sum())`.'
     )
-    return pl.when(values.count() > 0).then(values.sum())
+    return pl.when(values.count() > 0).then(total)
