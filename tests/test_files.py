@@ -180,6 +180,7 @@ def test_a_format_and_numbered_weeks(read):
     [
         ("Year,Month,y\n2012,1,5\n2012,2,6", ["Year", "Month"], [JAN, FEB]),
         ("Year,Month,y\n2012,January,5\n2012,Feb,6", None, [JAN, FEB]),
+        ("year,month,y\n2012,1,5\n2012,2,6", "month", [JAN, FEB]),
         ("year,quarter,y\n2012,1,5\n2012,2,6", None, [JAN, date(2012, 4, 1)]),
         ("a,b,y\n2012,Q1,5\n2012,Q2,6", ["a", "b"], [JAN, date(2012, 4, 1)]),
         ("year,month,day,y\n2012,1,1,5\n2012,1,2,6", None, [JAN, date(2012, 1, 2)]),
@@ -248,6 +249,8 @@ def test_keys_codes_and_words_stay_text(read):
         (PLAIN.replace("980", "#DIV/0!"), "line 3.*'#DIV/0!'"),
         (PLAIN.replace("980", '"9,8"'), "line 3.*'9,8'.*decimal mark"),
         (PLAIN.replace("1250.5", "1,250.5"), "line 2: '250.5' lies beyond"),
+        (PLAIN.replace("980", "980²"), "line 3.*not a number"),
+        ("month,store,y,note\n2012-01,A,1,234,\n2012-02,A,980,\n", "line 2.*more cells"),
         (PLAIN.replace("980", '"980'), "line 3.*quote"),
         (PLAIN + "2012-03,007,1\n" * 300 + "2012-04,007,1,2,3\n", "line 306.*more cells"),
         (PLAIN.replace("2012-02,007", "2012-13,007"), "line 3.*'2012-13' is not a time"),
@@ -342,6 +345,7 @@ def test_bare_values(read, text):
         ("2012 Q1", None, date(2012, 4, 1)),
         (2012, None, 2013),
         (2012, "month", FEB),
+        ((2012, 2), "month", MAR),
         (date(2012, 1, 31), "month", date(2012, 2, 29)),
         ("2012-01-06", "business day", date(2012, 1, 9)),
         ("2012-01-01", "30 minutes", datetime(2012, 1, 1, 0, 30)),
@@ -354,7 +358,7 @@ def test_starts_and_intervals(read, start, interval, second):
 def test_bare_values_that_leave_doubt(read):
     with pytest.raises(ValueError, match="line 2 is empty"):
         read("5\n\n6\n", start=2012)
-    with pytest.raises(ValueError, match="one number or two"):
+    with pytest.raises(ValueError, match="one number or several"):
         read("5,5\n6,5\n", start=2012)
     assert read("5,5\n6,5\n", start=2012, decimal=",")["value"].to_list() == [5.5, 6.5]
     with pytest.raises(ValueError, match="interval="):
@@ -363,6 +367,18 @@ def test_bare_values_that_leave_doubt(read):
         read("5\n6\n")
     with pytest.raises(ValueError, match="start="):
         read("month,y\n2012-01,5\n2012-02,6\n", start=2015)
+
+
+def test_several_bare_values_to_a_line(read):
+    text = "112 118 132\n129 121\n"
+    with pytest.raises(ValueError, match="line 1 has 3 values"):
+        read(text, start=2012)
+    assert read(text, start=2012, value="y")["y"].to_list() == [112, 118, 132, 129, 121]
+    assert read(text, start=2012, wide=True).n_keys == 3
+
+
+def test_a_skipped_line_need_not_parse(read):
+    assert rows(read(PLAIN + 'a,b,"c\n', "month", "store", skip=6)) == SALES
 
 
 def test_a_workbook(workbook):
@@ -379,6 +395,19 @@ def test_a_workbook_keeps_numbers_exact_and_doubts_text(workbook):
     with pytest.raises(ValueError, match=r"row 3, column 'y': '1\.234'"):
         pf.read_tsibble(path, "t")
     assert pf.read_tsibble(path, "t", decimal=",")["y"].to_list() == [2.125, 1234]
+
+
+def test_a_failed_formula_is_not_a_blank(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "sales.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("B2", ["t", 1, 2, 3])
+        sheet.write_column("C2", ["y", 5])
+        sheet.write_formula("C4", "=NA()", None, "#N/A")
+        sheet.write_formula("C5", "=1/0", None, "#DIV/0!")
+    with pytest.raises(ValueError, match="row 5, column 'y': '#DIV/0!'"):
+        pf.read_tsibble(tmp_path / "sales.xlsx", "t")
+    data = pf.read_tsibble(tmp_path / "sales.xlsx", "t", missing="#DIV/0!")
+    assert data["y"].to_list() == [5, None, None]
 
 
 def test_sheets_with_rival_tables_need_a_choice(workbook):

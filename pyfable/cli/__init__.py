@@ -7,6 +7,7 @@ from pyfable.cli.conduct import Program
 from pyfable.cli.demo import demo
 from pyfable.cli.evaluate import evaluate
 from pyfable.cli.forecast import forecast, update
+from pyfable.cli.verify import verify
 
 
 @click.group(
@@ -21,10 +22,10 @@ def main() -> None:
       0    done
       1    the data or a file could not be used; nothing was written
       2    the command was mistyped
-      3    done and written, but some series failed
+      3    done and written, but some series failed (verify: differ from R)
       130  interrupted; nothing was written
     """
 
 
-for command in (forecast, evaluate, update, demo):
+for command in (forecast, evaluate, update, verify, demo):
     main.add_command(command)

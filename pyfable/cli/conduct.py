@@ -6,6 +6,7 @@ import io
 import os
 import re
 import signal
+import socket
 import sys
 import threading
 import warnings
@@ -19,6 +20,7 @@ from pyfable.core.files import discard_drafts
 from pyfable.core.options import options
 
 SOME_FAILED = 3
+_ending = threading.RLock()
 
 # The library's advice, in the words of the command line.
 _ADVICE = {
@@ -91,6 +93,7 @@ def _reworded(message: str, command: click.Command | None) -> str:
 
 def _stop(number: int, *_: object) -> None:
     """An exception would be swallowed by the compiler's callbacks, or wait for the threads."""
+    _ending.acquire()  # the handler and the listener both come here; the later one waits
     discard_drafts()
     with contextlib.suppress(OSError):
         os.write(2, b"\nInterrupted.\n")
@@ -99,11 +102,27 @@ def _stop(number: int, *_: object) -> None:
 
 @contextlib.contextmanager
 def _stopping_at_once() -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()
-    wanted = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {n: signal.signal(n, _stop) for n in wanted if signal.getsignal(n) != signal.SIG_IGN}
+    """Python runs a handler only between calls, so a thread listens too, for the long ones."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    wanted = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) != signal.SIG_IGN]
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+
+    def listen() -> None:
+        with reader:
+            while received := reader.recv(1):
+                if received[0] in wanted:
+                    _stop(received[0])
+
+    threading.Thread(target=listen, daemon=True).start()
+    handlers = {number: signal.signal(number, _stop) for number in wanted}
+    wakeup = signal.set_wakeup_fd(writer.fileno())
     try:
         yield
     finally:
-        for number, handler in before.items():
+        signal.set_wakeup_fd(wakeup)
+        writer.close()
+        for number, handler in handlers.items():
             signal.signal(number, handler or signal.SIG_DFL)

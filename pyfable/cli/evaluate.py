@@ -1,5 +1,6 @@
 """``pyfable evaluate``."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ DEFAULT_MODELS = ("AUTO", "SNAIVE", "NAIVE")
 DEFAULT_MEASURES = ("ME", "RMSE", "MAE", "MAPE", "MASE", "RMSSE")
 
 
-def _length_option(*flags: str, help: str) -> Any:
+def _length_option(*flags: str, help: str) -> Callable[[options.Command], options.Command]:
     return click.option(*flags, type=options.length, metavar="LENGTH", help=help)
 
 

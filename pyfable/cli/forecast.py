@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,7 +89,7 @@ def update(
     Nothing is estimated again. SAVED comes from `pyfable forecast --save`, and changes only if
     --save names it.
     """
-    from pyfable.cli.inputs import prepared
+    from pyfable.cli.inputs import continuation
     from pyfable.cli.outputs import drafts
     from pyfable.core.formula import names_in
     from pyfable.tidy.reading.reader import read_tsibble
@@ -105,8 +106,9 @@ def update(
         given["index"] = given["index"] or [old.index]
         key = old.key[:-1] if wide else old.key
         data = read_tsibble(file, key=key, value=None if wide else used, **given)
-        tell(f"Read {len(data):,} new rows of {data.n_keys:,} series.")
-        fit = stream(fit, prepared(data, responses, gaps))
+        rows = continuation(old, data, responses, gaps)
+        tell(f"Adding {rows.height:,} new rows to {old.n_keys:,} series.")
+        fit = stream(fit, rows)
         future = _future(new_data, h, fit.data, given)
         summary, complete = _write_forecasts(fit, h, future, level, files)
     _finish(tell, summary, outputs, complete)
@@ -129,7 +131,8 @@ def _future(path: Path | None, h: Any, data: Tsibble, given: dict[str, Any]) -> 
         return None
     if h is not None:
         raise click.UsageError("Give either --h or --new-data, whose times set the horizon.")
-    return read_tsibble(path, key=data.key, **{name: given.get(name) for name in _SHARED_SPELLING})
+    spelling = {name: value for name, value in given.items() if name in _SHARED_SPELLING}
+    return read_tsibble(path, key=data.key, **spelling)
 
 
 def _write_forecasts(
@@ -159,7 +162,9 @@ def _write_forecasts(
     return summary + (f"; {lacking:,} more are empty." if lacking else "."), not lacking
 
 
-def _finish(tell: Any, summary: str, outputs: dict[str, Path | None], complete: bool) -> None:
+def _finish(
+    tell: Callable[[str], None], summary: str, outputs: dict[str, Path | None], complete: bool
+) -> None:
     written = ", ".join(str(path) for path in outputs.values() if path)
     tell(f"{summary} Wrote {written}." if written else summary)
     if not complete:

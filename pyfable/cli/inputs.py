@@ -11,6 +11,7 @@ from pyfable.cli.model_text import read_models
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula import names_in
 from pyfable.models.definition import Definition
+from pyfable.tidy.ingest import arrange
 from pyfable.tidy.reading.reader import read_tsibble
 from pyfable.tidy.table import describe_series
 from pyfable.tidy.tsibble import Tsibble
@@ -36,7 +37,7 @@ def load(
     data = read_tsibble(file, value=used, **reading)
     if not responses:
         responses = [_only_value(data, regressors)]
-    return prepared(data, responses, gaps), definitions
+    return _prepared(data, responses, gaps), definitions
 
 
 def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
@@ -51,7 +52,7 @@ def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
     return numeric[0]
 
 
-def prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
+def _prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
     """The data with gaps dealt with, and a warning of what else would surprise."""
     responses = [name for name in responses if name in data.measured_vars]
     if empty := sum(data[name].null_count() for name in responses):
@@ -67,6 +68,29 @@ def prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
             "`--gaps zero` or `--gaps missing` extends them."
         )
     return data
+
+
+def continuation(old: Tsibble, new: Tsibble, responses: Sequence[str], gaps: str) -> pl.DataFrame:
+    """The rows that follow each series' last, from a file that may repeat the history too."""
+    labels = [*old.key, old.index]
+    known = old.to_polars().select(new.columns)
+    rows = new.to_polars().with_columns(
+        old.interval.conform(new[old.index]), *(new[name].cast(old[name].dtype) for name in old.key)
+    )
+    repeated = rows.join(known, labels, nulls_equal=True, suffix="(old)")
+    differs = (pl.col(name).ne_missing(pl.col(f"{name}(old)")) for name in responses)
+    if revised := repeated.filter(pl.any_horizontal(differs)).height:
+        warn(
+            f"{revised:,} past values differ from those in the saved models, which keep their own. "
+            "`pyfable forecast` fits them afresh."
+        )
+    rows = rows.join(known, labels, how="anti", nulls_equal=True)
+    # Each series' last known row shows where its gaps begin, even if it has no new rows.
+    last = known[old.offsets[1:] - 1]
+    joined = pl.concat([last, rows], how="vertical_relaxed")
+    frame, offsets, _ = arrange(joined, old.index, old.key, old.interval)
+    whole = _prepared(old.with_frame(frame, offsets), responses, gaps)
+    return whole.to_polars().join(last, labels, how="anti", nulls_equal=True)
 
 
 def _filled(data: Tsibble, values: dict[str, int]) -> Tsibble:

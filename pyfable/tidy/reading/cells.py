@@ -40,6 +40,10 @@ class Cells:
     separator: str | None = None  # None unless the file is text
     stored: pl.DataFrame | None = None
 
+    @property
+    def is_text(self) -> bool:
+        return self.separator is not None or self.stored is not None
+
     def place(self, row: int) -> str:
         return f"{self.source}, {'line' if self.separator else 'row'} {self.lines[row]}"
 
@@ -75,8 +79,10 @@ class Cells:
 
 
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
-    text = pl.all().str.strip_chars()
-    return frame.select(pl.when(text != "").then(text))
+    frame = frame.select(pl.all().str.strip_chars())
+    if any(frame.select(pl.all().str.len_bytes().min() == 0).row(0) if frame.width else ()):
+        return frame.select(pl.when(pl.all() != "").then(pl.all()))
+    return frame
 
 
 def first_true(marks: pl.Series) -> int:

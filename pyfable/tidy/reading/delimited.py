@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
 
 import polars as pl
 
@@ -15,7 +14,7 @@ from pyfable.tidy.reading.layout import has_names
 SEPARATORS = "\t;|, "
 NO_SEPARATOR = "\x1f"
 SAMPLE_CHARACTERS = 2_000_000
-_ONE_NUMBER = re.compile(r"[-+]?[\d.]+,\d+|[-+]?\d{1,3}(,\d{3})+(\.\d+)?|[-+]?\d{1,3}( \d{3})+")
+_ONE_NUMBER = re.compile(r"[-+]?[\d.]+,\d+|[-+]?\d{1,3}(,\d{3})+(\.\d+)?")
 
 
 def decoded(data: bytes, encoding: str | None, source: str) -> str:
@@ -31,12 +30,20 @@ def decoded(data: bytes, encoding: str | None, source: str) -> str:
 
 
 def text_cells(
-    text: str, source: str, separator: str | None, names: Collection[str], maybe_bare: bool
+    text: str,
+    source: str,
+    separator: str | None,
+    names: Collection[str],
+    skip: Collection[int],
+    maybe_bare: bool,
 ) -> Cells:
     """`names` are expected in the header. `maybe_bare` says that one column may be all there is."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\0", "")
+    if skip:  # emptied before parsing, since they may be what cannot be parsed
+        pieces, skipped = text.split("\n", max(skip)), set(skip)
+        text = "\n".join("" if n in skipped else line for n, line in enumerate(pieces, 1))
     if declared := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     end = text.find("\n", SAMPLE_CHARACTERS)
@@ -53,10 +60,10 @@ def text_cells(
     quoted = '"' in text and (text.startswith('"') or any(mark in text for mark in openings))
     if quoted and openings[2] in text:
         text = re.sub(rf'("[^"]*")|({re.escape(separator)}) +(?=")', r"\1\2", text)
-    width = max(map(len, _rows(sample, separator, quoted)), default=0) + 1
-    if width > MAX_COLUMNS + 1:
+    width = _width(list(_rows(sample, separator, quoted)))
+    if width > MAX_COLUMNS:
         raise bad_call(
-            f"{source} has {width - 1:,} columns; the limit is {MAX_COLUMNS:,}.",
+            f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.",
             "save it with a row for each series and time.",
         )
     try:
@@ -80,11 +87,21 @@ def text_cells(
 
 
 def _rows(lines: list[str], separator: str, quoted: bool = True) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quote = '"' if quoted else None
     try:
-        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True, quotechar=quote)
     except csv.Error:  # a cell of absurd length: this is not the separator
         return
+
+
+def _width(rows: list[list[str]]) -> int:
+    """The most cells that a line may have."""
+    widths = [len(row) for row in rows if len(row) > 1] or [1]
+    usual = max(set(widths), key=widths.count)
+    # An unquoted 1,234 moves the later cells along, which nothing else shows if the last is empty.
+    shifted = any(len(row) > usual and not row[-1] and row[usual - 1][:1].isdigit() for row in rows)
+    is_regular = widths[0] <= usual and 2 * widths.count(usual) > len(widths)
+    return usual if shifted and is_regular else max(widths)
 
 
 def _likeliest_separator(sample: list[str], names: Collection[str]) -> str:
@@ -119,9 +136,10 @@ def _malformed(text: str, source: str, separator: str, width: int) -> ValueError
         if match[1] == "\n":
             line_start, count = position, 0
     line = text.count("\n", 0, line_start) + 1
-    shown = "".join(islice(text[line_start : line_start + 80].splitlines(), 1))
+    shown = text[line_start : line_start + 80].partition("\n")[0]
     fault = "more cells than the lines above" if count >= width else "a stray or unclosed quote"
     return bad_call(
         f"{source}, line {line}: {shown!r} has {fault}.",
-        'put quotes around a cell that holds a separator or a quote, and double its own: "12"" x".',
+        "put quotes around a cell that holds a separator or a quote, and double its own quotes; "
+        f"or leave the line out with `skip={line}`.",
     )

@@ -10,11 +10,13 @@ import polars as pl
 
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.interval import MONTHS_IN, NANOSECONDS_IN, parse_duration
-from pyfable.core.time_text import month_number, read_span
-from pyfable.tidy.reading.cells import Cells, Column
+from pyfable.core.time_text import month_number, read_span, span_of
+from pyfable.tidy.reading.cells import SAMPLE_ROWS, Cells, Column
 from pyfable.tidy.reading.layout import folded
 from pyfable.tidy.reading.times import is_time
 from pyfable.tidy.tsibble import tsibble
+
+Start = str | int | date | tuple[int, int]
 
 _UNIT_NAMES = {
     "year": "year yr jahr année año anno ano jaar",
@@ -75,8 +77,23 @@ def guess_index(cells: Cells, others: Sequence[str]) -> list[str]:
     return found
 
 
+def with_its_year(cells: Cells, names: list[str], key: Sequence[str]) -> list[str]:
+    """Add the column of years to one of months, quarters or weeks that has none of its own."""
+    years = [name for name in cells.frame.columns if folded(name) in _UNIT_NAMES["year"].split()]
+    if len(names) > 1 or len(years) != 1 or years[0] in key:
+        return names
+    parts = cells.frame[names[0]].head(SAMPLE_ROWS).drop_nulls().cast(pl.String)
+    most = {"month": 12, "quarter": 4, "week": 53}.get(unit_named(names[0]) or "", 0)
+    counts = (cells.frame[names[0]].cast(pl.Int64, strict=False) <= most).all() if most else False
+    is_part = unit_of_parts(parts.to_list()) or (counts and parts.str.contains(r"^\d\d?$").any())
+    return [years[0], *names] if is_part else names
+
+
 def joined_parts(cells: Cells, names: Sequence[str], interval_unit: str | None) -> Column:
     """One column of text from a year and its part, a year, month and day, or a date and a time."""
+    units = [unit_named(name) for name in names]
+    if all(units):
+        names = [name for unit in _UNIT_NAMES for name in names if unit_named(name) == unit]
     first = cells.column(names[0])
     if len(names) == 1:
         return first
@@ -110,11 +127,11 @@ def with_year(years: pl.Series, parts: pl.Series, unit: str) -> pl.Series:
     return years + " " + parts.str.replace(r"^(?i:[qwm][a-z]* ?)?(\d+)$", unit[0].upper() + "${1}")
 
 
-def counted_times(
-    steps: pl.Series, start: str | int | date, interval: str | int | None
-) -> pl.Series:
+def counted_times(steps: pl.Series, start: Start, interval: str | int | None) -> pl.Series:
     """The times that lie these numbers of intervals after `start`."""
     unit, first = unit_of_interval(interval), start
+    if isinstance(start, tuple) and len(start) == 2 and unit in ("month", "quarter", "week"):
+        first = span_of(unit, *start).start.date()  # as R's ts() takes it
     if isinstance(start, str) and re.fullmatch(r"-?\d{1,4}", start.strip()):
         first = int(start)
     if isinstance(first, int) and unit not in (None, "year"):

@@ -24,7 +24,9 @@ def folded(name: str) -> str:
 
 
 def has_names(row: Row, names: Iterable[str]) -> bool:
-    return set(map(folded, names)) <= {folded(cell) for cell in row if cell}
+    line = folded(" ".join(filter(None, row)))  # one pass rules out most of a wide file's rows
+    wanted = set(map(folded, names))
+    return all(name in line for name in wanted) and wanted <= {folded(c) for c in row if c}
 
 
 def is_data(row: Row) -> bool:
@@ -34,7 +36,7 @@ def is_data(row: Row) -> bool:
 def period_names(names: Iterable[str | None]) -> list[str]:
     """The names that are times, if there are enough for a table with a column to each period."""
     filled = [name for name in names if name]
-    times = [name for name in filled if is_time(name)]
+    times = [name for name in filled if is_time(name)] if any(map(is_time, filled[:50])) else []
     if len(times) > 2 and 2 * len(times) >= len(filled):
         return times
     years = [name for name in filled if re.fullmatch(r"(19|20)\d\d", name)]
@@ -76,7 +78,11 @@ def find_table(cells: Cells, header: int | None, names: Collection[str]) -> Cell
         raise bad_call(f"{cells.source} has no rows of data.")
     if len(used) == 1 and not is_header:
         used = {next(iter(names), "value"): next(iter(used.values()))}
-    return body.changed(lambda frame: pl.DataFrame({new: frame[old] for new, old in used.items()}))
+    return body.changed(
+        lambda frame: frame.select(list(used.values())).rename(
+            {old: new for new, old in used.items()}
+        )
+    )
 
 
 def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
@@ -91,10 +97,9 @@ def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
     # A title such as "Month" may hold the name too, so the fullest row wins.
     if named := [n for n in rows if names and has_names(rows[n], names)]:
         return next((n for n in named if n in full), named[0]), True
-    if across := [
-        n for n in full if period_names(rows[n]) and not _FIGURE.fullmatch(_lead(rows[n]))
-    ]:
-        return across[0], True
+    for n in full:
+        if not is_data([_lead(rows[n])] if rows[n][0] else []) and period_names(rows[n]):
+            return n, True
 
     def holds_data(n: int) -> bool:
         return is_data(rows[n]) or all(cell.lower() in MISSING for cell in rows[n] if cell)
@@ -105,7 +110,9 @@ def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
     # Details of an export, such as its date, make short or narrow runs above the table.
     first = max(runs, key=lambda run: (len(run) > 2, max(sizes[n] for n in run) >= usual))[0]
     above = [n for n in full if n < first]
-    if lost := [n for n in above if holds_data(n) and sizes[n] >= usual and _alike(rows, n, first)]:
+    if lost := [
+        n for n in above if holds_data(n) and sizes[n] >= usual and _alike(rows[n], rows[first])
+    ]:
         raise bad_call(
             f"{cells.place(above[-1])}: {_lead(rows[above[-1]])!r} could start the header, but "
             f"line {cells.lines[lost[0]]} above it looks like data.",
@@ -117,6 +124,8 @@ def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
             f"{cells.place(upper)}: this line or the next could be the header.",
             f"name the time column with `index=`, or give `header={cells.lines[upper]}`.",
         )
+    if not above and usual > 1 and not is_data(rows[first][:1]) and is_data(rows[full[-1]][:1]):
+        return first, True  # names that are numbers, as stores' often are
     return (above[-1], True) if above else (first - 1, False)
 
 
@@ -124,8 +133,8 @@ def _lead(row: Row) -> str:
     return next(cell for cell in row if cell)
 
 
-def _alike(rows: dict[int, Row], one: int, other: int) -> bool:
-    return all(is_data([a]) == is_data([b]) for a, b in zip(rows[one], rows[other], strict=True))
+def _alike(one: Row, other: Row) -> bool:
+    return all(is_data([a]) == is_data([b]) for a, b in zip(one, other, strict=True))
 
 
 def spelt_as(cells: Cells, names: Iterable[str]) -> Cells:
@@ -141,12 +150,9 @@ def filled_counts(cells: Cells) -> pl.Series:
     return cells.frame.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
 
 
-def without_asides(cells: Cells, labels: Sequence[str]) -> Cells:
-    """Leave out totals, repeats of the header and footnotes, none of which has a time.
-
-    `labels` are the columns that hold the time, or else say what a row is.
-    """
-    label = cells.frame[labels[0]]
+def without_asides(cells: Cells, index: str) -> Cells:
+    """Leave out totals, repeats of the header and footnotes, none of which has a time."""
+    label = cells.frame[index]
     words = label.drop_nulls().unique()
     words = words.filter(~words.str.contains(r"^[\d\-/.:+ TZ]+$"))
     others = [word for word in words if not is_data([word])]
@@ -161,7 +167,7 @@ def without_asides(cells: Cells, labels: Sequence[str]) -> Cells:
     )
     aside = rows.filter(
         pl.any_horizontal(every.str.contains(TOTAL))
-        | pl.all_horizontal(pl.col(name).str.to_lowercase() == name.lower() for name in labels)
+        | (rows[index].str.to_lowercase() == index.lower())
         | (is_last & is_note)
     )
     return left_out(cells, aside["(row)"])

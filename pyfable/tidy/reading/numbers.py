@@ -46,13 +46,13 @@ class _Reading:
 
     def __init__(self, column: Column, missing: Collection[str]) -> None:
         self.column, self.result = column, column.values
-        text, self.mark = column.values, None
+        text, self.mark = column.values.alias(""), None  # polars takes a name like * for a pattern
         if missing:
             text = text.set(text.is_in(list(missing)).fill_null(False), None)
         self.text, self.plain = text, text.cast(pl.Float64, strict=False)
         self.stored = column.stored
         if self.stored is not None:
-            self.stored = self.stored.set(text.is_null(), None)
+            self.stored = self.stored.alias("").set(text.is_null(), None)
             self.plain = self.plain.set(self.stored.is_not_null(), None)
             text = text.set(self.stored.is_not_null(), None)
         odd = text.filter(self.plain.is_null()).drop_nulls().unique(maintain_order=True)
@@ -82,7 +82,8 @@ class _Reading:
         if named:
             return count > 0 or words.is_empty()
         codes = self.text.filter(self.text.str.starts_with("0") & self.plain.is_not_null())
-        if codes.str.contains(r"^0\d+$").any():
+        is_long = (self.plain.abs() >= 2**53).any() and self.text.str.contains(r"^\d+$").all()
+        if is_long or codes.str.contains(r"^0\d+$").any():
             return False
         wordy = self.text.is_in(words.implode()).sum() if len(words) else 0
         return self.text.count() >= 2 * wordy and (count > 0 or words.is_empty())
@@ -115,9 +116,9 @@ class _Reading:
             values = self.text.replace_strict(odd, read, default=values, return_dtype=pl.Float64)
         if self.stored is not None:
             values = self.stored.zip_with(self.stored.is_not_null(), values)
-        values = values.fill_nan(None).alias(column.values.name)
+        values = values.fill_nan(None)
         is_whole = values.count() and ((values == values.floor()) & (values.abs() < 2**53)).all()
-        self.result = values.cast(pl.Int64) if is_whole else values
+        self.result = (values.cast(pl.Int64) if is_whole else values).alias(column.values.name)
 
     def _not_a_number(self, value: str, bare: pl.Series, mark: str) -> ValueError:
         row = self.column.row_of(value)
@@ -138,8 +139,9 @@ class _Reading:
 def _bare(text: pl.Series) -> pl.Series:
     """Without currency or percent signs, and with any minus sign in front."""
     return (
-        text.str.normalize("NFKC")
-        .str.replace_many(["−", "–", "’"], ["-", "-", "'"])
-        .str.replace(r" ?[\p{Sc}%] ?", "")
+        text.str.replace_many(
+            list("０１２３４５６７８９．，％－−–’\xa0\u202f\u2009"), list("0123456789.,%---'   ")
+        )
+        .str.replace(r"^([-+(]?) ?\p{Sc} ?| ?[\p{Sc}%](\)?)$", "${1}${2}")
         .str.replace(r"^\( *(.*?) *\)$|^(.*\d) ?-$", "-${1}${2}")
     )

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from datetime import date
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +10,7 @@ from pyfable.core.errors import bad_call, one_of, whole_number
 from pyfable.tidy.reading import layout
 from pyfable.tidy.reading.cells import Cells
 from pyfable.tidy.reading.delimited import decoded, text_cells
+from pyfable.tidy.reading.index import Start
 from pyfable.tidy.reading.shapes import Request
 from pyfable.tidy.reading.times import ORDERS
 from pyfable.tidy.reading.workbook import workbook_cells
@@ -30,7 +30,7 @@ def read_tsibble(
     *,
     value: Names = None,
     wide: bool = False,
-    start: str | int | date | None = None,
+    start: Start | None = None,
     interval: str | int | None = None,
     date_order: str | None = None,
     date_format: str | None = None,
@@ -84,7 +84,8 @@ def read_tsibble(
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "sales.csv"
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp()) / "sales.csv"
     >>> _ = path.write_text("Sales\\n\\nmonth;store;units\\nJan-12;007;1.250,5\\nFeb-12;007;980\\n")
     >>> read_tsibble(path, index="month", key="store").to_polars().rows()
     [(datetime.date(2012, 1, 1), '007', 1250.5), (datetime.date(2012, 2, 1), '007', 980.0)]
@@ -160,7 +161,7 @@ def _open(
         refuse("text", sheet=sheet)
         text = decoded(data, encoding, source)
         del data
-        cells = text_cells(text, source, separator, names, request.start is not None)
+        cells = text_cells(text, source, separator, names, skip, request.start is not None)
     if skip:
         cells = cells.filter(~cells.lines.is_in(skip))
     return layout.find_table(cells, header, names)

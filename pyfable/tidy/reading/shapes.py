@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.errors import bad_call, listing, require_columns, warn
+from pyfable.core.time_text import month_number
 from pyfable.tidy.reading import index as indexes
 from pyfable.tidy.reading import layout
 from pyfable.tidy.reading.cells import Cells, Column, first_true
@@ -27,7 +27,7 @@ class Request:
     key: list[str]
     value: list[str]
     wide: bool
-    start: str | int | date | None
+    start: indexes.Start | None
     interval: str | int | None
     date_order: str | None
     date_format: str | None
@@ -48,14 +48,17 @@ class Request:
         require_columns(self.key, columns, f"file {cells.source}")
         if self.start is not None:
             return self._without_times(cells)
-        if cells.separator or cells.stored is not None:
+        if cells.is_text:
             cells = cells.filter(layout.filled_counts(cells) > 0)
         if not set(self.index) & set(columns) and (periods := layout.period_names(columns)):
             return self._periods_across(cells, periods)
         require_columns(self.index, columns, f"file {cells.source}")
-        parts = self.index or indexes.guess_index(cells, self.key)
-        if cells.separator or cells.stored is not None:
-            cells = layout.without_asides(cells, parts[:1] if not self.fill_down else parts[-1:])
+        parts = indexes.with_its_year(cells, self.index, self.key) if self.index else None
+        parts = parts or indexes.guess_index(cells, self.key)
+        for part in parts if cells.is_text else ():
+            cells = layout.without_asides(cells, part)
+        if cells.frame.is_empty():
+            raise bad_call(f"{cells.source} has no rows of data.")
         cells = self._with_keys(cells, parts)
         measured = [name for name in columns if name not in (*parts, *self.key)]
         if len(parts) == 1 and (unit := self._parts_across(cells, parts[0], measured)):
@@ -68,8 +71,7 @@ class Request:
         return read_times(column, order=self.date_order, date_format=self.date_format, unit=unit)
 
     def _numbers(self, cells: Cells, columns: Sequence[Column], named: bool) -> list[pl.Series]:
-        is_typed = not cells.separator and cells.stored is None
-        wanted = [c.values.dtype == pl.String and (named or not is_typed) for c in columns]
+        wanted = [c.values.dtype == pl.String and (named or cells.is_text) for c in columns]
         read = iter(
             read_numbers(
                 [column for column, is_text in zip(columns, wanted, strict=True) if is_text],
@@ -85,12 +87,13 @@ class Request:
         frame = cells.frame
         if self.fill_down:
             frame = frame.with_columns(frame[n].forward_fill() for n in {*self.key, *time_parts})
-        if not cells.separator and cells.stored is None:
+        if not cells.is_text:
             return replace(cells, frame=frame)
         for name in self.key:
             column = frame[name]
             # Each name once, above a run of empty cells.
-            if column.has_nulls() and column[0] and not (column == column.shift()).any():
+            is_sparse = column.null_count() >= column.count() > 0
+            if is_sparse and column[0] and not (column == column.shift()).any():
                 raise cells.column(name).error(
                     first_true(column.is_null()),
                     "is empty, as under a merged cell",
@@ -168,7 +171,7 @@ class Request:
 
     def _parts_across(self, cells: Cells, index: str, measured: Sequence[str]) -> str | None:
         """The unit, if the index holds years and the columns are their months or quarters."""
-        parts = [name for name in measured if indexes.unit_of_parts([name])]
+        parts = [name for name in measured[:50] if indexes.unit_of_parts([name])]
         unit = indexes.unit_of_parts(parts)
         is_whole_year = len(parts) == {"month": 12, "quarter": 4}.get(unit or "")
         if not is_whole_year or set(self.value) & set(parts):
@@ -179,7 +182,7 @@ class Request:
         parts = [name for name in measured if indexes.unit_of_parts([name])]
         if unused := [name for name in measured if name not in parts]:
             warn(f"{cells.source}: left out {listing(unused)}, being neither keys nor periods.")
-        if indexes.month_number(parts[0]) not in (None, 1):
+        if month_number(parts[0]) not in (None, 1):
             raise bad_call(
                 f"The months of {cells.source} start with {parts[0]!r}, so a row spans two years.",
                 "save it with a row for each month.",
@@ -217,20 +220,43 @@ class Request:
                 f"write NA there, or leave it out with `skip={cells.lines[row]}`.",
             )
         cells = self._with_keys(cells.filter(filled))
-        if cells.frame.height == 1 and cells.frame.columns[0] == "column_1":  # all on one line
-            lines = cells.lines.new_from_index(0, cells.frame.width)
-            names = [_one(self.value, "value", "value")]
-            cells = replace(cells.changed(lambda f: f.transpose(column_names=names)), lines=lines)
+        is_unnamed = cells.frame.columns[0] == "column_1" and cells.frame.columns[1:2] == [
+            "column_2"
+        ]
+        if is_unnamed and not (self.wide or self.key or set(self.value) & set(cells.frame.columns)):
+            cells = self._along_lines(cells)
         elif cells.separator == NO_SEPARATOR and cells.lines[0] == 1 and not self.decimal:
             column = cells.column(cells.frame.columns[0])
-            if column.values.str.contains(r"^\d+,\d+$").all():
+            if column.values.str.contains(r"^\d+(,\d+)+$").all():
                 raise column.error(
-                    0, "could be one number or two", 'pass `decimal=","` or `separator=","`.'
+                    0,
+                    "could be one number or several",
+                    'name the decimal mark with `decimal=`, or pass `separator=","`.',
                 )
         count = pl.int_range(pl.len())
         steps = cells.frame.select(count.over(self.key) if self.key else count).to_series()
         times = indexes.counted_times(steps, self.start, self.interval).alias(name)
         return self._series_down(cells, times, ())
+
+    def _along_lines(self, cells: Cells) -> Cells:
+        """One series, from several values to a line."""
+        height, width = cells.frame.shape
+        if height > 1 and not self.value:
+            raise bad_call(
+                f"{cells.place(0)} has {width} values, which could be of one series or of several.",
+                'pass `value="y"` for one series that runs along the lines, `wide=True` for a '
+                'series in each column, or `separator=";"` if each line is one number.',
+            )
+        name, order = _one(self.value, "value", "value"), np.arange(height * width)
+        lines = cells.lines.gather(order // width)
+        along = order % width * height + order // width
+        cells = cells.changed(lambda f: pl.concat(f.get_columns()).gather(along).to_frame(name))
+        given = cells.frame[name].is_not_null()
+        inside = given.reverse().cum_max().reverse()  # the last line may be short
+        if (inside & ~given).any() and height > 1:
+            line = lines[first_true(~given)]
+            raise bad_call(f"{cells.source}, line {line} lacks a value.", "write NA in its place.")
+        return replace(cells, lines=lines).filter(inside)
 
     def _checked(
         self, frame: pl.DataFrame, lines: pl.Series, index: str, key: Sequence[str]

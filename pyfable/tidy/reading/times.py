@@ -27,7 +27,7 @@ _DECORATION = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st
 _NUMERIC = re.compile(r"(\d\d?)[-/. ]+(\d\d?)(?:[-/. ]+(\d{4}|\d\d))?\.?")
 _WORD = r"([^\W\d_]{3,10}|q\d)"
 _SHORT_YEAR = re.compile(rf"(?:(\d\d?)[-/. ]*)?{_WORD}[-/. ']*(?:(\d\d?)[, ]+)?(\d\d)")
-_YEAR_FIRST = re.compile(rf"(\d\d?)[-/. ]*{_WORD}\.?")
+_YEAR_FIRST = re.compile(rf"(\d\d)[-/. ]*{_WORD}\.?")
 _HINT = (
     "correct it, leave its line out with `skip=`, or spell out the format, as in "
     '`date_format="%d/%m/%Y"`.'
@@ -116,8 +116,8 @@ def _from_numbers(text: pl.Series, kind: str | None, unit: str | None, fail: Fai
     months = (numbers * 12).round()
     if kind is None and numbers.is_between(1000, 2500).all():
         if ((numbers * 12 - months).abs() < 0.05).all():
-            whole = months.cast(pl.Int64)
-            return pl.select(pl.date(whole // 12, whole % 12 + 1, 1)).to_series()
+            since_1970 = months.cast(pl.Int64).to_numpy() - 1970 * 12
+            return pl.Series(since_1970.astype("M8[M]").astype("M8[D]"))
         if text.str.contains(r"\.\d\d$").all():
             return _from_text(text, None, None, fail)
     raise fail(text[first_true(numbers % 1 != 0)], "is not a time", _HINT)

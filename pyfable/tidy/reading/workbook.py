@@ -1,5 +1,6 @@
 """The cells of a spreadsheet."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -11,12 +12,14 @@ from pyfable.tidy.reading.layout import has_names, is_data
 from pyfable.tidy.reading.numbers import EITHER_WAY
 
 NEEDS_EXTRA = "Workbooks need the `excel` extra: pip install 'pyfable[excel]'"
+_ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?"}
 
 
 def workbook_cells(data: bytes, source: str, sheet: str | None, names: Collection[str]) -> Cells:
     """The named sheet, or else the only one that holds a table with these column names."""
     try:
         import fastexcel
+        import pyarrow  # noqa: F401 - fastexcel reports error cells only through it
     except ImportError:
         raise ImportError(NEEDS_EXTRA) from None
 
@@ -27,14 +30,14 @@ def workbook_cells(data: bytes, source: str, sheet: str | None, names: Collectio
                 f"{source} has no sheet {sheet!r}.", f"its sheets are {listing(book.sheet_names)}."
             )
         sheets = [sheet] if sheet is not None else book.sheet_names
-        texts = {name: trimmed(_load(book, name, "string")) for name in sheets}
+        texts = {name: _text(book, name) for name in sheets}
         sheet = _only_table(texts, names, source)
         text = texts[sheet]
         # As text, numbers are rounded. As numbers, truth values and text like 1.234 are converted.
-        stored = _load(book, sheet, "float")
+        stored = _numbered(_load(book, sheet, "float").to_polars())
         doubtful = text.select(pl.all().str.contains(f"{EITHER_WAY}|^(true|false|0\\d+)$"))
         if any(column.any() for column in doubtful):
-            is_number = _load(book, sheet, "boolean")
+            is_number = _numbered(_load(book, sheet, "boolean").to_polars())
             stored = stored.select(
                 pl.when(is_number[name].is_not_null() & ~text[name].is_in(["true", "false"])).then(
                     name
@@ -51,9 +54,26 @@ def workbook_cells(data: bytes, source: str, sheet: str | None, names: Collectio
     return Cells(text, lines, named, stored=stored)
 
 
-def _load(book: Any, sheet: str, dtype: str) -> pl.DataFrame:
-    frame = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+def _load(book: Any, sheet: str, dtype: str) -> Any:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _numbered(cells: Any) -> pl.DataFrame:
+    frame = pl.DataFrame(cells)
     frame.columns = [f"column_{n + 1}" for n in range(frame.width)]
+    return frame
+
+
+def _text(book: Any, sheet: str) -> pl.DataFrame:
+    """A failed formula is spelt out, as in a CSV file, so that it is not taken for a blank."""
+    cells, faults = _load(book, sheet, "string").to_arrow_with_errors()
+    frame, failed = trimmed(_numbered(cells)), defaultdict(list)
+    for fault in faults.errors if faults else ():
+        row, column = fault.offset_position
+        kind = fault.detail.rpartition("(")[2].rstrip(")'")
+        failed[column, _ERRORS.get(kind, f"#{kind.upper()}!")].append(row)
+    for (column, text), rows in failed.items():
+        frame = frame.with_columns(frame.to_series(column).scatter(rows, text))
     return frame
 
 
