@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import BackTransformed, Distribution, Gathered, Normal, Sampled
+from pyfable.core.distributions import Distribution, Gathered, Normal, Sampled
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.student import StudentT
 
@@ -38,8 +38,8 @@ def has_formula(distribution: Distribution) -> bool:
     """Whether a few numbers per cell describe it, so that it holds no fit and simulates nothing."""
     if isinstance(distribution, Gathered):
         return all(map(has_formula, distribution.parts))
-    if isinstance(distribution, BackTransformed):
-        return has_formula(distribution.base)
+    if isinstance(base := getattr(distribution, "base", None), Distribution):
+        return has_formula(base)  # a function of another, such as a back-transformation
     return isinstance(distribution, Normal | StudentT)
 
 
