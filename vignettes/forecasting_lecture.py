@@ -7,6 +7,7 @@
 
 # %%
 # R: library(fpp3)
+import matplotlib.pyplot as plt
 import numpy as np
 import polars as pl
 
@@ -84,6 +85,7 @@ averages = holidays.with_columns(
     ma2x4=pl.col("Trips").rolling_mean(5, weights=[1, 2, 2, 2, 1], center=True),
 )
 print(averages.head(4))
+plt.close("all")  # matplotlib warns when a script leaves over twenty figures open
 
 # %% [markdown]
 # Classical decomposition takes that trend out, by subtraction or division, and averages what is

@@ -17,7 +17,7 @@ import pyfable as pf
 #
 # A *tsibble* is a polars frame that knows its time column, the index. `pf.tsibble` takes polars,
 # pandas, Arrow or a dict, and `pf.read_tsibble` takes a file. The `[1Q]` in the heading says that
-# it found quarters, from which models know that a season lasts four rows.
+# it found quarters, from which models know that the seasons repeat every four rows.
 
 # %%
 frame = pl.DataFrame({"quarter": ["2024 Q3", "2024 Q4", "2025 Q1"], "units": [40, 52, 37]})
@@ -26,6 +26,9 @@ print(pf.tsibble(frame, index="quarter"))
 # %% [markdown]
 # Three rows are too few to learn from, so we turn to twelve years of airline passengers. Plot
 # before you model: this series climbs, and its summer peak grows with it.
+#
+# Plots are matplotlib figures. A notebook shows them by itself; in a script, call the figure's
+# `savefig`, or end with `matplotlib.pyplot.show()`.
 
 # %%
 air = pf.datasets.air_passengers()

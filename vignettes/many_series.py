@@ -67,12 +67,12 @@ print(tested.accuracy(by="h", measures="MASE").pivot(".model", index="h", values
 # are little to choose by. To see whether choosing pays, backtest the choice too.
 
 # %%
-choose = pf.best_model(*models.values(), h=4, origins=2, step=4)
-nested = pf.cross_validate(trips, choose=choose, auto=pf.AUTO(), h=4, origins=4, step=4)
+choose = pf.best_model(pf.SNAIVE(), pf.ETS(), pf.THETA(), h=4, origins=2, step=4)
+nested = pf.cross_validate(trips, choose=choose, h=4, origins=4, step=4)
 print(nested.accuracy(by=[], measures="MASE"))
 
 # %% [markdown]
-# Here it does not: averaging, as `AUTO` does, beats picking.
+# Here it does not: the choice scores worse than `AUTO` did above, which averages instead.
 #
 # ## Make the forecasts add up
 #
@@ -125,6 +125,5 @@ folder.cleanup()
 # For the plain case of one model and no hierarchy, the command line does the run without Python:
 #
 # ```sh
-# pyfable forecast trips.csv --index Quarter --key Region --key Purpose --value Trips \
-#     --h 8 -o forecasts.csv
+# pyfable forecast trips.csv --index Quarter --key State,Region,Purpose --h 8 -o forecasts.csv
 # ```
