@@ -4,7 +4,7 @@ import numpy as np
 
 import pyfable as pf
 from parity.case import Case
-from pyfable.classic import as_ts, ts
+from pyfable.classic import as_ts, confint, ts, vcov
 
 
 def air():
@@ -86,3 +86,9 @@ def forecasted(series, name, r, python, parts=("mean", "lower", "upper", "fitted
     return about(
         series, name, f"fc <- {{{r}}}; list(method = fc$method, {fields})", answer, **options
     )
+
+
+def covariances_and_intervals(fit, term):
+    """R's ``c(vcov(fit), confint(fit), confint(fit, term, 0.8))``."""
+    tables = vcov(fit), confint(fit), confint(fit, parm=term, level=0.8)
+    return np.concatenate([table.values.ravel(order="F") for table in tables])

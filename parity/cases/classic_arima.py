@@ -5,7 +5,16 @@ import numpy as np
 import pyfable as pf
 from parity.case import Case
 from parity.cases.arima import M3, TOLERANCE
-from parity.classic_series import about, air, forecasted, made, printed, sales, timed
+from parity.classic_series import (
+    about,
+    air,
+    covariances_and_intervals,
+    forecasted,
+    made,
+    printed,
+    sales,
+    timed,
+)
 from parity.competitions import Series
 from parity.m3_arima import FORECAST_CODE, classic_answers
 from pyfable import classic as c
@@ -98,7 +107,14 @@ CASES = [
     fitting(air, "means", "Arima", lambda_=0.3, biasadj=True, **AIRLINE),
     fitting(sales, "drift", "Arima", order=(1, 1, 1), include_drift=True),
     fitting(yearly, "mean and drift", "Arima", order=(1, 0, 0), include_drift=True),
-    fitting(quarterly, "seasonal drift", "Arima", order=(1, 0, 0), seasonal=(1, 1, 0), include_constant=True),
+    fitting(
+        quarterly,
+        "seasonal drift",
+        "Arima",
+        order=(1, 0, 0),
+        seasonal=(1, 1, 0),
+        include_constant=True,
+    ),
     fitting(consumption, "zero mean", "Arima", order=(2, 0, 0), include_constant=False),
     fitting(sales, "random walk", "Arima", order=(0, 1, 0)),
     fitting(flat, "regressors", "Arima", True, order=(1, 0, 1)),
@@ -109,7 +125,9 @@ CASES = [
     fitting(consumption, "over 150 points", "auto_arima"),
     fitting(consumption, "exhaustive", "auto_arima", stepwise=False, max_order=3),
     fitting(sales, "exhaustive and exact", "auto_arima", stepwise=False, max_order=3, ic="bic"),
-    fitting(quarterly, "limits", "auto_arima", d=1, D=0, max_p=1, max_Q=1, start_q=0, allowdrift=False),
+    fitting(
+        quarterly, "limits", "auto_arima", d=1, D=0, max_p=1, max_Q=1, start_q=0, allowdrift=False
+    ),
     fitting(quarterly, "not seasonal", "auto_arima", seasonal=False, ic="aic"),
     fitting(flat, "stationary", "auto_arima", stationary=True),
     fitting(yearly, "Dickey-Fuller", "auto_arima", test="adf"),
@@ -161,8 +179,20 @@ CASES = [
         lambda y: c.simulate(c.Arima(y, (1, 1, 1), include_drift=True), 12, seed=1),
         tolerance=TOLERANCE,
     ),
+    about(
+        consumption,
+        "vcov and confint",
+        "fit <- Arima(y, c(2, 0, 0)); c(vcov(fit), confint(fit), confint(fit, 'ar2', 0.8))",
+        lambda y: covariances_and_intervals(c.Arima(y, (2, 0, 0)), "ar2"),
+        tolerance=TOLERANCE,
+    ),
     printed(consumption, "Arima", "Arima(y, c(2, 0, 0))", lambda y: c.Arima(y, (2, 0, 0))),
-    printed(air, "logged", "Arima(y, c(0, 1, 0), lambda = 0)", lambda y: c.Arima(y, (0, 1, 0), lambda_=0)),
+    printed(
+        air,
+        "logged",
+        "Arima(y, c(0, 1, 0), lambda = 0)",
+        lambda y: c.Arima(y, (0, 1, 0), lambda_=0),
+    ),
     printed(sales, "arima", "x <- y; arima(x, c(0, 1, 1))", lambda x: c.arima(x, (0, 1, 1))),
     *(
         Case(

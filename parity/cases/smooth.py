@@ -28,6 +28,7 @@ DATA = {
     "quarters": (lambda: simulated(38, 4, 1), 4),
     "days": (lambda: simulated(45, 7, 2), 7),
     "signed": (lambda: simulated(40, 4, 3) - 220, 4),
+    "zeros": (lambda: np.maximum(simulated(30, 1, 8) - 215, 0), 1),
     "sixteen": (lambda: simulated(16, 12, 4), 12),
     "seven": (lambda: simulated(7, 1, 5), 1),
     "five": (lambda: simulated(5, 4, 6), 4),
@@ -162,7 +163,7 @@ def accuracy(series, function="es", **arguments):
     return case("accuracy", series, function, arguments, "as.list(fit$accuracy)", classic.accuracy)
 
 
-def average(series, **arguments):
+def average(series, match_r=False, **arguments):
     return case(
         "fit",
         series,
@@ -178,6 +179,7 @@ def average(series, **arguments):
             "sigma": fit.sigma,
             "ICs": np.asarray(fit.ICs),
         },
+        match_r,
     )
 
 
@@ -212,6 +214,9 @@ CASES = [
     ),
     *(fit(series) for series in ("sales", "bj", "days", "signed", "seven", "four")),
     fit("five", match_r=True),
+    fit("zeros", True, model="ANN"),
+    average("zeros", True, order=3),
+    interval("zeros", 3, match_r=True, h=4, interval="prediction"),
     fit("noise", match_r=True),
     *(
         fit("quarters", True, model=model)

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any, ParamSpec, TypeVar
 
@@ -75,7 +75,7 @@ def checks_switches(function: Callable[Parameters, Result]) -> Callable[Paramete
     @functools.wraps(function)
     def checking(*args: Parameters.args, **options: Parameters.kwargs) -> Result:
         for name, value in (*zip(parameters, args, strict=False), *options.items()):
-            if name in switches and (np.ndim(value) or value not in switches[name]):
+            if name in switches and not (isinstance(value, Hashable) and value in switches[name]):
                 raise bad_call(
                     f"`{name}` must be one of {listing(switches[name])}, not {value!r}.",
                     None if name in options else "it was passed by position; name the arguments.",
