@@ -12,7 +12,7 @@ from pyfable.compose.parts import Composite, composite
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions import Distribution, Normal
-from pyfable.core.errors import FIRST_MODEL_STATUS, OK, bad_call, one_of
+from pyfable.core.errors import FIRST_MODEL_STATUS, bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.rformat import format_number
 from pyfable.models.base import SERIES, Fit, Model
@@ -141,15 +141,15 @@ class CombinationFit(Fit):
                     np.isnan(least), weights, shares / shares.sum(axis=1, keepdims=True)
                 )
         status = np.zeros(len(y), np.int64)
-        for code, (number, theirs) in reversed(_failure_codes(parts).items()):
+        for code, (number, theirs, _) in reversed(_failure_codes(parts).items()):
             status[parts[number].status == theirs] = code
         return cls(y, status, tuple(parts), rule, weights)
 
     @property
     def reasons(self) -> Mapping[int, str]:
         return {
-            code: f"model {number + 1} of the combination: {self.parts[number].reasons[theirs]}"
-            for code, (number, theirs) in _failure_codes(self.parts).items()
+            code: f"model {number + 1} of the combination: {reason}"
+            for code, (number, _, reason) in _failure_codes(self.parts).items()
         }
 
     def _combine(self, arrays: Sequence[Floats], shape: Callable[[Floats], Floats]) -> Floats:
@@ -229,7 +229,7 @@ def rescaled_shocks(
     return innovations * scale, extra * scale
 
 
-def _failure_codes(parts: Sequence[Fit]) -> dict[int, tuple[int, int]]:
+def _failure_codes(parts: Sequence[Fit]) -> dict[int, tuple[int, int, str]]:
     """A status for each way in which each part can fail."""
-    ways = [(n, code) for n, part in enumerate(parts) for code in part.reasons if code != OK]
+    ways = [(n, *way) for n, part in enumerate(parts) for way in part.reasons.items()]
     return dict(enumerate(ways, FIRST_MODEL_STATUS))
