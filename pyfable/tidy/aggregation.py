@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 NODE = "(node)"
 # polars sums these in their own type, which a total can overflow or round.
-WIDER = {pl.Int32: pl.Int64, pl.UInt32: pl.Int64, pl.Float32: pl.Float64}
+WIDER: dict[Any, Any] = {pl.Int32: pl.Int64, pl.UInt32: pl.Int64, pl.Float32: pl.Float64}
 
 
 @overload

@@ -12,13 +12,14 @@ import polars as pl
 from pyfable.compose.prepared import PreparedFit
 from pyfable.core.arrays import Bools, Floats, offsets_from, ranges
 from pyfable.core.context import Horizon
-from pyfable.core.distributions import Distribution, Gathered, Sampled
+from pyfable.core.distributions import WILD_SPREAD, Distribution, Gathered, Sampled
 from pyfable.core.errors import OK, bad_call, warn, whole_number
 from pyfable.kernels.survey import survey
 from pyfable.tidy.fable import MEAN, Fable
 from pyfable.tidy.future import Request, request
 from pyfable.tidy.modelling import ModelColumn
 from pyfable.tidy.reconciling import ReconciledFit
+from pyfable.tidy.scenarios import SCENARIO
 from pyfable.tidy.stacking import numbers, per_model, stack
 from pyfable.tidy.table import MODEL, describe_series
 from pyfable.tidy.time_verbs import refuse_too_many_rows
@@ -26,10 +27,6 @@ from pyfable.tidy.tsibble import Tsibble
 
 if TYPE_CHECKING:
     from pyfable.tidy.mable import Mable
-
-SCENARIO = ".scenario"
-# A forecast whose standard deviation is this many times the largest observation is of no use.
-WILD_SPREAD = 1000
 
 
 def forecast(
@@ -67,11 +64,17 @@ def forecast(
       ets     1961 Jan  N(442, 299)      441.8
       ets     1961 Feb  N(434, 442)      434.1
     """
-    settings = {"simulate": simulate, "bootstrap": bootstrap, "times": times, "seed": seed}
+    settings: dict[str, Any] = {
+        "simulate": simulate,
+        "bootstrap": bootstrap,
+        "times": times,
+        "seed": seed,
+    }
     if _is_scenarios(new_data) and h is None:
         return _together(
-            {name: forecast(mable, None, rows, **settings) for name, rows in new_data.items()}
-        )  # type: ignore[arg-type]
+            {name: forecast(mable, None, rows, **settings) for name, rows in new_data.items()},
+            getattr(new_data, "names_to", SCENARIO),
+        )
 
     data = mable.data
     asked, horizon = _horizon(mable, h, new_data, times, bootstrap, seed)
@@ -145,15 +148,15 @@ def _is_scenarios(new_data: Any) -> bool:
     return all(isinstance(v, Mapping) or hasattr(v, "columns") for v in new_data.values())
 
 
-def _together(scenarios: Mapping[str, Fable]) -> Fable:
+def _together(scenarios: Mapping[str, Fable], key: str) -> Fable:
     first = next(iter(scenarios.values()))
-    if SCENARIO in first.key:
-        raise bad_call(f"A key is named {SCENARIO!r} already.")
+    if key in first.columns:
+        raise bad_call(f"A column is named {key!r} already.", "see `pf.scenarios(names_to=)`.")
     frame = pl.concat(
-        fable.to_polars().select(pl.lit(str(name)).alias(SCENARIO), pl.all())
+        fable.to_polars().select(pl.lit(str(name)).alias(key), pl.all())
         for name, fable in scenarios.items()
     )
-    rows = Tsibble(frame, first.index, (SCENARIO, *first.key), first.interval)
+    rows = Tsibble(frame, first.index, (key, *first.key), first.interval)
     parts = tuple(fable.distribution for fable in scenarios.values())
     return Fable(rows, Gathered(parts, np.arange(frame.height)), first.mable)
 
