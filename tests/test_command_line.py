@@ -176,6 +176,15 @@ def test_save_plot_and_update(sales, first_new):
     assert len(pf.load("fit.pyfable").data) == 72
 
 
+def test_update_tells_of_revisions_and_new_series(sales):
+    run("forecast", *TABLE, "-m", "NAIVE", "--save", "fit.pyfable")
+    assert "differ" not in run("update", "fit.pyfable", "sales.csv").stderr
+    sales.with_columns(units=sales["units"].scatter([3, 40], 1)).write_csv("sales.csv")
+    assert "2 past values differ" in run("update", "fit.pyfable", "sales.csv").stderr
+    sales[:3].with_columns(store=pl.lit("099")).write_csv("sales.csv")
+    assert 'store="099"' in run("update", "fit.pyfable", "sales.csv", code=1).stderr
+
+
 def test_text_stays_text_in_a_spreadsheet():
     stores = ["-5", "007", "=1+1", "@home", "Zürich", "{=1+1}"]
     frame = pl.DataFrame({"store": stores * 2, "month": [1] * 6 + [2] * 6, "units": -3})

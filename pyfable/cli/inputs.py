@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import polars as pl
 
 from pyfable.cli.model_text import read_models
+from pyfable.core.arrays import Ints, offsets_from
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula import names_in
 from pyfable.models.definition import Definition
 from pyfable.tidy.ingest import arrange
+from pyfable.tidy.keys import find_series
 from pyfable.tidy.reading.reader import read_tsibble
 from pyfable.tidy.table import describe_series
 from pyfable.tidy.tsibble import Tsibble
@@ -72,25 +75,44 @@ def _prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
 
 def continuation(old: Tsibble, new: Tsibble, responses: Sequence[str], gaps: str) -> pl.DataFrame:
     """The rows that follow each series' last, from a file that may repeat the history too."""
-    labels = [*old.key, old.index]
     known = old.to_polars().select(new.columns)
-    rows = new.to_polars().with_columns(
-        old.interval.conform(new[old.index]), *(new[name].cast(old[name].dtype) for name in old.key)
-    )
-    repeated = rows.join(known, labels, nulls_equal=True, suffix="(old)")
-    differs = (pl.col(name).ne_missing(pl.col(f"{name}(old)")) for name in responses)
-    if revised := repeated.filter(pl.any_horizontal(differs)).height:
-        warn(
-            f"{revised:,} past values differ from those in the saved models, which keep their own. "
-            "`pyfable forecast` fits them afresh."
+    rows = new.to_polars().with_columns(old.interval.conform(new[old.index]))
+    found = find_series(new.key_data(), new.n_keys, old.key_data(), "new rows")
+    if (found < 0).any():
+        raise bad_call(
+            f"{(found < 0).sum():,} series have no saved model (first: "
+            f"{describe_series(new.key_data(), found.argmin())}).",
+            "fit them with `pyfable forecast`.",
         )
-    rows = rows.join(known, labels, how="anti", nulls_equal=True)
+    series, times = found.repeat(np.diff(new.offsets)), old.interval.ordinals(rows[old.index])
+    is_past = times <= old.ends()[1][series]
+    if is_past.any():
+        _warn_of_revisions(old, rows.filter(is_past), series[is_past], times[is_past], responses)
     # Each series' last known row shows where its gaps begin, even if it has no new rows.
     last = known[old.offsets[1:] - 1]
-    joined = pl.concat([last, rows], how="vertical_relaxed")
+    fresh = rows.filter(~is_past).with_columns(last[n].gather(series[~is_past]) for n in old.key)
+    joined = pl.concat([last, fresh], how="vertical_relaxed")
     frame, offsets, _ = arrange(joined, old.index, old.key, old.interval)
     whole = _prepared(old.with_frame(frame, offsets), responses, gaps)
-    return whole.to_polars().join(last, labels, how="anti", nulls_equal=True)
+    return whole.to_polars()[np.delete(np.arange(len(whole)), whole.offsets[:-1])]
+
+
+def _warn_of_revisions(
+    old: Tsibble, past: pl.DataFrame, series: Ints, times: Ints, responses: Sequence[str]
+) -> None:
+    (first, last), stride = old.ends(), old.interval.stride
+    starts = offsets_from((last - first) // stride + 1)[:-1] - first // stride
+    own = starts.repeat(np.diff(old.offsets)) + old.interval.ordinals(old[old.index]) // stride
+    wanted = starts[series] + times // stride
+    at = np.searchsorted(own, wanted).clip(max=len(old) - 1)
+    differs = (own[at] != wanted) | (times < first[series])
+    for name in responses:
+        differs |= past[name].ne_missing(old[name].gather(at)).to_numpy()
+    if differs.any():
+        warn(
+            f"{differs.sum():,} past values differ from those in the saved models, which keep "
+            "their own. `pyfable forecast` fits them afresh."
+        )
 
 
 def _filled(data: Tsibble, values: dict[str, int]) -> Tsibble:

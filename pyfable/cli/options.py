@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,7 +27,8 @@ def list_option(flag: str, metavar: str, help: str, item: Any = str) -> Callable
 
     def split(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[Any]:
         convert = click.types.convert_type(item).convert
-        parts = (part.strip() for text in given for part in text.split(","))
+        # Commas within brackets belong to the value, as in a measure's arguments.
+        parts = (part.strip() for text in given for part in re.split(r",(?![^()]*\))", text))
         return [convert(part, option, context) for part in parts if part]
 
     return click.option(flag, metavar=metavar, multiple=True, callback=split, help=help)
