@@ -35,7 +35,7 @@ def _continuing(old: Any, new: Any) -> Any:
     new = _with_old_estimates(old, replace(new, **parts))
 
     idle, kept = old.y.lengths == new.y.lengths, {}
-    if old.reasons != new.reasons:  # the statuses have been numbered afresh
+    if old.status.any() and old.reasons != new.reasons:  # the statuses have been numbered afresh
         names.remove("status")
     for name in names if idle.any() else ():
         before, after = getattr(old, name), getattr(new, name)

@@ -8,13 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from pyfable.compose.prepared import PreparedFit
 from pyfable.core.arrays import Ints, offsets_from, ranges
+from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.formula import names_in
+from pyfable.core.panel import Panel
 from pyfable.tidy.future import aligned
 from pyfable.tidy.ingest import to_frame
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.modelling import context_of, response_panel
+from pyfable.tidy.reconciling import ReconciledFit
 from pyfable.tidy.table import describe_series
 from pyfable.tidy.tsibble import Tsibble
 
@@ -44,11 +48,9 @@ def stream(mable: Mable, new_rows: Any) -> Mable:
     --------
     >>> drugs = pf.datasets.a10()
     >>> fit = drugs.filter_index(end="2008 May").model(ets=pf.ETS("Cost"))
-    >>> stream(fit, drugs.filter_index(start="2008 Jun")).forecast(h=1)["Month"].to_list()
+    >>> fit.stream(drugs.filter_index(start="2008 Jun")).forecast(h=1)["Month"].to_list()
     [datetime.date(2008, 7, 1)]
     """
-    from pyfable.compose.streaming import extended
-
     old, columns = mable.data, mable.models.values()
     regressors = [name for column in columns for name in column.model.regressors]
     needed = [*old.key, *names_in(mable.response_expression), *regressors]
@@ -65,12 +67,22 @@ def stream(mable: Mable, new_rows: Any) -> Mable:
     data = _appended(old, new, series)
     y = response_panel(data, mable.response_expression)
     models = {
-        name: replace(one, fit=extended(one.fit, y, context_of(data, one.model.regressors)))
+        name: replace(one, fit=_extended(one.fit, y, context_of(data, one.model.regressors)))
         for name, one in mable.models.items()
     }
     updated = type(mable)(data, mable.response_expression, models)
     lost = any(np.any(models[n].fit.status > c.fit.status) for n, c in mable.models.items())
     return updated.warn_of_failures() if lost else updated
+
+
+def _extended(fit: PreparedFit, y: Panel, context: Context) -> PreparedFit:
+    from pyfable.compose.streaming import extended  # which imports several models
+
+    fit = extended(fit, y, context)
+    if not isinstance(fit, ReconciledFit):
+        return fit
+    base = PreparedFit(y, fit.status, fit.transformation, fit.inner)
+    return ReconciledFit.over(replace(fit.whole, base=base))
 
 
 def _series_of(old: Tsibble, new: Tsibble) -> Ints:

@@ -18,9 +18,10 @@ def save(mable: Mable, path: str | os.PathLike[str]) -> None:
     The file appears whole or not at all. Models and transformations made from your own code are
     refused, since the file holds no code. In R: ``saveRDS``.
 
-    >>> path = getfixture("tmp_path") / "drugs.pyfable"
-    >>> save(pf.datasets.a10().model(ets=pf.ETS("Cost")), path)
-    >>> load(path).to_polars()["ets"].to_list()
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pf.datasets.a10().model(ets=pf.ETS("Cost")).save(f"{folder}/drugs.pyfable")
+    ...     pf.load(f"{folder}/drugs.pyfable").to_polars()["ets"].to_list()
     ['ETS(M,A,M)']
     """
     from pyfable.tidy.saved.archive import write_archive

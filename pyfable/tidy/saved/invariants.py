@@ -1,6 +1,5 @@
 """What particular kinds of record must satisfy: chiefly, the numbers that kernels index with."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ from pyfable.core.errors import OK
 from pyfable.tidy.ingest import series_offsets
 
 # Fields whose series are not the record's own, and those whose rows are not.
-OWN_SERIES = {("best.fit", "fits")}
+OWN_SERIES = {("best.fit", "fits"), ("bagged.fit", "members")}
 OWN_ROWS = {("tslm.fit", "source")}
 
 
@@ -29,7 +28,7 @@ def _mable(mable: Any) -> bool:
     fits = [column.fit for column in mable.models.values()]
     return bool(fits) and all(
         np.array_equal(fit.y.offsets, mable.data.offsets)
-        and set(np.unique(fit.status).tolist()) <= {OK, *fit.reasons}
+        and all(status in fit.reasons for status in np.unique(fit.status[fit.status != OK]))
         for fit in fits
     )
 
@@ -109,6 +108,7 @@ def _arima_fit(fit: Any) -> bool:
         and _within([p + d + (P + D) * period, q + Q * period], 0, MAX_LAG)
         and _within(fit.outcomes[:, 4], 0, 1)
         and np.array_equal(fit.outcomes[:, :4], fit.orders[:, :4])
+        and _within(present, 0, fit.orders[:, :4])
         and np.array_equal(present[fitted], fit.orders[fitted, :4])
         and (regressors == 0 if fit.source is None else fit.source.width == regressors)
     )
@@ -154,23 +154,49 @@ def _stl_smoother(smoother: Any) -> bool:
     return smoother == smoother.checked("", smoother.window, smoother.degree, smoother.jump)
 
 
-def _periods(holder: Any) -> bool:
-    return _within(holder.periods if hasattr(holder, "periods") else holder.period, 1, 2**62)
+def _long_seasons(seasons: Any) -> bool:
+    return _within(seasons.periods, 1, 2**62)
+
+
+def _bagged_fit(fit: Any) -> bool:
+    times = fit.model.times
+    return times >= 1 and np.array_equal(fit.members.y.lengths, fit.y.lengths.repeat(times))
+
+
+def _bagged(model: Any) -> bool:
+    return model.block_size is None or model.block_size >= 1
+
+
+def _hierarchy(hierarchy: Any) -> bool:
+    """These become the indices of sparse matrices."""
+    last = hierarchy.level.size - 1
+    return (
+        _within(hierarchy.level, 0, len(hierarchy.levels) - 1)
+        and _within(hierarchy.bottom, 0, last)
+        and _within(hierarchy.holders, -1, last)
+    )
+
+
+def _whole(whole: Any) -> bool:
+    return np.array_equal(whole.base.y.offsets, whole.data.offsets) and all(
+        _within(branch.series, 0, whole.data.n_keys - 1)
+        and branch.series.size == branch.hierarchy.level.size
+        for branch in whole.branches
+    )
+
+
+def _reconciled_fit(fit: Any) -> bool:
+    return _within(fit.places, 0, fit.whole.data.n_keys - 1)
 
 
 def _x13(model: Any) -> bool:
-    """Refitting writes these into the program's spec file, where they must stay plain values."""
-    from pyfable.models.x13.spec import _RESERVED
+    """Refitting writes these into the program's spec file, so they face a user's checks again."""
+    from pyfable.models.x13.spec import gather_specs
 
-    return all(
-        re.fullmatch(r"\w+", spec)
-        and all(
-            re.fullmatch(r"\w+", name)
-            and name.lower() not in _RESERVED
-            and not re.search(r"[{}=#]", value)
-            for name, value in arguments
-        )
-        for spec, arguments in model.specs
+    given = {spec: dict(arguments) for spec, arguments in model.specs}
+    allowed = dict(gather_specs((), given, "none"))
+    return len(given) == len(model.specs) and all(
+        set(arguments) <= set(allowed[spec]) for spec, arguments in model.specs
     )
 
 
@@ -193,9 +219,13 @@ INVARIANTS: dict[str, Callable[[Any], bool]] = {
     "tslm.fit": _tslm_fit,
     "combination.fit": _weighted_parts,
     "auto.fit": _weighted_parts,
-    "auto.long_seasons": _periods,
+    "auto.long_seasons": _long_seasons,
     "best.fit": _best_fit,
-    "stl.season": _periods,
+    "bagged": _bagged,
+    "bagged.fit": _bagged_fit,
+    "reconciled.hierarchy": _hierarchy,
+    "reconciled.whole": _whole,
+    "reconciled.fit": _reconciled_fit,
     "stl.smoother": _stl_smoother,
     "x13": _x13,
 }
