@@ -69,7 +69,7 @@ def _peel(call: Call) -> tuple[Node, tuple[Step, ...]] | None:
     if isinstance(call, _OwnCall) and call.pair is not None:
         return call.args[0], (call.pair,)
     if call.function in ("box_cox", "BoxCox"):
-        return _box_cox(call)
+        return box_cox_of(call)
     if call.function == "log" and call.args:
         base = bind_arguments(call, ("x", "base")).get("base", Literal(math.e))
         return call.args[0], _logarithm(_number(base, call), call)
@@ -102,16 +102,22 @@ def _logarithm(base: float, call: Call | None = None) -> tuple[Step, ...]:
     return (BoxCox(0.0),) if base == math.e else (BoxCox(0.0), Affine(1 / math.log(base)))
 
 
-def _box_cox(call: Call) -> tuple[Node, tuple[Step, ...]]:
+def box_cox_of(call: Call) -> tuple[Node, tuple[Step, ...]]:
+    """What a call of ``box_cox`` transforms, and the step that does it."""
     bound = bind_arguments(call, ("x", "lambda"))
-    hint = "write a number, as in `box_cox(y, 0.3)`, or `box_cox(y, guerrero(y))` to choose it."
+    hint = "give a number or a column, or write `box_cox(y, guerrero(y))` to choose it."
     if len(bound) < 2:
         raise bad_call(f"`{call}` needs a column and a lambda.", hint)
     if bound["lambda"] in (Call("guerrero", (bound["x"],)), Literal("auto")):
         return bound["x"], (BoxCox(None),)
-    if any(names_in(bound["lambda"])):
-        raise bad_call(f"The lambda of `{call}` is not a constant.", hint)
-    return bound["x"], (BoxCox(_number(bound["lambda"], call)),)
+    power = bound["lambda"]
+    if not any(names_in(power)):
+        return bound["x"], (BoxCox(_number(power, call)),)
+    if isinstance(power, Call) and power.function == "first":  # how fable asks for one value
+        power = _only_argument(power)
+    if not isinstance(power, Name):
+        raise bad_call(f"The lambda of `{call}` is neither a constant nor a column.", hint)
+    return bound["x"], (BoxCox(power.name),)
 
 
 def _only_argument(call: Call) -> Node:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from pyfable.core.arrays import Floats
+from pyfable.core.context import Rows
+from pyfable.core.errors import bad_call
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel, PerSeries
 
@@ -32,7 +34,7 @@ class Step(PerSeries, ABC):
     def derivatives(self, z: Floats) -> Derivatives:
         """The inverse's first and second."""
 
-    def estimated(self, x: Panel, period: float) -> "Step":
+    def estimated(self, x: Panel, period: float, rows: Rows | None) -> "Step":
         """The step with whatever it must learn from the data."""
         return self
 
@@ -105,7 +107,8 @@ class Power(Step):
 class BoxCox(Step):
     """``(x**power - 1) / power``, signed for negative x, and the logarithm at a power of zero.
 
-    The power is one number, one per series, or None to choose it by Guerrero's method.
+    The power is one number, one per series, the name of a column that has one per series, or None
+    to choose it by Guerrero's method.
     """
 
     power: Any
@@ -131,7 +134,9 @@ class BoxCox(Step):
         slope = np.where(base == 0, self.power == 1, x / base)
         return slope, np.where(base == 0, 0, (1 - self.power) * slope / base)
 
-    def estimated(self, x: Panel, period: float) -> Step:
+    def estimated(self, x: Panel, period: float, rows: Rows | None) -> Step:
+        if isinstance(self.power, str):
+            return BoxCox(_one_per_series(rows, self.power))
         if self.power is not None:
             return self
         from pyfable.stats.guerrero import feasts_lambda
@@ -140,6 +145,25 @@ class BoxCox(Step):
 
     def shaped(self, shape: Callable[[Floats], Floats]) -> Step:
         return BoxCox(shape(self.power)) if isinstance(self.power, np.ndarray) else self
+
+
+def _one_per_series(rows: Rows | None, name: str) -> Floats:
+    """A column's one value in each series, or NaN if it has only nulls there."""
+    if rows is None or name not in rows.frame.columns:
+        raise bad_call(
+            f"A lambda from the column {name!r} works only in a model that is fitted on its own.",
+            "write a number or `guerrero(y)`, or fit the models and then `.combine()` them.",
+        )
+    column = rows.frame[name]
+    if column.dtype.is_numeric():
+        values, starts = column.to_numpy().astype(float), rows.offsets[:-1]
+        lowest, highest = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+        if not (lowest < highest).any():
+            return lowest
+    raise bad_call(
+        f"The lambda column {name!r} must hold one number for each series.",
+        "join a table with a row for each key, as `.features(y, pf.guerrero)` gives.",
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,11 +217,17 @@ class Transformation(PerSeries):
     def increasing(self) -> bool:
         return sum(not step.increasing for step in self.steps) % 2 == 0
 
-    def estimated(self, y: Panel, period: float) -> "Transformation":
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that `estimated` must find in its `rows`."""
+        powers = (step.power for step in self.steps if isinstance(step, BoxCox))
+        return tuple(power for power in powers if isinstance(power, str))
+
+    def estimated(self, y: Panel, period: float, rows: Rows | None = None) -> "Transformation":
         done: tuple[Step, ...] = ()
         for step in self.steps:
             values = Transformation(done).shaped(y.spread).forward(y.values)
-            done += (step.estimated(y.with_values(values), period),)
+            done += (step.estimated(y.with_values(values), period, rows),)
         return Transformation(done)
 
     def shaped(self, shape: Callable[[Floats], Floats]) -> "Transformation":
