@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pyfable.tidy.tsibble import Tsibble
 
 Kind = TypeVar("Kind", bound="Tsibble")
+_ROWS = pl.len().cast(pl.Int64)
 
 
 def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]:
@@ -30,7 +31,8 @@ def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]
             return pl.col(value)
         return pl.lit(pl.Series(value) if isinstance(value, list | range) else value)
 
-    flat = (v for item in given for v in (item if isinstance(item, list | tuple) else [item]))
+    several = list | tuple | Iterator
+    flat = (v for item in given for v in (item if isinstance(item, several) else [item]))
     return [*map(expression, flat), *(expression(v).alias(name) for name, v in named.items())]
 
 
@@ -238,6 +240,14 @@ class Grouped:
         data, by = self._with_time_groups()
         keep = condition(data.to_polars().schema, predicates, equal_to).alias("(keep)")
         return data.with_frame(evaluate(data, [keep], by).filter("(keep)").drop("(keep)"))
+
+    def head(self, n: int = 5) -> Tsibble:
+        """Each group's first rows; with a negative `n`, all but its last."""
+        return self.filter(pl.int_range(pl.len()) < (n if n >= 0 else _ROWS + n))
+
+    def tail(self, n: int = 5) -> Tsibble:
+        """Each group's last rows; with a negative `n`, all but its first."""
+        return self.filter(pl.int_range(pl.len()) >= (_ROWS - n if n >= 0 else -n))
 
     def _with_time_groups(self) -> tuple[Tsibble, tuple[str, ...]]:
         if self.new_index is None:
