@@ -9,10 +9,7 @@ from numpy.testing import assert_allclose
 import pyfable as pf
 from pyfable import classic
 
-FEATURES = [
-    *(pf.feat_stl, pf.feat_acf, pf.feat_pacf, pf.guerrero, pf.ljung_box, pf.box_pierce),
-    *(pf.unitroot_kpss, pf.unitroot_pp, pf.unitroot_ndiffs, pf.unitroot_nsdiffs),
-]
+FEATURES = pf.feature_set()
 
 
 def seasonal(n=40):
@@ -66,7 +63,8 @@ def test_each_series_stands_alone_and_what_it_lacks_is_null():
 @pytest.mark.parametrize("scale", [1e-200, 1e-9, 1e200])
 def test_units_change_only_the_features_that_have_them(scale):
     table = quarterly(a=seasonal(), b=seasonal() * scale).features("y", FEATURES)
-    first, second = table.drop("k", "spikiness", "linearity", "curvature").rows()
+    with_units = ("spikiness", "linearity", "curvature", "shift_level_max", "^shift_var_.*$")
+    first, second = table.select(pl.exclude("k", *with_units)).rows()
     assert_allclose(second, first, rtol=1e-6, atol=1e-9)
 
 
@@ -207,3 +205,28 @@ def test_classic_plots():
     assert len(classic.plot(classic.acf(classic.ts_union(a=y, b=y**2), plot=False)).axes) == 4
     assert classic.checkresiduals(y, test=False) is None
     assert [axes.get_ylabel() for axes in plt.gcf().axes] == ["", "ACF", "Count"]
+
+
+def test_runs_and_crossings_end_with_their_series():
+    data = quarterly(a=[3, 0, 5, 0, 0], b=[0, 0, 0, 7, 9], c=[9, 9, 1, 9, 2])
+    table = data.features("y", [pf.feat_intermittent, pf.feature_set(tags="count")])
+    assert table["zero_run_mean"].to_list() == [1.5, 3, 0]
+    assert table["zero_start_prop"].to_list() == [0, 0.6, 0]
+    assert table["zero_end_prop"].to_list() == [0.4, 0, 0]
+    assert table["longest_flat_spot"].to_list() == [2, 3, 2]
+    assert table["n_crossing_points"].to_list() == [3, 1, 0]
+
+
+def test_noise_has_no_memory_and_more_entropy_than_a_wave():
+    noise = np.random.default_rng(1).normal(size=3000)
+    assert pf.coef_hurst(noise)["coef_hurst"] < 0.53
+    assert pf.coef_hurst(noise.cumsum())["coef_hurst"] > 0.99
+    assert pf.feat_spectral(noise)["spectral_entropy"] > 0.99
+    assert pf.feat_spectral(np.sin(np.arange(3000)) + noise / 100)["spectral_entropy"] < 0.5
+
+
+def test_feature_set_refuses_what_it_does_not_know():
+    with pytest.raises(ValueError, match="`tags` must be one of"):
+        pf.feature_set(tags=["stl", "seasons"])
+    with pytest.raises(ValueError, match="`pkgs`"):
+        pf.feature_set("tsfeatures")

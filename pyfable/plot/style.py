@@ -110,9 +110,11 @@ def time_axis(axes: Axes, times: np.ndarray, interval: Interval | None = None) -
         axes.xaxis.update_units(times)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(CalendarFormatter(locator))
-    elif np.issubdtype(times.dtype, np.integer):
-        whole = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
-        axes.xaxis.set_major_locator(whole)
+    elif np.issubdtype(times.dtype, np.number):
+        whole = np.issubdtype(times.dtype, np.integer)
+        axes.xaxis.set_major_locator(
+            ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
+        )
 
 
 def title(figure: Figure, heading: str | None, note: str | None = None) -> None:

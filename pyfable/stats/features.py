@@ -75,7 +75,7 @@ def _in_chunks(describe: Callable[[Panel], Columns], y: Panel) -> Columns:
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
 
 
-def _period(period: float) -> float:
+def checked_period(period: float) -> float:
     return min(Context().seasonal_period(period), MAX_WINDOW)
 
 
@@ -129,7 +129,7 @@ def feat_stl(
     >>> table.select(pl.col("trend_strength", "seasonal_strength_year").round(3)).row(0)
     (0.991, 0.941)
     """
-    period = _period(period)
+    period = checked_period(period)
     starts, stops = find_longest_runs(y.values, y.offsets)
     _, firsts, lasts, *_ = survey(y)
     broken = (stops - starts <= 2 * period) & (lasts - firsts > 2 * period)
@@ -167,7 +167,7 @@ def feat_acf(y: Panel, period: float = 1, lag_max: int | None = None) -> Columns
     >>> round(feat_acf(np.arange(20) ** 3)["acf1"], 3)
     0.81
     """
-    period = _period(period)
+    period = checked_period(period)
     lags = 10 if lag_max is None else whole_number("lag_max", lag_max)
     table = _lag_table(acf, y, max(int(period), 10))
     columns = {"acf1": _at(table, 1), "acf10": _sum_of_squares(table, 10)}
@@ -190,7 +190,7 @@ def feat_pacf(y: Panel, period: float = 1, lag_max: int | None = None) -> Column
     >>> round(feat_pacf(np.arange(20) ** 3)["pacf5"], 3)
     0.671
     """
-    period, y = _period(period), longest_runs(y)
+    period, y = checked_period(period), longest_runs(y)
     lags = max(int(period), 5)
     table = _lag_table(pacf, y, lags)
     lags = lags if lag_max is None else whole_number("lag_max", lag_max)
@@ -210,7 +210,7 @@ def guerrero(y: Panel, lower: float = -0.9, upper: float = 2, period: float = 2)
     >>> round(pf.datasets.a10().features("Cost", guerrero).item(), 3)
     0.131
     """
-    return {"lambda_guerrero": feasts_lambda(y, _period(period), lower, upper)}
+    return {"lambda_guerrero": feasts_lambda(y, checked_period(period), lower, upper)}
 
 
 @feature
@@ -298,7 +298,7 @@ def unitroot_nsdiffs(
     {'nsdiffs': 1}
     """
 
-    period = _period(period)
+    period = checked_period(period)
 
     def is_seasonal(series: Panel) -> Bools:
         columns = feat_stl(series, period)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.panel import Panel
@@ -28,6 +29,34 @@ def is_constant(y: Panel) -> Bools:
     """Whether the observed values are equal but for rounding, whatever their units."""
     _, mean, sd = moments(y)
     return ~(sd > ROUNDING * np.abs(mean))
+
+
+def standardised(y: Panel, centre: bool = True) -> Panel:
+    """Each series in units of its standard deviation, and all NaN if it is constant."""
+    _, mean, sd = moments(y)
+    unit = np.where(is_constant(y), np.nan, sd)
+    return y.with_values((y.values - y.spread(mean * centre)) / y.spread(unit))
+
+
+def quantiles(y: Panel, *probabilities: float) -> Floats:
+    """A row for each probability, of the observed values' quantiles by R's default rule."""
+    series = pl.Series("series", y.spread(np.arange(len(y)))).set_sorted()
+    frame = pl.DataFrame([series, pl.Series("y", y.values, nan_to_null=True)])
+    table = frame.group_by("series").agg(
+        pl.col("y").quantile(p, "linear").alias(str(p)) for p in probabilities
+    )
+    out = np.full((len(probabilities), len(y)), np.nan)
+    out[:, table["series"].to_numpy()] = table.drop("series").to_numpy().T
+    return out
+
+
+def runs_of(y: Panel) -> tuple[Panel, Floats]:
+    """The lengths of each series' runs of equal values, and those values. R equivalent: ``rle``."""
+    is_start = np.diff(y.values, prepend=np.nan) != 0
+    is_start[y.offsets[:-1][y.lengths > 0]] = True
+    starts = np.flatnonzero(is_start)
+    lengths = np.diff(starts, append=y.values.size).astype(float)
+    return Panel(lengths, np.searchsorted(starts, y.offsets)), y.values[starts]
 
 
 def cut(values: Floats, starts: Ints, stops: Ints) -> Panel:

@@ -9,17 +9,16 @@ import polars as pl
 
 from pyfable.core.arrays import Ints, ranges
 from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
+from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.plotting import measured
+from pyfable.tidy.measured import Column, measured
 from pyfable.tidy.table import describe_series
 
 if TYPE_CHECKING:
     from pyfable.tidy.correlogram import Correlogram
     from pyfable.tidy.tsibble import Tsibble
-
-Column = str | pl.Expr | None
 
 
 def ACF(
@@ -160,5 +159,7 @@ def _table(data: Tsibble, name: str, type: str, y: Panel, values: Panel, lags: I
         )
     column = pl.Series(name, np.where(undefined, np.nan, numbers), nan_to_null=True)
     frame = keyed(keys, series, pl.Series(LAG, ranges(first, counts)), column)
-    sizes = keyed(keys, every, pl.Series(OBSERVATIONS, moments(y).count.astype(np.int64)))
+    # R counts rows that the correlations did not use, which narrows the bounds of white noise.
+    used = np.diff(data.offsets) if settings().match_r else moments(y).count.astype(np.int64)
+    sizes = keyed(keys, every, pl.Series(OBSERVATIONS, used))
     return Correlogram(frame, data.key, data.interval, type, sizes)

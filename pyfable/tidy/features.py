@@ -18,7 +18,7 @@ from pyfable.tidy.correlations import require_tsibble
 from pyfable.tidy.frame_verbs import with_positions
 from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.plotting import measured
+from pyfable.tidy.measured import measured
 from pyfable.tidy.table import describe_series
 
 if TYPE_CHECKING:

@@ -5,11 +5,19 @@ from typing import Any
 
 from pyfable.core.errors import bad_call
 
+SCENARIO = ".scenario"
 
-def scenarios(**tables: Any) -> dict[str, Any]:
+
+class Scenarios(dict[str, Any]):
+    """Tables by name, and the key that is to hold those names."""
+
+    names_to = SCENARIO
+
+
+def scenarios(*, names_to: str = SCENARIO, **tables: Any) -> Scenarios:
     """Name several tables of future predictors, for ``forecast(new_data=)``.
 
-    The forecast gains the key ``.scenario``. R equivalent: ``fabletools::scenarios``.
+    The forecast gains the key `names_to`. R equivalent: ``fabletools::scenarios``.
 
     >>> data = pf.datasets.us_change()
     >>> ahead = pf.new_data(data, 1)
@@ -17,6 +25,8 @@ def scenarios(**tables: Any) -> dict[str, Any]:
     >>> data.model(pf.TSLM("Consumption ~ Income")).forecast(new_data=both)[".scenario"].to_list()
     ['up', 'down']
     """
+    if not isinstance(names_to, str):
+        raise bad_call(f"`names_to` must be a column's name, not {type(names_to).__name__}.")
     if not tables:
         raise bad_call("`scenarios()` needs named tables.", "write `scenarios(up=a, down=b)`.")
     for name, table in tables.items():
@@ -25,4 +35,6 @@ def scenarios(**tables: Any) -> dict[str, Any]:
                 f"The scenario {name!r} must be a table, not {type(table).__name__}.",
                 "start from `pf.new_data(data, n)` and add the predictors with `.with_columns()`.",
             )
-    return tables
+    named = Scenarios(tables)
+    named.names_to = names_to
+    return named

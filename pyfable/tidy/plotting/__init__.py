@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pyfable.core.errors import bad_call
-from pyfable.tidy.plotting.columns import measured
 from pyfable.tidy.plotting.displays import gg_tsdisplay, gg_tsresiduals, plot_correlations
 from pyfable.tidy.plotting.forecasts import layer_forecasts, plot_fitted, plot_forecasts
 from pyfable.tidy.plotting.lines import layer_data, plot_components, plot_data
@@ -28,7 +27,6 @@ __all__ = [
     "gg_tsresiduals",
     "layer_data",
     "layer_forecasts",
-    "measured",
     "plot_components",
     "plot_correlations",
     "plot_data",

@@ -9,31 +9,11 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
-from pyfable.core.errors import bad_call, require_columns
-from pyfable.core.expressions import to_polars
-from pyfable.core.formula import names_in, parse
 from pyfable.core.panel import Panel
+from pyfable.tidy.measured import Column, measured
 
 if TYPE_CHECKING:
     from pyfable.tidy.tsibble import Tsibble
-
-Column = str | pl.Expr | None
-
-
-def measured(data: Tsibble, y: Column, needed_for: str) -> tuple[str, str | pl.Expr]:
-    """The label and the values for a column, an R expression such as "log(y)", or a polars one."""
-    if isinstance(y, pl.Expr):
-        return y.meta.output_name(), y
-    y = data.only_measured(needed_for) if y is None else y
-    if not isinstance(y, str):
-        raise bad_call(
-            f"{needed_for} takes a column's name or an expression, not a {type(y).__name__}.",
-            "pass other arguments by name.",
-        )
-    if y in data.columns:
-        return y, y
-    require_columns(names_in(tree := parse(y)), data.columns)
-    return y, to_polars(tree)
 
 
 def listed(y: Column | Sequence[Column]) -> list[Column]:
@@ -55,13 +35,15 @@ def take_series(data: Tsibble, series: Ints) -> Tsibble:
 
 def values_of(data: Tsibble, series: Ints, y: Column, needed_for: str) -> tuple[str, Panel]:
     """A column's label, and its values in these series."""
-    label, values = measured(data, y, needed_for)
     if isinstance(y, pl.Expr):
+        label = y.meta.output_name()
         if label in data.columns and not y.meta.is_column():
             label += " (transformed)"
         # It may refer to the whole table, as a share of the total does.
-        return label, data.panel(values).take(series)
-    return label, take_series(data, series).panel(values)
+        return label, data.panel(y).take(series)
+    shown = take_series(data, series)
+    label, values = measured(shown, y, needed_for)
+    return label, shown.panel(values)
 
 
 def span(data: Tsibble, series: int) -> slice:

@@ -9,6 +9,7 @@ import numpy as np
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, whole_number
 from pyfable.core.interval import Interval
+from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, title_panel
@@ -23,7 +24,8 @@ from pyfable.plot.seasons import draw_seasonal
 from pyfable.plot.series import draw_line
 from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.keys import find_series
-from pyfable.tidy.plotting.columns import Column, span, take_series, time_label, values_of
+from pyfable.tidy.measured import Column
+from pyfable.tidy.plotting.columns import span, take_series, time_label, values_of
 from pyfable.tidy.plotting.cycles import chosen_period, seasons_of
 from pyfable.tidy.plotting.layout import (
     first_series,
@@ -163,6 +165,7 @@ def _display(
     last = correlation.last_lags(runs.lengths, wanted)
     acf = correlation.acf(runs, last)
     pacf = correlation.pacf(runs, last) if kind == "partial" else None
+    sizes = y.lengths if settings().match_r else runs.lengths  # as for `ACF`
     at = seasons_of(shown, cycle) if kind == "season" else None
 
     canvas, times = _three_panels_each(shown.n_keys), shown[shown.index].to_numpy()
@@ -174,7 +177,7 @@ def _display(
         draw_line(top, times[span(shown, i)], y[i], **dots)
         top.set(xlabel=style.plain(time_label(shown)), ylabel=style.wrapped(label, 24))
         title_panel(top, titles[i])
-        _correlogram(left, "acf", acf[i], runs[i].size, shown.interval)
+        _correlogram(left, "acf", acf[i], sizes[i], shown.interval)
         if not varies[i]:
             title_panel(left, "No ACF: " + ("constant" if runs[i].size > 1 else "too few values"))
         elif runs[i].size < np.isfinite(y[i]).sum():
@@ -182,7 +185,7 @@ def _display(
         right.set_ylabel(style.wrapped(label, 24))
         if pacf is not None:
             right.sharey(left)
-            _correlogram(right, "pacf", pacf[i], runs[i].size, shown.interval)
+            _correlogram(right, "pacf", pacf[i], sizes[i], shown.interval)
         elif at is not None:
             draw_seasonal(right, at, span(shown, i), y[i])
             right.set_xlabel(f"Time of {cycle if isinstance(cycle, str) else 'cycle'}")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import bad_call
+from pyfable.core.distributions import Distribution
+from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
@@ -16,6 +17,7 @@ from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.plotting.columns import curves, rows_of, span, take_series, time_label
 from pyfable.tidy.plotting.layout import (
+    Facet,
     current_figure,
     lay_out,
     line_options,
@@ -42,9 +44,10 @@ def plot_forecasts(
     data: Any = None,
     *,
     level: float | Iterable[float] | None = (80, 95),
+    point_forecast: str | Sequence[str] = "mean",
     fitted: bool = False,
     history: int | str | None = None,
-    facet: bool = True,
+    facet: Facet = True,
     ax: Target | None = None,
     max_series: int = 9,
     **line: Any,
@@ -57,6 +60,8 @@ def plot_forecasts(
         Observations to draw too. Series that the fable lacks are left out.
     level
         The intervals, in percent; None for none.
+    point_forecast
+        "mean", "median", or a list of both, of which the second is dashed.
     fitted
         Whether to add the one-step fitted values.
     history
@@ -82,7 +87,8 @@ def plot_forecasts(
     if history is not None and data is None and not fitted:
         raise bad_call("`history` trims the past, and none is drawn.", "pass the data too.")
     given = time_canvas(ax, rows)
-    layout = lay_out(rows, max_series, facet, given, name_models=True)
+    views = [name for name in rows.key if name not in fable.mable.key]
+    layout = lay_out(rows, max_series, facet, given, views, name_models=True)
     shown = take_series(rows, layout.series)
     of_mable = find_series(shown.key_data(), shown.n_keys, fable.mable.data.key_data(), "forecasts")
     mable = fable.mable.take(np.unique(of_mable))
@@ -96,6 +102,7 @@ def plot_forecasts(
     canvas = given or Canvas.new(*style.panels(len(layout.panels), sharex=True))
     legend, models = canvas.legend, shown.key_data()[MODEL]
     times, means = shown[rows.index].to_numpy(), shown.panel(MEAN)
+    (_, centres), *second = _point_forecasts(point_forecast, means, cells).items()
     labels = layout.labels(line.get("label"))
     for axes, members in zip(canvas.grid, layout.panels, strict=False):
         style.time_axis(axes, times, rows.interval)
@@ -110,8 +117,11 @@ def plot_forecasts(
             look: dict[str, Any] = legend.look(label) | line | {"label": label}
             at = span(shown, i)
             bands = {p: (low[at], high[at]) for p, (low, high) in zip(levels, bounds, strict=True)}
-            fan = Fan(times[at], means[i], bands)
+            fan = Fan(times[at], centres[i], bands)
             legend.entries[label] = draw_fan(axes, fan, fans=len(members), **look)
+            for name, points in second:
+                dashed: dict[str, Any] = look | {"linestyle": "--", "label": name}
+                legend.entries.setdefault(name, draw_line(axes, times[at], points[i], **dashed))
             if fitted:
                 thin: dict[str, Any] = look | {"linewidth": 0.9, "label": "_fitted"}
                 thin |= legend.look("fitted") if len(labels) == 1 else {}
@@ -137,6 +147,18 @@ def layer_forecasts(fable: Fable, *, ax: Target | None = None, **options: Any) -
     >>> figure = a10.model(pf.SNAIVE()).forecast(h=24).autolayer(level=None)
     """
     return plot_forecasts(fable, ax=current_figure(ax), **options)
+
+
+def _point_forecasts(
+    wanted: str | Sequence[str], means: Panel, cells: Distribution
+) -> dict[str, Panel]:
+    names = list(wanted) if isinstance(wanted, list | tuple) and wanted else [wanted]
+    return {
+        str(name): means
+        if one_of("point_forecast", name, ("mean", "median")) == "mean"
+        else means.with_values(cells.quantiles([0.5])[0])
+        for name in names
+    }
 
 
 def _lacking(shown: Tsibble, means: Panel) -> str | None:

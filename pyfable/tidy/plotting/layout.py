@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints
-from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.errors import bad_call, listing, whole_number
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, Memory, memory_of, remember
-from pyfable.tidy.keys import find_series
+from pyfable.tidy.keys import AGGREGATED, find_series
+from pyfable.tidy.scenarios import SCENARIO
 from pyfable.tidy.table import MODEL
 
 if TYPE_CHECKING:
@@ -22,9 +23,12 @@ if TYPE_CHECKING:
 
 REP = ".rep"
 # Keys that tell apart views of one series, which belong in one panel.
-VIEWS = (".scenario", MODEL, REP)
+VIEWS = (SCENARIO, MODEL, REP)
 MAX_SERIES = 100
 MAX_PATHS = 100
+
+# A panel for each series, one for all, or one for each value of some keys.
+Facet = bool | str | Sequence[str]
 
 
 def series_labels(keys: pl.DataFrame) -> list[str]:
@@ -93,10 +97,18 @@ class Layout:
     panels: list[list[Member]]
     keys: list[pl.DataFrame]  # of each panel's series, without the `VIEWS`
     notes: list[str | None]
+    by: list[str]  # the keys that the user chose for the panels
 
     @property
     def titles(self) -> list[str]:
-        return [series_labels(keys)[0] if keys.height == 1 else "" for keys in self.keys]
+        shown = pl.concat(self.keys)
+        # Of a hierarchy's keys, those that every panel sums over say nothing.
+        telling = [k.name for k in shown if set(k) != {AGGREGATED}]
+        names = self.by or telling or shown.columns[:1]
+        return [
+            series_labels(keys.select(names).head(1))[0] if self.by or keys.height == 1 else ""
+            for keys in self.keys
+        ]
 
     def labels(self, given: object = None) -> dict[str, str]:
         """The legend's text for each member's name, under the user's label if there is one."""
@@ -113,14 +125,19 @@ class Layout:
 
 
 def lay_out(
-    data: Tsibble, max_series: int, facet: bool, given: Canvas | None, name_models: bool = False
+    data: Tsibble,
+    max_series: int,
+    facet: Facet,
+    given: Canvas | None,
+    view_keys: Sequence[str] = VIEWS,
+    name_models: bool = False,
 ) -> Layout:
     """Share out the series of a time plot among new panels, or among those of `given`."""
-    most, keys = series_limit(max_series), data.key_data()
-    if not one_of("facet", facet, (True, False)) and given and len(given.grid) > 1:
+    most, keys, by = series_limit(max_series), data.key_data(), _facet_keys(data, facet)
+    if facet is False and given and len(given.grid) > 1:
         raise bad_call(f"`facet=False` draws one panel, but `ax` has {len(given.grid)}.")
     # A subject is a series without its views: what a panel is about.
-    subjects = keys.drop(VIEWS, strict=False).unique(maintain_order=True)
+    subjects = keys.drop(set(view_keys) - set(by), strict=False).unique(maintain_order=True)
     subject_of = find_series(keys, data.n_keys, subjects, "data")
     count = max(subjects.height, 1)
     matched = _already_shown(given, subjects, count) if given else []
@@ -133,22 +150,23 @@ def lay_out(
             "filter both tables to the same keys, or choose one panel with `ax=`.",
         )
     else:
-        placed = _first_subjects(min(most, count), facet, given)
+        placed = _first_subjects(subjects, min(most, count), by or facet, given)
     drawn = np.unique(np.concatenate(placed))
     note = showing(drawn.size, count)
     if note and is_familiar:
         note = f"Showing {drawn.size} of the layer's {count:,} series"
 
     series, paths_note = _few_paths(keys, np.flatnonzero(np.isin(subject_of, drawn)))
-    views = _labels_at(keys.select(n for n in data.key if n in VIEWS and n != REP), series)
+    views = _labels_at(keys.select(n for n in data.key if n in view_keys and n != REP), series)
+    others = subjects.drop(by)
     panels = []
     for chosen in placed:
         # A panel's title names its subject, unless it has several or this one is new to it.
-        named = bool(subjects.width) and (chosen.size > 1 or (bool(matched) and not is_familiar))
+        named = bool(others.width) and (chosen.size > 1 or (bool(matched) and not is_familiar))
         say_view = len(set(views)) > 1 or (name_models and not named)
         places = np.flatnonzero(np.isin(subject_of[series], chosen))
         members: dict[tuple[str, str], list[int]] = {}
-        labels = _labels_at(subjects, subject_of[series[places]])
+        labels = _labels_at(others, subject_of[series[places]])
         for place, label in zip(places.tolist(), labels, strict=True):
             parts = (label if named else "", views[place] if say_view else "")
             members.setdefault(parts, []).append(place)
@@ -156,15 +174,34 @@ def lay_out(
             [Member(" / ".join(filter(None, parts)), np.array(at)) for parts, at in members.items()]
         )
     shown_keys = [subjects[chosen] if subjects.width else subjects for chosen in placed]
-    return Layout(series, panels, shown_keys, [note, paths_note])
+    return Layout(series, panels, shown_keys, [note, paths_note], [] if is_familiar else by)
 
 
-def _first_subjects(count: int, facet: bool, given: Canvas | None) -> list[Ints]:
-    """One to each panel, or all together if there is only one."""
+def _facet_keys(data: Tsibble, facet: Facet) -> list[str]:
+    if isinstance(facet, bool):
+        return []
+    names = list(facet) if isinstance(facet, list | tuple) else [facet]
+    if not names or any(name not in data.key or name == REP for name in names):
+        raise bad_call(
+            f"`facet` must be True, False or the names of keys, not {facet!r}.",
+            f"the keys are {listing([name for name in data.key if name != REP]) or 'none'}.",
+        )
+    return [name for name in data.key if name in names]
+
+
+def _first_subjects(
+    subjects: pl.DataFrame, count: int, facet: Facet, given: Canvas | None
+) -> list[Ints]:
+    """The subjects of each panel. They are all together if there is only one."""
     first = np.arange(count)
     if not facet or (given and len(given.grid) == 1):
         return [first]
-    return list(first[: len(given.grid) if given else count, None])
+    panel_of = first
+    if facet is not True:
+        keys = subjects.head(count).select(facet)
+        panel_of = find_series(keys, count, keys.unique(maintain_order=True), "data")
+    panels = [first[panel_of == panel] for panel in range(panel_of.max() + 1)]
+    return panels[: len(given.grid)] if given else panels
 
 
 def _labels_at(keys: pl.DataFrame, rows: Ints) -> list[str]:

@@ -13,8 +13,8 @@ from pyfable.core.errors import bad_call
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, memory_of, title_panel
 from pyfable.plot.series import draw_line, draw_paths, draw_scale_bars
+from pyfable.tidy.measured import Column
 from pyfable.tidy.plotting.columns import (
-    Column,
     curves,
     listed,
     numeric_columns,
@@ -24,6 +24,7 @@ from pyfable.tidy.plotting.columns import (
 )
 from pyfable.tidy.plotting.layout import (
     REP,
+    Facet,
     Layout,
     Member,
     current_figure,
@@ -48,7 +49,7 @@ def plot_data(
     data: Tsibble,
     y: Column | Sequence[Column] = None,
     *,
-    facet: bool = True,
+    facet: Facet = True,
     ax: Target | None = None,
     max_series: int | None = None,
     **line: Any,
@@ -64,7 +65,8 @@ def plot_data(
         A column, an R expression such as "log(y)", a polars expression, or a list of these to
         stack. By default, every numeric measured column.
     facet
-        False puts all the series in one panel, as R does.
+        False puts all the series in one panel, as R does. The name of a key, or a list of them,
+        gives a panel for each of their values.
     ax
         An Axes, a list of them or a Figure to draw on. See `autolayer`.
     max_series
@@ -105,8 +107,8 @@ def plot_data(
     looks = _looks(canvas, layout, label, REP in data.key, line)
     for axes, members in zip(canvas.grid, layout.panels, strict=False):
         _draw_members(canvas, axes, data, members, lines, looks, "color" in line)
-    if not facet:
-        canvas.legend.heading = " / ".join(data.key)
+    if facet is not True:
+        canvas.legend.heading = " / ".join(name for name in data.key if name not in layout.by)
     canvas.label(layout.titles, time_label(data), label)
     layout.leave_memory(canvas, label)
     return canvas.finish(*layout.notes, least=1 if "label" in line else 2)
@@ -117,7 +119,8 @@ def layer_data(
 ) -> Figure:
     """Add a column to a time plot: `ax`, or by default pyplot's current figure.
 
-    Each series goes to the panel with its keys. Other arguments are those of `autoplot`.
+    Each series goes to the panel with its keys. `y` is by default the column that the plot shows,
+    if the table has it. Other arguments are those of `autoplot`.
     R equivalent: ``+ autolayer(data, y)``.
 
     >>> a10 = pf.datasets.a10()
@@ -125,7 +128,11 @@ def layer_data(
     >>> a10.model(pf.ETS()).fitted().autolayer(linestyle="--") is figure
     True
     """
-    return plot_data(data, y, ax=current_figure(ax), **options)
+    target = current_figure(ax)
+    require_rows(data, "autolayer()")
+    if y is None and (memory := memory_of(Canvas.given(target).grid[0])):
+        y = memory.y if memory.y in data.measured_vars else None
+    return plot_data(data, y, ax=target, **options)
 
 
 def _looks(
@@ -170,12 +177,14 @@ def _draw_members(
 def _stack(
     data: Tsibble,
     columns: Sequence[Column],
-    facet: bool,
+    facet: Facet,
     max_series: int | None,
     line: Mapping[str, Any],
 ) -> tuple[Canvas, list[str | None]]:
     """A row of panels for each column, and a column of them for each key."""
-    layout = lay_out(data, (4 if facet else 7) if max_series is None else max_series, facet, None)
+    layout = lay_out(
+        data, (4 if facet is True else 7) if max_series is None else max_series, facet, None
+    )
     notes, width = list(layout.notes), len(layout.panels)
     if len(columns) > MAX_STACKED:
         notes.append(f"The first {MAX_STACKED} of {len(columns):,} columns; choose others with y=")
@@ -204,7 +213,7 @@ def plot_components(
     y: Column | Sequence[Column] = None,
     *,
     scale_bars: bool = True,
-    facet: bool = True,
+    facet: Facet = True,
     ax: Target | None = None,
     max_series: int | None = None,
     **line: Any,

@@ -15,8 +15,8 @@ from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, title_panel
 from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_matrix, sample
 from pyfable.tidy.ingest import to_frame
+from pyfable.tidy.measured import Column
 from pyfable.tidy.plotting.columns import (
-    Column,
     listed,
     numeric_columns,
     span,

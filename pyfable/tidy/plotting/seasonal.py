@@ -10,7 +10,8 @@ from pyfable.core.panel import Panel
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
 from pyfable.plot.seasons import Seasons, draw_seasonal, draw_subseries, label_cycles
-from pyfable.tidy.plotting.columns import Column, span, take_series, values_of
+from pyfable.tidy.measured import Column
+from pyfable.tidy.plotting.columns import span, take_series, values_of
 from pyfable.tidy.plotting.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plotting.layout import (
     first_series,
