@@ -27,13 +27,14 @@ def test_the_crps_of_a_lognormal_is_near_its_closed_form(data):
 
 
 def test_scores_of_sampled_forecasts_are_those_of_their_paths(data):
-    fit, draws = data.head(28).model(pf.SNAIVE()), {"bootstrap": True, "times": 60, "seed": 1}
-    paths = fit.generate(h=4, **draws)[".sim"].to_numpy().reshape(60, 4)
+    fit, draws = data.head(28).model(pf.SNAIVE()), {"bootstrap": True, "times": 500, "seed": 1}
+    paths = fit.generate(h=4, **draws)[".sim"].to_numpy().reshape(500, 4)
     actual = data["y"].to_numpy()[28:]
     measures = {"CRPS": "CRPS", "median": "quantile_score(0.5)", "inside": "coverage(50)"}
     table = fit.forecast(h=4, **draws).accuracy(data, measures=measures, by="h")
     between_paths = np.abs(paths[:, None] - paths).mean(axis=(0, 1))
-    assert_allclose(table["CRPS"], np.abs(paths - actual).mean(axis=0) - between_paths / 2)
+    exact = np.abs(paths - actual).mean(axis=0) - between_paths / 2
+    assert_allclose(table["CRPS"], exact, rtol=0.01)  # fabletools' grid of quantiles
     assert_allclose(table["median"], np.abs(np.median(paths, axis=0) - actual), atol=1e-12)
     lower, upper = np.quantile(paths, [0.25, 0.75], axis=0)
     assert_allclose(table["inside"], 100 * ((lower <= actual) & (actual <= upper)))

@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import Distribution, Gathered, Normal, Sampled
-from pyfable.core.runner import run_in_chunks
+from pyfable.core.distributions import Distribution, Gathered, Normal
 from pyfable.core.student import StudentT
 
 QUANTILES_AT_ONCE = 1_000_000
@@ -53,8 +52,8 @@ def quantile_scores(
 def crps(distribution: Distribution, actual: Floats, quantiles: int = 1000) -> Floats:
     """The continuous ranked probability score, E|X - y| - E|X - X'| / 2.
 
-    It is exact for normal and sampled distributions. For others it is the quantile score at
-    evenly spaced probabilities, as in fabletools.
+    It is exact for normal distributions. For others, samples included, it is the quantile score
+    at evenly spaced probabilities, as in fabletools.
 
     >>> crps(Normal(np.zeros(2), np.array([1.0, 0.0])), np.array([0.0, 3.0])).round(4)
     array([0.2337, 3.    ])
@@ -64,8 +63,6 @@ def crps(distribution: Distribution, actual: Floats, quantiles: int = 1000) -> F
     def of_part(part: Distribution, values: Floats) -> Floats:
         if isinstance(part, Normal):
             return _normal_crps(part, values)
-        if isinstance(part, Sampled):
-            return _sampled_crps(part, values)
         return _quantile_scores(probabilities, part, values)
 
     return _part_by_part(of_part, distribution, actual)
@@ -117,18 +114,3 @@ def _normal_crps(normal: Normal, actual: Floats) -> Floats:
     z = error / deviation
     spread = (math.sqrt(2) * np.exp(-z * z / 2) - 1) / math.sqrt(math.pi)
     return np.where(deviation == 0, abs(error), error * erf(z / math.sqrt(2)) + deviation * spread)
-
-
-def _sampled_crps(sampled: Sampled, actual: Floats) -> Floats:
-    @np.errstate(all="ignore")
-    def of_chunk(start: int, stop: int) -> Floats:
-        # Paths that left a model's domain are NaN: they sort last, and do not count.
-        errors = np.sort(sampled.source.paths(start, stop), axis=-1) - actual[start:stop, :, None]
-        count = np.sum(~np.isnan(errors), axis=-1, keepdims=True)
-        # The i-th of n sorted draws exceeds i - 1 others, and falls short of n - i.
-        balance = (2 * np.arange(1, errors.shape[-1] + 1) - 1 - count) / count
-        terms = np.where(np.isinf(errors), np.inf, abs(errors) - balance * errors)
-        return np.nansum(terms, axis=-1) / count[..., 0]
-
-    seconds = sampled.source.draws_per_series * sampled.SECONDS_PER_DRAW
-    return np.concatenate(run_in_chunks(of_chunk, seconds, "Scoring"))
