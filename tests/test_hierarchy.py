@@ -300,4 +300,4 @@ def test_each_origin_is_a_hierarchy_of_its_own():
 def test_plots_name_the_aggregates(fit):
     figure = fit.select("ols").forecast(h=3).filter(pf.is_aggregated("shop")).autoplot(fit.data)
     titles = [axes.get_title("left") or axes.get_title() for axes in figure.axes]
-    assert titles[:3] == [f"{ALL} / {ALL}", f"N / {ALL}", f"S / {ALL}"]
+    assert titles[:3] == [ALL, "N", "S"]
