@@ -70,6 +70,8 @@ def forecast(
         "times": times,
         "seed": seed,
     }
+    if _is_scenarios(h) and new_data is None:
+        h, new_data = None, h
     if _is_scenarios(new_data) and h is None:
         return _together(
             {name: forecast(mable, None, rows, **settings) for name, rows in new_data.items()},
