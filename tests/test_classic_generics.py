@@ -128,3 +128,32 @@ def test_undefined_measures_come_with_a_warning(call, measure):
 def test_bad_calls_name_their_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_forecast_can_be_shortened_but_not_extended():
+    assert repr(c.forecast(c.holt(Y), h=3)) == repr(c.holt(Y, h=3))
+    assert_allclose(c.forecast(c.holt(Y), h=3).fitted, c.holt(Y).fitted)
+    with pytest.raises(ValueError, match="already a forecast, of 10 steps"):
+        c.forecast(c.holt(Y), h=12)
+    with pytest.raises(ValueError, match=r"the forecast's `\.model`"):
+        c.AIC(c.holt(Y))
+
+
+def test_a_result_without_fitted_values_is_its_own_summary():
+    assert c.summary(c.decompose(Y)) == repr(c.decompose(Y))
+
+
+def test_series_are_bound_by_position_too():
+    assert c.ts_union(Y, c.lag(Y, -1), Y, log=np.log(Y)).names == [
+        "Y",
+        "Series 2",
+        "Series 3",
+        "log",
+    ]
+    assert c.ts_intersect(Y, c.lag(Y, -1)).shape == (31, 2)
+
+
+def test_each_of_several_series_takes_its_own_pen():
+    figure = c.plot(c.ts_union(a=Y, b=2 * Y), plot_type="s", col=["red", "blue"], lty=(1, 2))
+    pens = [(line.get_color(), line.get_linestyle()) for line in figure.axes[0].lines]
+    assert pens == [("red", "-"), ("blue", "--")]

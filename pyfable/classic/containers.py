@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike
 
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import listing
-from pyfable.core.rformat import LINE_WIDTH, format_named, format_numbers, format_table
+from pyfable.core.rformat import (
+    LINE_WIDTH,
+    format_named,
+    format_number,
+    format_numbers,
+    format_table,
+)
 
 
 class Printout(str):
@@ -225,6 +231,11 @@ def format_value(value: Any) -> str:
     rows, columns = (range(1, size + 1) for size in array.shape)
     rownames = [f"[{row},]".rjust(len(f"[{len(rows)},]")) for row in rows]
     return format_matrix(array, rownames, [f"[,{column}]" for column in columns])
+
+
+def format_rounded(value: float, decimals: int = 4, digits: int = 7) -> str:
+    """A rounded number. R's ``cat`` shows 7 digits of it, and ``paste`` 15."""
+    return format_number(np.round(value, decimals), digits)
 
 
 def format_argument(value: Any) -> str:

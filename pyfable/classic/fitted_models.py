@@ -41,6 +41,10 @@ class FittedModel(Record):
         """Fitted values, with any transformation undone. They end where the data end."""
         if self.lambda_ is not None:
             values = InvBoxCox(values, self.lambda_, self.biasadj, variance)
+        return self.ending_with(values)
+
+    def ending_with(self, values: Floats) -> Ts:
+        """A series like the data, which is NaN until its last values."""
         return self.x.like(np.append(np.full(len(self.x) - values.size, np.nan), values))
 
     def forecast_from(

@@ -141,6 +141,21 @@ class Forecast(Record):
         mean = InvBoxCox(self.mean, lambda_, biasadj, variance)
         return replace(self, mean=mean, lower=low, upper=high, lambda_=lambda_)
 
+    def forecast(self, h: int | None = None) -> Self:
+        """The first `h` steps, for calls such as ``forecast(holt(y), h=5)``."""
+        steps = len(self.mean) if h is None else whole_number("h", h)
+        if steps > len(self.mean):
+            raise bad_call(
+                f"This is already a forecast, of {len(self.mean)} steps.",
+                f"pass `h={steps}` to the function that made it.",
+            )
+        ahead = {
+            name: part[:steps]
+            for name, part in vars(self).items()
+            if isinstance(part, Ts) and part.first == self.mean.first
+        }
+        return replace(self, **ahead)
+
     def bands(self) -> dict[float, tuple[Floats, Floats]]:
         """The lower and upper bounds at each level."""
         if self.level is None or self.lower is None or self.upper is None:
@@ -181,6 +196,6 @@ class Forecast(Record):
 
     def plot(self, include: int | None = None, **options: Any) -> "Figure":
         """Draw the last `include` observations, the forecasts and their intervals."""
-        from pyfable.classic.graphics import plot_forecast
+        from pyfable.classic.forecast_plots import plot_forecast
 
         return plot_forecast(self, include, **options)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.classic.arguments import match_arg
-from pyfable.classic.containers import Printout, Table
+from pyfable.classic.containers import Printout, Record, Table
 from pyfable.classic.series import Series, Ts
 from pyfable.core.errors import bad_call, whole_number
 
@@ -24,10 +24,10 @@ def _part(result: object, generic: str, *names: str) -> Any:
     for name in names or (generic,):
         if getattr(result, name, None) is not None:
             return getattr(result, name)
-    raise bad_call(
-        f"`{generic}()` does not apply to this {type(result).__name__}.",
-        "give it a fitted model, such as `ets(y)`." if _is_data(result) else None,
-    )
+    hint = "give it a fitted model, such as `ets(y)`." if _is_data(result) else None
+    if any(hasattr(getattr(result, "model", None), name) for name in names or (generic,)):
+        hint = "give it the forecast's `.model`."
+    raise bad_call(f"`{generic}()` does not apply to this {type(result).__name__}.", hint)
 
 
 def _is_data(value: object) -> bool:
@@ -108,7 +108,7 @@ def simulate(object: Any, *args: Any, **options: Any) -> Any:
 
 
 def summary(object: Any) -> Any:
-    """A model with its training errors, or the quartiles of a series.
+    """A model with its training errors, the quartiles of a series, or any other result's text.
 
     R equivalent: ``base::summary``.
     """
@@ -118,6 +118,8 @@ def summary(object: Any) -> Any:
         from pyfable.classic.stats.summaries import summarise_series
 
         return summarise_series(object)
+    if isinstance(object, Record) and not hasattr(object, "fitted"):
+        return Printout(repr(object))
     return Printout(f"{object!r}\n\nTraining set error measures:\n{accuracy(object)!r}")
 
 

@@ -1,4 +1,4 @@
-"""R's base plots of series and forecasts, drawn with matplotlib."""
+"""R's base plots of series, drawn with matplotlib."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,19 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches
+from pyfable.classic.arguments import match_arg
 from pyfable.classic.calls import name_of
 from pyfable.classic.series import Series, Ts, as_ts, has_times
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.plot import style
-from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
+from pyfable.plot.series import draw_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from pyfable.classic.forecasts import Forecast
 
 Colour = str | int
 Limits = tuple[float, float] | None
@@ -44,7 +42,7 @@ def colour_of(col: Colour) -> str:
     return name
 
 
-def _pen(
+def pen_of(
     type: str = "l",
     col: Colour = style.INK,
     lty: str | int = 1,
@@ -72,8 +70,8 @@ def _pen(
     return pen | ({"drawstyle": "steps-post"} if type == "s" else {})
 
 
-def _draw(axes: "Axes", times: Floats, values: Floats, **options: Any) -> Any:
-    pen = _pen(**options)
+def draw_values(axes: "Axes", times: Floats, values: Floats, **options: Any) -> Any:
+    pen = pen_of(**options)
     if options.get("type") == "h":
         return axes.vlines(times, 0, values, colors=pen["color"], linewidth=pen["linewidth"])
     return draw_line(axes, _whole_if_possible(times), values, **pen)
@@ -119,10 +117,10 @@ def canvas(
     return label_frame(panels, **{**defaults, **options}), panels
 
 
-def _take_frame(options: dict[str, Any], **defaults: str) -> dict[str, Any]:
+def take_frame(options: dict[str, Any], **defaults: str) -> dict[str, Any]:
     """Move the parameters of the frame out of `options`, and check the pen that is left."""
     frame = defaults | {name: options.pop(name) for name in FRAME if name in options}
-    _pen(**options)
+    pen_of(**_nth(options, 0))
     return frame
 
 
@@ -143,12 +141,12 @@ def plot_values(
 ) -> "Figure":
     """A series as a line, plain values as points, or `y` against `x`."""
     times, series = _coordinates(x, y)
-    if one_of("plot_type", plot_type, ("multiple", "single")) == "multiple" and series.names:
+    if match_arg("plot_type", plot_type, ("multiple", "single")) == "multiple" and series.names:
         return plot_panels(_columns(series), **options)
     timed = y is None and has_times(x, series)
     options.setdefault("type", "l" if timed else "p")
     xlab = name_of(x, "x") if y is not None else "Time" if timed else "Index"
-    frame = _take_frame(options, xlab=xlab, ylab=name_of(x if y is None else y, ""))
+    frame = take_frame(options, xlab=xlab, ylab=name_of(x if y is None else y, ""))
     figure, (axes,) = style.panels(1)
     drawn = _draw_columns(axes, times, series, options)
     if series.names:
@@ -160,8 +158,14 @@ def _draw_columns(axes: "Axes", times: Floats, series: Ts, options: Mapping[str,
     drawn = []
     for number, column in enumerate(_columns(series).values()):
         own = {"col": style.line_style(number)["color"]} if series.names else {}
-        drawn.append(_draw(axes, times, column.values, **{**own, **options}))
+        drawn.append(draw_values(axes, times, column.values, **own | _nth(options, number)))
     return drawn
+
+
+def _nth(options: Mapping[str, Any], number: int) -> dict[str, Any]:
+    """One line's parameters. Those that are lists have a value per line, and are recycled."""
+    listed = {k: v for k, v in options.items() if isinstance(v, list | tuple | range) and v}
+    return {**options, **{name: values[number % len(values)] for name, values in listed.items()}}
 
 
 def _latest_axes() -> "Axes":
@@ -195,12 +199,14 @@ def abline(
 
     R equivalent: ``graphics::abline``.
     """
-    axes, pen = _latest_axes(), _pen(**options)
+    axes, pen = _latest_axes(), pen_of(**options)
     if a is not None and b is not None:
         middle = float(np.mean(axes.get_xlim()))
         axes.axline((middle, a + b * middle), slope=b, **pen)
     elif a is not None or b is not None:
-        raise bad_call("A sloping line needs both `a` and `b`.")
+        raise bad_call(
+            "A sloping line needs both `a` and `b`.", "for a model, use `lines(fitted(fit))`."
+        )
     for height in np.ravel(h):
         axes.axhline(height, **pen)
     for time in np.ravel(v):
@@ -223,10 +229,7 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
         for column in ("left", "", "right")
     }
     axes, labels = _latest_axes(), [legend] if isinstance(legend, str) else legend
-    listed: dict[str, Any] = {
-        k: v if isinstance(v, list | tuple | range) else [v] for k, v in options.items()
-    }
-    pens = [_pen(**{k: v[at % len(v)] for k, v in listed.items()}) for at in range(len(labels))]
+    pens = [pen_of(**_nth(options, number)) for number in range(len(labels))]
     place: Any = places[one_of("x", x, places)]
     handles = [Line2D([], [], **pen) for pen in pens]
     axes.legend(handles, [style.plain(label) for label in labels], loc=place, frameon=False)
@@ -236,61 +239,9 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
 
 def plot_panels(series: Mapping[str, Ts], **options: Any) -> "Figure":
     """Series above one another, on a shared time axis."""
-    frame = _take_frame(options, xlab="Time")
+    frame = take_frame(options, xlab="Time")
     _, panels = style.panels(whole_number("panels", len(series), most=24), 1, 1.5, sharex=True)
-    for axes, (name, one) in zip(panels, series.items(), strict=True):
-        _draw(axes, one.times, one.values, **options)
+    for number, (axes, (name, one)) in enumerate(zip(panels, series.items(), strict=True)):
+        draw_values(axes, one.times, one.values, **_nth(options, number))
         axes.set_ylabel(style.plain(name))
     return label_frame(panels, **frame)
-
-
-@checks_switches
-def plot_forecast(
-    forecast: "Forecast",
-    include: int | None = None,
-    PI: bool = True,
-    fcol: Colour = style.PALETTE[0],
-    flty: str | int = 1,
-    flwd: float = 1.5,
-    **options: Any,
-) -> "Figure":
-    frame = _take_frame(options, main=f"Forecasts from {forecast.method}")
-    past, pen = forecast.x, _pen("l", fcol, flty, flwd)
-    hidden = 0 if include is None else max(len(past) - whole_number("include", include, 0), 0)
-    bands = forecast.bands() if PI else {}
-    figure, (axes,) = style.panels(1)
-    _draw(axes, past.times[hidden:], past.values[hidden:], **options)
-    draw_fan(axes, Fan(forecast.mean.times, forecast.mean.values, bands), **pen)
-    if len(bands) <= 5:
-        style.legend(figure, *band_keys(list(bands), pen["color"]))
-    return label_frame([axes], **frame)
-
-
-@checks_switches
-def plot_filtering(
-    x: Ts,
-    fitted: Ts,
-    predicted: Ts | None,
-    intervals: bool = True,
-    separator: bool = True,
-    col_predicted: Colour = style.PALETTE[1],
-    **options: Any,
-) -> "Figure":
-    """Data with their fitted values, and the columns fit, upr and lwr of a prediction."""
-    frame = _take_frame(
-        options, main="Holt-Winters filtering", xlab="Time", ylab="Observed / Fitted"
-    )
-    ahead = None if predicted is None else as_ts(predicted, multiple=True)
-    figure, (axes,) = style.panels(1)
-    drawn = [
-        _draw(axes, x.times, x.values, **options),
-        _draw(axes, fitted.times, fitted.values, col=col_predicted),
-    ]
-    if ahead is not None:
-        mean, *bounds = ahead.values.reshape(len(ahead), -1).T
-        bands = {95.0: (bounds[1], bounds[0])} if intervals and len(bounds) == 2 else {}
-        draw_fan(axes, Fan(ahead.times, mean, bands), color=colour_of(col_predicted))
-        if separator:
-            axes.axvline(x.last, **_pen(lty="dotted"))
-    style.legend(figure, drawn, ["observed", "fitted"])
-    return label_frame([axes], **frame)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import checks_switches
 from pyfable.classic.boxcox import Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
-from pyfable.classic.containers import Named
+from pyfable.classic.containers import Named, format_rounded
 from pyfable.classic.fitted_models import FittedModel, fitted_or_raise
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.random_stream import seeded
@@ -160,7 +160,7 @@ class WalkModel(FittedModel):
 
     def __repr__(self) -> str:
         drift, doubt, spread = (
-            format_number(round(value, 4), 15)
+            format_rounded(value, digits=15)
             for value in (self.par["drift"], self.par["drift_se"], self.sigma2**0.5)
         )
         line = f"Drift: {drift}  (se {doubt})\n" * self.engine.model.drift

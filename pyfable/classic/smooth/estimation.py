@@ -12,14 +12,9 @@ from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named
 from pyfable.classic.fitted_models import fitted_or_raise
 from pyfable.classic.series import Series, Ts
+from pyfable.classic.smooth.arguments import is_silent, refuse_others, split_sample
 from pyfable.classic.smooth.exponential import Es, EsCombined
-from pyfable.classic.smooth.results import (
-    EXPLODES,
-    is_silent,
-    parameter_table,
-    refuse_others,
-    split_sample,
-)
+from pyfable.classic.smooth.results import EXPLODES, parameter_table
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import OK, bad_call, warn, whole_number
 from pyfable.kernels.es.layout import BOUNDS, LOSSES

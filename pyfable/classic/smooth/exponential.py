@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.containers import Named, Printout, Table
+from pyfable.classic.containers import Named, Printout, Table, format_rounded
 from pyfable.classic.forecasts import level_of
 from pyfable.classic.series import Ts
-from pyfable.classic.smooth.results import Smooth, StateSpace, rounded, rounded_vector
+from pyfable.classic.smooth.results import Smooth, StateSpace, rounded_vector
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, warn
@@ -163,7 +163,7 @@ class Es(StateSpace):
         return Table(np.column_stack([errors, *limits]), list(self.B), names)
 
     def _parameters_text(self) -> str:
-        damping = f"Damping parameter: {rounded(self.phi)}" if len(self.letters) == 4 else ""
+        damping = f"Damping parameter: {format_rounded(self.phi)}" if len(self.letters) == 4 else ""
         return f"Persistence vector g:\n{rounded_vector(self.persistence)}\n{damping}"
 
     def _coefficients_text(self, level: float) -> str:
@@ -192,11 +192,11 @@ class EsCombined(Smooth):
 
     def __repr__(self) -> str:
         return (
-            f"Time elapsed: {rounded(self.timeElapsed, 2)} seconds\n"
+            f"Time elapsed: {format_rounded(self.timeElapsed, 2)} seconds\n"
             f"Model estimated: {self.model}\nLoss function type: {self.loss}\n\n"
             f"Number of models combined: {len(self.ICw)}\nSample size: {self.nobs}\n"
-            f"Average number of estimated parameters: {rounded(self.nparam)}\n"
-            f"Average number of degrees of freedom: {rounded(self.nobs - self.nparam)}"
+            f"Average number of estimated parameters: {format_rounded(self.nparam)}\n"
+            f"Average number of degrees of freedom: {format_rounded(self.nobs - self.nparam)}"
         ) + self._errors_text(asymmetry=False)
 
     def summary(self) -> Printout:

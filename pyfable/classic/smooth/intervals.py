@@ -15,9 +15,10 @@ from pyfable.classic.containers import Named, Printout
 from pyfable.classic.forecasts import LONGEST_HORIZON, Forecast, Levels, levels_of
 from pyfable.classic.random_stream import rnorm
 from pyfable.classic.series import Series, Ts
+from pyfable.classic.smooth.arguments import refuse_others
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.classic.smooth.exponential import EsCombined
-from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, refuse_others, rmultistep
+from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, rmultistep
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.options import settings
@@ -234,8 +235,10 @@ class _Request:
         if interval == "approximate" or (interval == "semiparametric" and self.steps == 1):
             effects = model.effects(model.skipped() + self.steps)
             if self.cumulative:
+                from scipy.signal import convolve
+
                 weights = np.concatenate([np.zeros(model.skipped()), units])
-                reach = _convolve(effects, weights[::-1])[: effects.size]
+                reach = convolve(effects, weights[::-1])[: effects.size]
                 return model.sigma * np.sqrt(reach @ reach) * scores[None]
             spread = np.sqrt(np.cumsum(effects**2))[model.skipped() :]
             return np.outer(model.sigma * spread * units, scores)
@@ -260,11 +263,6 @@ class _Request:
         else:
             offsets = np.column_stack([_power_quantile(errors, tail) for tail in tails])
         return offsets * units[:, None]
-
-
-def _convolve(x: Floats, y: Floats) -> Floats:
-    size = x.size + y.size
-    return np.fft.irfft(np.fft.rfft(x, size) * np.fft.rfft(y, size), size)
 
 
 def _power_quantile(errors: Floats, probability: float) -> Floats:

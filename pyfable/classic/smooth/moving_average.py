@@ -13,13 +13,8 @@ from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, format_matrix
 from pyfable.classic.series import Series
-from pyfable.classic.smooth.results import (
-    StateSpace,
-    is_silent,
-    parameter_table,
-    refuse_others,
-    split_sample,
-)
+from pyfable.classic.smooth.arguments import is_silent, refuse_others, split_sample
+from pyfable.classic.smooth.results import StateSpace, parameter_table
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.kernels.es.averages import carry_on, fit_averages

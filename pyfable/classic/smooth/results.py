@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.classic import generics
-from pyfable.classic.containers import Named, Printout, Record, Table
-from pyfable.classic.forecasts import LONGEST_HORIZON
+from pyfable.classic.containers import Named, Printout, Record, Table, format_rounded
 from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import INFINITE_VALUE, REASONS, bad_call, one_of, whole_number
+from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.options import settings
-from pyfable.core.rformat import format_named, format_number
+from pyfable.core.rformat import format_named
 from pyfable.models.es.estimation import information_criteria
 
 if TYPE_CHECKING:
@@ -28,10 +27,6 @@ if TYPE_CHECKING:
 MOST_MULTISTEP_ERRORS = 200_000_000
 EXPLODES = "Some forecasts or bounds are not finite: the model explodes over this horizon."
 _PARAMETER_KINDS = ("Internal", "Xreg", "Occurrence", "Scale", "All")
-_UNSUPPORTED = {
-    "Regressors": ("xreg", "regressors", "initialX", "formula", "newdata"),
-    "Occurrence models": ("occurrence",),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -113,9 +108,9 @@ class Smooth(Record, ABC):
 
         def line(*names: str, percent: bool = False) -> str:
             cells = (
-                f"{rounded(100 * values[name], 1 if name == 'Asymmetry' else 3)}%"
+                f"{format_rounded(100 * values[name], 1 if name == 'Asymmetry' else 3)}%"
                 if percent
-                else rounded(values[name], 3)
+                else format_rounded(values[name], 3)
                 for name in names
             )
             return "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True))
@@ -198,7 +193,7 @@ class StateSpace(Smooth):
         provided = int(self.nParam.values[1, -1])
         return "\n".join(
             [
-                f"Time elapsed: {rounded(self.timeElapsed, 2)} seconds",
+                f"Time elapsed: {format_rounded(self.timeElapsed, 2)} seconds",
                 self._heading(),
                 f"With {self.initialType} initialisation",
                 "Distribution assumed in the model: Normal",
@@ -219,7 +214,7 @@ class StateSpace(Smooth):
             "Distribution used in the estimation: Normal",
             self._loss_text(),
             self._coefficients_text(level),
-            f"Error standard deviation: {rounded(self.sigma)}",
+            f"Error standard deviation: {format_rounded(self.sigma)}",
             self._counts_text(),
             self._criteria_text(),
         ]
@@ -230,7 +225,8 @@ class StateSpace(Smooth):
         return f"Model estimated using {function}() function: {self.model}"
 
     def _loss_text(self) -> str:
-        return f"Loss function type: {self.loss}; Loss function value: {rounded(self.lossValue)}"
+        value = format_rounded(self.lossValue)
+        return f"Loss function type: {self.loss}; Loss function value: {value}"
 
     def _counts_text(self) -> str:
         return (
@@ -244,10 +240,6 @@ class StateSpace(Smooth):
         return f"Information criteria:\n{rounded_vector(self.criteria)}"
 
 
-def rounded(value: float, decimals: int = 4) -> str:
-    return format_number(np.round(value, decimals))
-
-
 def rounded_vector(values: Mapping[str, float]) -> str:
     return format_named({name: round(value, 4) for name, value in values.items()})
 
@@ -258,40 +250,6 @@ def parameter_table(estimated: float, scale: bool, provided: int) -> Table:
         [provided, 0, 0, 0, provided],
     ]
     return Table(counts, ["Estimated", "Provided"], [f"nParam{kind}" for kind in _PARAMETER_KINDS])
-
-
-def split_sample(y: Series, h: int, holdout: bool) -> tuple[Ts, Ts | None, int]:
-    """The training data, the holdout if there is one, and the horizon."""
-    data, steps = as_ts(y), whole_number("h", h, least=0, most=LONGEST_HORIZON)
-    if np.isinf(data.values).any():
-        raise bad_call(f"The model cannot be fitted: {REASONS[INFINITE_VALUE]}.")
-    if not holdout:
-        return data, None, steps
-    if not 0 < steps < len(data):
-        raise bad_call(
-            f"`h` = {steps} values cannot be held out from a series of {len(data)}.",
-            "give a positive `h` that leaves data to fit.",
-        )
-    train = data.like(data.values[:-steps])
-    return train, train.after(data.values[-steps:]), steps
-
-
-def is_silent(silent: bool | str) -> bool:
-    """Older versions of smooth took "all", which handouts abbreviate."""
-    return bool(one_of("silent", silent, (True, False, "a", "all")))
-
-
-def refuse_others(function: str, arguments: Mapping[str, Any]) -> None:
-    """Raise for any of R's further arguments that is set."""
-    for name in (name for name, value in arguments.items() if value is not None):
-        for feature, names in _UNSUPPORTED.items():
-            if name in names:
-                raise bad_call(
-                    f"{feature} are not supported, so `{function}()` cannot take `{name}`.",
-                    "`Arima()` and `tslm()` take regressors." if "xreg" in names else None,
-                )
-        hint = "pass it to `forecast()`." if name in ("interval", "level", "cumulative") else None
-        raise bad_call(f"`{function}()` has no argument `{name}`.", hint)
 
 
 def modelType(object: Smooth) -> str:

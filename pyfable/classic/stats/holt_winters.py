@@ -138,7 +138,7 @@ class HoltWintersFit(Record):
 
     def plot(self, predicted_values: Ts | None = None, **options: Any) -> "Figure":
         """Draw the data and the fitted values, then the result of `predict` if it is given."""
-        from pyfable.classic.graphics import plot_filtering
+        from pyfable.classic.forecast_plots import plot_filtering
 
         return plot_filtering(self.x, self.fitted["xhat"], predicted_values, **options)
 

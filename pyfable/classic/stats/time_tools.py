@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pyfable.classic.arguments import checks_switches, finite_number
+from pyfable.classic.calls import name_of
 from pyfable.classic.series import (
     MOST_VALUES,
     Series,
@@ -150,8 +151,10 @@ def tail(x: Series, n: int = 6) -> Ts:
     return x[-whole_number("n", n, -MOST_VALUES, MOST_VALUES) or len(x) :]
 
 
-def ts_union(**series: Series) -> Ts:
+def ts_union(*unnamed: Series, **named: Series) -> Ts:
     """Series as named columns, over all their times. R equivalent: ``ts.union`` or ``cbind``.
+
+    A series without a keyword is named after its variable, or else its position.
 
     >>> ts_union(a=Ts([1, 2], 2000, 4), b=Ts([3, 4], 2000.25, 4))
              a  b
@@ -159,6 +162,11 @@ def ts_union(**series: Series) -> Ts:
     2000 Q2  2  3
     2000 Q3 NA  4
     """
+    series: dict[str, Series] = {}
+    for position, one in enumerate(unnamed, 1):
+        name = str(name_of(one, ""))
+        series[name if name not in ("", *series, *named) else f"Series {position}"] = one
+    series |= named
     if not series:
         raise bad_call("There are no series to bind.", "name them, as in `ts_union(a=x, b=y)`.")
     columns = [as_ts(one) for one in series.values()]
@@ -168,6 +176,6 @@ def ts_union(**series: Series) -> Ts:
     return columns[0].like(values, list(series), begin)
 
 
-def ts_intersect(**series: Series) -> Ts:
+def ts_intersect(*unnamed: Series, **named: Series) -> Ts:
     """Series as named columns, over the times that all cover. R equivalent: ``ts.intersect``."""
-    return overlap(ts_union(**series), *map(as_ts, series.values()))[0]
+    return overlap(ts_union(*unnamed, **named), *map(as_ts, (*unnamed, *named.values())))[0]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.containers import format_argument
+from pyfable.classic.containers import format_rounded
 from pyfable.core.errors import bad_call
 from pyfable.plot import style
 
@@ -16,8 +16,8 @@ MOST_TICKS = 26
 
 
 def rounded(value: float, decimals: int = 3) -> str:
-    """A number as R pastes it into text after rounding."""
-    return format_argument(round(value, decimals))
+    """A number as tsutils pastes it into text."""
+    return format_rounded(value, decimals, 15)
 
 
 def refuse_plot_options(options: Mapping[str, Any]) -> None:

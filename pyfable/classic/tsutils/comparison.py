@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
-from pyfable.classic.containers import Named, Printout, Record, Table
+from pyfable.classic.containers import Named, Record, Table
 from pyfable.classic.series import Series, as_ts
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
 from pyfable.classic.tsutils.rank_plots import PLOTS, Ranking, plot_ranking
@@ -54,9 +54,6 @@ class Nemenyi(Record):
             f"Friedman test p-value: {self.fpval:.4f} - {self.fH}\n"
             f"Critical distance: {self.cd:.4f}"
         )
-
-    def summary(self) -> Printout:
-        return Printout(repr(self))
 
 
 @checks_switches

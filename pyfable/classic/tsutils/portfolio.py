@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.classic.arguments import checks_switches, match_arg
-from pyfable.classic.containers import Named, Printout, Record, Table
+from pyfable.classic.containers import Named, Record, Table
 from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
@@ -65,9 +65,6 @@ class Classification(_HasClasses):
             for name, percent in self.conc.items()
         )
         return f"{self.type} analysis\n{'':9}{heading} %{''.join(rows)}"
-
-    def summary(self) -> Printout:
-        return Printout(repr(self))
 
     def plot(self, cex_prc: float = 0.8, **options: Any) -> "Figure":
         """Draw the cumulative score against the items; `cex_prc` sizes the percentages."""

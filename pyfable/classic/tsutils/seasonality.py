@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
-from pyfable.classic.containers import Printout, Record, Table, format_argument
+from pyfable.classic.containers import Record, Table, format_argument
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils import season_plots
@@ -71,9 +71,6 @@ class SeasonalExploration(Record):
             else f"\nEvidence of {name}: {format_argument(found)}  (pval: {rounded(p_value)})"
             for name, (found, p_value) in tests.items()
         )
-
-    def summary(self) -> Printout:
-        return Printout(repr(self))
 
 
 @checks_switches

@@ -142,16 +142,13 @@ class ArimaModel(FittedModel):
     nobs = property(lambda self: int(self.engine.observations[0]))
     code = property(lambda self: int(not self.engine.converged[0]))
 
-    def _like_data(self, values: Floats) -> Ts:
-        return self.x.like(np.append(np.full(len(self.x) - values.size, np.nan), values))
-
     @cached_property
     def residuals(self) -> Ts:
-        return self._like_data(self.engine.innovations())
+        return self.ending_with(self.engine.innovations())
 
     @property
     def regression_residuals(self) -> Ts:
-        return self._like_data(self.engine.regression_residuals())
+        return self.ending_with(self.engine.regression_residuals())
 
     @cached_property
     def fitted(self) -> Ts:

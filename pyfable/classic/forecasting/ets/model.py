@@ -1,7 +1,7 @@
 """A fitted model of the forecast package's ``ets``."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import checks_switches
 from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.calls import wrap_call
-from pyfable.classic.containers import Named
+from pyfable.classic.containers import Named, format_rounded
 from pyfable.classic.fitted_models import FittedModel, fitted_or_raise
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.random_stream import sample, seeded
@@ -23,7 +23,6 @@ from pyfable.core.distributions import Distribution, Normal
 from pyfable.core.errors import OK, bad_call, whole_number
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number
 from pyfable.kernels.ets.equations import BETA, LEVEL, PHI, SEASONS, SLOPE
 from pyfable.kernels.ets.history import LEVELS, SEASONALS, SQUARES
 from pyfable.kernels.survey import survey
@@ -271,23 +270,21 @@ class EtsModel(FittedModel):
         return plot_panels({"observed": on_model_scale(self.x, self.lambda_), **parts}, **options)
 
     def __repr__(self) -> str:
-        def rounded(value: float, digits: int = 15) -> str:
-            return format_number(round(value, 4), digits)
-
+        pasted = partial(format_rounded, digits=15)
         lines = [f"{self.method} ", ""]
         if self.call:
             lines += ["Call:", wrap_call(self.call), ""]
         if self.lambda_ is not None:
-            lines += [f"  Box-Cox transformation: lambda= {rounded(self.lambda_, 7)} ", ""]
+            lines += [f"  Box-Cox transformation: lambda= {format_rounded(self.lambda_)} ", ""]
         lines.append("  Smoothing parameters:")
-        lines += [f"    {name:<5} = {rounded(value)} " for name, value in self.smoothing.items()]
+        lines += [f"    {name:<5} = {pasted(value)} " for name, value in self.smoothing.items()]
         states = dict(self.initstate)
         lines += ["", "  Initial states:"]
-        lines += [f"    {name} = {rounded(states.pop(name))} " for name in "lb" if name in states]
-        if seasons := [rounded(value, 7) for value in states.values()]:
+        lines += [f"    {name} = {pasted(states.pop(name))} " for name in "lb" if name in states]
+        if seasons := [format_rounded(value) for value in states.values()]:
             lines.append(f"    s = {' '.join(seasons[:6])}")
             lines += [" " * 11 + " ".join(seasons[6:])] * (len(seasons) > 6)
-        lines += ["", f"  sigma:  {rounded(self.sigma, 7)}"]
+        lines += ["", f"  sigma:  {format_rounded(self.sigma)}"]
         if self.aic is not None:
             lines += ["", repr(Named({"AIC": self.aic, "AICc": self.aicc, "BIC": self.bic}))]
         return "\n".join(lines)
