@@ -4,7 +4,7 @@ use_directory_urls: false  # so that the built site can be read without a server
 exclude_docs: |
   *.py
   *.pyc
-watch: [pyfable, vignettes]
+watch: [vignettes]
 
 theme:
   name: readthedocs

@@ -83,11 +83,12 @@ print(nested.accuracy(by=[], measures="MASE"))
 # %%
 levels = "State / Region * Purpose"
 tree = trips.aggregate_key(levels, pl.col("Trips").sum())
-fit = tree.model(base=pf.ETS())
-methods = {"bottom_up": pf.bottom_up("base"), "mint": pf.min_trace("base", method="mint_shrink")}
+fit = tree.model(base=pf.ETS()).reconcile(
+    bottom_up=pf.bottom_up("base"), mint=pf.min_trace("base", method="mint_shrink")
+)
 print(tree.n_keys, "series;", fit.failures().height, "failed")
 
-fc = fit.reconcile(**methods).forecast(h="2 years")
+fc = fit.forecast(h="2 years")
 states_and_total = fc.filter(pf.is_aggregated("Region"), pf.is_aggregated("Purpose"))
 is_total = pf.is_aggregated("State")
 print(
@@ -114,10 +115,10 @@ states_and_total.filter(is_total).autoplot(tree, level=None, history="8 years")
 
 # %%
 fc.filter(pl.col(".model") == "mint").hilo(80, 95).write_csv(work / "forecasts.csv")
-fit.save(work / "trips.mable")
+fit.save(work / "trips.pyfable")
 
 news = tourism.filter_index("2017 Q4").aggregate_key(levels, pl.col("Trips").sum())
-updated = pf.load(work / "trips.mable").stream(news).reconcile(**methods).forecast(h=1)
+updated = pf.load(work / "trips.pyfable").stream(news).forecast(h=1)
 print(updated.filter(is_total, pf.is_aggregated("Purpose")).hilo(80).drop(trips.key))
 folder.cleanup()
 

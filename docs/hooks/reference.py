@@ -25,6 +25,7 @@ INTRODUCTIONS = {
 INTERNAL = {
     *("ends", "offsets", "only_measured", "panel", "with_frame", "take", "warn_of_failures"),
     *("after", "last", "like", "position_at", "back_transformed", "bands", "from_distribution"),
+    *("first_observed", "has_whole_seasons", "n_observed"),
 }
 
 
@@ -87,7 +88,7 @@ def _result_classes(function):
     """The classes that a function returns, if they are not exported themselves."""
     if inspect.isfunction(function):
         for name in re.findall(r"\w+", str(function.__annotations__.get("return"))):
-            result = function.__globals__.get(name)
+            result = inspect.unwrap(function).__globals__.get(name)
             if inspect.isclass(result) and name not in (*pf.__all__, *classic.__all__):
                 yield result
 
@@ -101,8 +102,8 @@ def on_files(files, config):
     pages["tables"].extend(_entries("Verification", Verification, ""))
     pages["classic"].append("## Methods of the generics")
     for name, result in sorted(results.items()):
-        for generic, method in _members(result):
-            if generic in ("forecast", "plot", "predict", "simulate", "summary"):
+        for generic in ("forecast", "plot", "predict", "simulate"):
+            if inspect.isfunction(method := getattr(result, generic, None)):
                 pages["classic"].extend(_entry(f"{name}.{generic}", method, is_member=True))
     for page, blocks in pages.items():
         files.append(File.generated(config, f"api/{page}.md", content="\n\n".join(blocks)))
