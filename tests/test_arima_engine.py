@@ -22,7 +22,7 @@ MODELS = [
     ((1, 1, 1), (1, 1, 0), 4, [0.5, -0.4, -0.3]),
     ((0, 2, 2), (0, 0, 1), 7, [-0.5, 0.2, -0.7]),
 ]
-GAPS = [(), (30, 31, 55), (0, 2, 40, 79)]
+GAPS = [(), (30, 31, 55), (7, 8, 9, 10, 12, 78), (0, 2, 40, 79)]
 
 
 def polynomial(coefficients, stride):
@@ -91,11 +91,18 @@ def test_the_filter_agrees_with_dense_algebra(model, gaps):
         assert_allclose(fit.loglik, log_likelihood, atol=10 * tolerance)
 
 
-@pytest.mark.parametrize("gaps", [(), (700,)])
+@pytest.mark.parametrize("gaps", [(), (700,), (3, 4, 300, 880), range(5, 900, 20)])
 def test_the_steady_state_of_a_long_series_changes_nothing(gaps):
     model, y = MODELS[4], sample(gaps, 900)
     expected = best_predictions(*covariance_and_diffuse_part(*model, 900), y)[2]
     assert_allclose(fixed_model(y, *model).loglik, expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("level", [0, 5])
+def test_a_constant_series_whose_gaps_leave_no_difference_is_fitted(level):
+    y = np.where(np.arange(27) % 3, NULL, level)
+    fit = series(y, "1q").model(pf.ARIMA("y ~ 0 + pdq(1, 1, 1) + PDQ(0, 1, 1)"))
+    assert_allclose(fit.forecast(h=4)[".mean"], level)
 
 
 def test_fitted_values_ahead_are_forecasts_from_each_origin():

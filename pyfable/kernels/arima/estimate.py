@@ -7,6 +7,7 @@ import numpy as np
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import NOT_ESTIMABLE, OK, TOO_SHORT
 from pyfable.kernels import bfgs
+from pyfable.kernels.arima.gaps import are_few, row_width
 from pyfable.kernels.arima.kalman import kalman_filter
 from pyfable.kernels.arima.likelihood import (
     conditional,
@@ -47,6 +48,7 @@ class Objective(NamedTuple):
     general: bool  # whether to use the recursions that allow gaps
     transformed: bool
     shift: float
+    gaps: Ints
 
 
 class Estimate(NamedTuple):
@@ -76,7 +78,7 @@ def place(objective: Objective, points: Floats) -> None:
 
 @hot
 def evaluate(objective: Objective, points: Floats) -> Lanes:
-    order, space, table, _, _, first, general, _, shift = objective
+    order, space, table, _, _, first, general, _, shift, gaps = objective
     rows = table.shape[1]
     place(objective, points)
     regression_errors(space, order, table)
@@ -86,7 +88,7 @@ def evaluate(objective: Objective, points: Floats) -> Lanes:
         return conditional(space, order, first, rows) - shift
     if general:
         return kalman_filter(space, order, rows, table[:0]) - shift
-    return exact(space, order, rows) - shift
+    return exact(space, order, rows, gaps) - shift
 
 
 @hot
@@ -142,8 +144,10 @@ def estimate(
     for j in range(k):
         scales[j] = 1.0 if free[j] < arma else design.scales[free[j] - arma]
     # After three differences, R's prior is too narrow for the shortcut of differencing first.
-    filtered = design.has_gaps or order.d + order.D > 2
-    space = workspace_for(order, slopes, design.levels.shape[1], filtered)
+    filtered = not are_few(design.gaps, order) or order.d + order.D > 2
+    for_gaps = design.gaps.size * row_width(design.gaps, order)
+    space = workspace_for(order, slopes, design.levels.shape[1], filtered, for_gaps)
+    exact_table = design.levels if filtered else design.bridged
     conditioned = lost_rows(order) + max(degrees(order)[0], plan.least_conditioned)
 
     by_likelihood = method == ML or (method == CSS_ML and (design.has_nulls or k == 0))
@@ -153,13 +157,14 @@ def estimate(
         objective = Objective(
             order,
             space,
-            design.levels if by_likelihood and filtered else design.differenced,
+            exact_table if by_likelihood else design.differenced,
             fixed,
             scales,
             -1 if by_likelihood else conditioned,
-            filtered if by_likelihood else design.has_gaps,
+            filtered if by_likelihood else design.gaps.size > 0,
             by_likelihood and transform,
             design.shift,
+            design.gaps,
         )
         if fresh:
             for i in range(arma):

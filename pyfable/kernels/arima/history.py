@@ -7,9 +7,9 @@ coefficients in that order. Series are regression errors, NaN throughout if the 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.kernels.arima.kalman import integrate, kalman_filter, state_count
+from pyfable.kernels.arima.kalman import kalman_filter, state_count
 from pyfable.kernels.arima.likelihood import DIFFUSE, conditional_with_gaps
-from pyfable.kernels.arima.polynomials import expand
+from pyfable.kernels.arima.polynomials import expand, integrate
 from pyfable.kernels.arima.regression import difference, fill_constant
 from pyfable.kernels.arima.workspace import (
     Order,
@@ -37,7 +37,7 @@ def _order(orders: Ints, i: int) -> Order:
 @routine
 def _loaded(order: Order, coefficients: Floats, rows: int, with_covariance: bool) -> Workspace:
     """A workspace with one model's coefficients in every lane."""
-    space = workspace_for(order, 0, rows, with_covariance)
+    space = workspace_for(order, 0, rows, with_covariance, 0)
     for j in range(arma_count(order)):
         put(space.cells, j, every(coefficients[j]))
     return space

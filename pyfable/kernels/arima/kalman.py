@@ -12,7 +12,7 @@ import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.kernels.arima.likelihood import empty_tally, objective_of, tallied
-from pyfable.kernels.arima.polynomials import stationary_start
+from pyfable.kernels.arima.polynomials import integrate, stationary_start
 from pyfable.kernels.arima.workspace import Order, Workspace, degrees, every, get, lost_rows, put
 from pyfable.kernels.jit import hot, inlined
 from pyfable.kernels.lanes import Lanes, bits, fma, lane, select
@@ -31,15 +31,6 @@ def state_count(order: Order) -> int:
 @inlined
 def _row(space: Workspace, i: int) -> int:
     return space.covariance + i * (i + 1) // 2
-
-
-@hot
-def integrate(cells: Floats, at: int, count: int, order: Order) -> None:
-    """Multiply a polynomial by the differences."""
-    for turn in range(order.d + order.D):
-        lag = 1 if turn < order.d else order.period
-        for i in range(at + count - 1, at + lag - 1, -1):
-            put(cells, i, get(cells, i) - get(cells, i - lag))
 
 
 @hot

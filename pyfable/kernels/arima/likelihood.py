@@ -7,7 +7,8 @@ overwrite its `errors`, the differenced regression errors.
 
 import numpy as np
 
-from pyfable.core.arrays import Floats
+from pyfable.core.arrays import Floats, Ints
+from pyfable.kernels.arima.gaps import clear_gaps, explained_by_gaps, follow_gaps
 from pyfable.kernels.arima.polynomials import (
     expand,
     lagged_sum,
@@ -130,7 +131,7 @@ def conditional_with_gaps(space: Workspace, order: Order, first: int, stop: int)
 
 
 @hot
-def exact(space: Workspace, order: Order, stop: int) -> Lanes:
+def exact(space: Workspace, order: Order, stop: int, gaps: Ints) -> Lanes:
     """The likelihood of a complete series, by Chandrasekhar's recursions (Morf et al., 1974).
 
     A step of the Kalman filter changes the state's covariance by ``-L L' / F`` for a vector L,
@@ -138,7 +139,8 @@ def exact(space: Workspace, order: Order, stop: int) -> Lanes:
 
         state <- S state + G v / F      G <- G - k S L      L <- S L - k G      F <- F - k L[0]
 
-    The rows lost to differencing hold the weights of `regression.diffuse_weights`.
+    The rows lost to differencing hold the weights of `regression.diffuse_weights`. The values at
+    the `gaps` count for nothing.
     """
     cells, state, gain, change = space.cells, space.state, space.gain, space.change
     ar_degree, ma_degree = degrees(order)
@@ -158,11 +160,16 @@ def exact(space: Workspace, order: Order, stop: int) -> Lanes:
     multiply(cells, data, count, seasonal_ar)
     multiply(cells, data, count, ar)
     tally, settled = empty_tally(), size == 0
-    precision = 1.0 / variance
+    precision, first_gap = 1.0 / variance, np.int64(0)
+    if gaps.size:
+        clear_gaps(space, order, gaps)
     for t in range(count):
         error = get(cells, data + t) - get(cells, state)
         step = error * precision
         tally = tallied(tally, error * step, variance, t)
+        if first_gap < gaps.size:
+            terms = error, precision, select(variance >= DIFFUSE, 0.0, precision)
+            first_gap = follow_gaps(space, order, gaps, first_gap, lost + t, size, terms)
         if settled:
             for i in range(size):
                 put(cells, state + i, fma(get(cells, gain + i), step, get(cells, state + i + 1)))
@@ -186,4 +193,5 @@ def exact(space: Workspace, order: Order, stop: int) -> Lanes:
             for i in range(size):
                 remaining += abs(get(cells, change + i))
             settled = bits(remaining > _NEGLIGIBLE) == 0
-    return objective_of(tally)
+    squares, logs = explained_by_gaps(space, order, gaps)
+    return objective_of((tally[0] - squares, tally[1] + logs, tally[2], tally[3] - gaps.size))

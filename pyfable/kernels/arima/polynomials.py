@@ -48,6 +48,15 @@ def multiply(cells: Floats, at: int, count: int, factor: Factor) -> None:
 
 
 @hot
+def integrate(cells: Floats, at: int, count: int, order: Order) -> None:
+    """Multiply a polynomial by the differences."""
+    for turn in range(order.d + order.D):
+        lag = 1 if turn < order.d else order.period
+        for i in range(at + count - 1, at + lag - 1, -1):
+            put(cells, i, get(cells, i) - get(cells, i - lag))
+
+
+@hot
 def expand(space: Workspace, order: Order) -> None:
     """Multiply out the AR and the MA polynomials, from lag 0, and pad them with zeros."""
     cells = space.cells

@@ -29,13 +29,14 @@ class Design(NamedTuple):
 
     levels: Floats
     differenced: Floats
+    bridged: Floats  # differenced with the gaps filled in
+    gaps: Ints
     columns: Ints  # each regressor's position among all of them
     basis: Floats  # a row per axis
     slopes: Floats
     scales: Floats
     count: int  # observations, less those lost to differencing
     has_nulls: bool
-    has_gaps: bool
     is_sparse: bool  # most differences are missing
     is_perfect: bool
     is_centred: bool
@@ -177,6 +178,23 @@ def _rotated(table: Floats, basis: Floats) -> Floats:
 
 
 @routine
+def _bridged(
+    levels: Floats, differenced: Floats, gaps: Ints, delta: Floats, order: Order
+) -> Floats:
+    """Any values would do in the gaps. Those that make the difference zero lose no digits."""
+    out, lost = levels.copy(), min(delta.size - 1, levels.shape[1])
+    for i in range(len(out)):
+        for t in gaps:
+            out[i, t] = 0.0
+            for lag in range(1, min(lost, t) + 1):
+                out[i, t] -= delta[lag] * out[i, t - lag]
+        difference(out[i], order)
+        for t in range(lost):
+            out[i, t] = differenced[i, t]
+    return out
+
+
+@routine
 def prepare(y: Floats, x: Floats, given: Floats, order: Order, plan: Plan) -> Design:
     """The rows of `given` hold each regressor's fixed and starting coefficient, or NaN.
 
@@ -188,8 +206,11 @@ def prepare(y: Floats, x: Floats, given: Floats, order: Order, plan: Plan) -> De
     k, rows, lost = columns.size, levels.shape[1], lost_rows(order)
     basis = _principal_axes(levels[1:])
     differenced, observed, magnitude, largest = levels.copy(), 0, 0.0, 0.0
+    gaps, is_flat = np.empty(rows, np.int64), True
     for t in range(rows):
+        gaps[t - observed] = t
         if not np.isnan(levels[0, t]):
+            is_flat &= levels[0, t] == levels[0, 0]
             observed, magnitude = observed + 1, magnitude + levels[0, t] ** 2
             largest = max(largest, abs(levels[0, t]))
     for i in range(k + 1):
@@ -218,6 +239,8 @@ def prepare(y: Floats, x: Floats, given: Floats, order: Order, plan: Plan) -> De
         if status == OK and np.isnan(least_squares[i]):
             status = COLLINEAR + columns[i]
     is_perfect = status == OK and differences > k and residual_squares <= _ROUNDING * magnitude
+    # Gaps may leave no difference to judge by.
+    is_perfect |= status == OK and is_flat and k == 0 and lost > 0
 
     slopes, scales, image = np.zeros(k), np.ones(k), np.empty(k)
     for axis in range(k):
@@ -247,16 +270,19 @@ def prepare(y: Floats, x: Floats, given: Floats, order: Order, plan: Plan) -> De
         diffuse_weights(differenced[i, :lost], delta)
 
     extreme = largest > 1e12 or 0 < largest < 1e-4
+    levels, differenced = _rotated(levels, basis), _rotated(differenced, basis)
+    gaps = gaps[: rows - observed]
     return Design(
-        _rotated(levels, basis),
-        _rotated(differenced, basis),
+        levels,
+        differenced,
+        _bridged(levels, differenced, gaps, delta, order) if gaps.size else differenced,
+        gaps,
         columns,
         basis,
         slopes,
         scales,
         observed - lost,
         observed < y.size,
-        observed < rows,
         2 * differences < observed - lost,
         is_perfect,
         is_centred,

@@ -92,13 +92,15 @@ def factors(order: Order) -> tuple[Factor, Factor, Factor, Factor]:
 
 
 @routine
-def workspace_for(order: Order, regressors: int, rows: int, with_covariance: bool) -> Workspace:
+def workspace_for(
+    order: Order, regressors: int, rows: int, with_covariance: bool, for_gaps: int
+) -> Workspace:
     ar_degree, ma_degree = degrees(order)
     states = max(ar_degree + lost_rows(order), ma_degree + 1) + 1
     first, size = arma_count(order) + regressors, states + ma_degree + 1
     errors = first + 7 * size
     covariance = errors + 2 * rows
-    total = covariance + with_covariance * states * (states + 1) // 2
+    total = covariance + (states * (states + 1) // 2 if with_covariance else for_gaps)
     memory = np.empty((total + 1) * WIDTH)
     # Lanes that straddle two cache lines load at half the speed.
     skipped = -np.int64(memory.ctypes.data // 8) % WIDTH

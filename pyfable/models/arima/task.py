@@ -137,7 +137,9 @@ class Task(NamedTuple):
         models = counts if plan.walk == EXHAUSTIVE else np.minimum(counts, _TYPICAL_SEARCH)
         lags = 4 + 3 * len(self.x.names) + plan.period * max(plan.widths[2:])
         approximated = (plan.approximation != NEVER) & ((lengths > 150) | (plan.period > 12))
-        work = np.where(approximated, models * 10 + lags, models * lags)
+        # Gaps may call for the Kalman filter, whose work grows with the square of the lags.
+        for_gaps = np.where(self.y.counts(self.y.values) < lengths, 1 + lags / 8, 1)
+        work = np.where(approximated, models * 10 + lags * for_gaps, models * lags * for_gaps)
         return _SECONDS_PER_ROW_AND_LAG * (lengths + 10) * work
 
 
