@@ -8,35 +8,43 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.kernels.box_search import BEST, advance, begin
 from pyfable.kernels.jit import hot, inlined, kernel, routine
+from pyfable.kernels.lanes import Lanes, broadcast, lane, load, store
 
 # The parameters, in the order that R searches over them.
 SIZE, INTERVAL, SIZE_ALPHA, INTERVAL_ALPHA = range(4)
 CROSTON, SBA, SBJ = range(3)
 MOST_ITERATIONS = 2000
 FIRST_ALPHA = 0.05
+WIDTH = 16  # lanes, for a trial and the eight points of its gradient
 # R's search takes steps of a fixed size, so series beyond these magnitudes are rescaled for it.
 SMALLEST, LARGEST = 1e-4, 1e9
 
 
 @inlined
-def _correction(alpha: float, variant: int) -> float:
+def _correction(alpha: Lanes, variant: int) -> Lanes:
     """Against the ratio's bias: Syntetos and Boylan (2005); Shale, Boylan and Johnston (2006)."""
-    return 1 - alpha / 2 if variant == SBA else 1 - alpha / (2 - alpha) if variant == SBJ else 1.0
+    return 1 - (alpha / (2 - alpha) if variant == SBJ else alpha * (0.5 * (variant == SBA)))
+
+
+@inlined
+def _row(block: Floats, row: int) -> Lanes:
+    return load(block, row * WIDTH, WIDTH)
 
 
 @hot
-def _loss(parameters: Floats, sizes: Floats, gaps: Floats, variant: int, absolute: bool) -> float:
+def _loss(block: Floats, sizes: Floats, gaps: Floats, variant: int, absolute: bool) -> Lanes:
     """The mean one-step error. ``gaps[j]`` ends at demand j, and the last gap at the data's end."""
-    size, interval = parameters[SIZE], parameters[INTERVAL]
-    correction = _correction(parameters[INTERVAL_ALPHA], variant)
-    total = periods = 0.0
+    size, interval = _row(block, SIZE), _row(block, INTERVAL)
+    size_alpha, interval_alpha = _row(block, SIZE_ALPHA), _row(block, INTERVAL_ALPHA)
+    correction = _correction(interval_alpha, variant)
+    total, periods = broadcast(0.0, WIDTH), 0.0
     for j in range(1, gaps.size):
         rate, zeros = correction * size / interval, gaps[j]
         if j < sizes.size:
             miss, zeros = abs(sizes[j] - rate), zeros - 1
             total += miss if absolute else miss * miss
-            size += parameters[SIZE_ALPHA] * (sizes[j] - size)
-            interval += parameters[INTERVAL_ALPHA] * (gaps[j] - interval)
+            size += size_alpha * (sizes[j] - size)
+            interval += interval_alpha * (gaps[j] - interval)
         total += zeros * (rate if absolute else rate * rate)
         periods += gaps[j]
     return total / periods
@@ -100,12 +108,16 @@ def _search(
             )
             places[count], count = k, count + 1
     search = begin(bounds[0, :count], bounds[1, :count], bounds[2, :count], int(MOST_ITERATIONS))
-    going = count > 0
+    block, going = np.empty((4, WIDTH)), count > 0
+    for k in range(4):
+        store(block, k * WIDTH, broadcast(row[k], WIDTH))
     while going:
         for j in range(search.values.size):
             for k in range(count):
-                row[places[k]] = search.points[j, k]
-            search.values[j] = _loss(row, sizes, gaps, variant, mae)
+                block[places[k], j] = search.points[j, k]
+        losses = _loss(block, sizes, gaps, variant, mae)
+        for j in range(search.values.size):
+            search.values[j] = lane(losses, j)
         going = advance(search)
     for k in range(count):
         row[places[k]] = search.vectors[BEST, k]
