@@ -40,7 +40,8 @@ def run_models(
 
     `final` gets the parameters with the last states, seasons in the order of their next use.
     `sums`, which starts at zero, gets sums over the innovations and, for each column from
-    MULTI_STEP on, one horizon's mean squared error. `history` fills as many rows as it has.
+    MULTI_STEP on, one horizon's mean squared error. `history` fills as many rows as it has; if
+    it has any, the costly LOG_PREDICTIONS are left out.
     """
     period, horizons = parameters.shape[1] - SEASONS, sums.shape[1] - MULTI_STEP
     seasons, counts = np.empty(period), np.empty(horizons)
@@ -73,7 +74,7 @@ def run_models(
                 innovation = relative_error if relative else error
                 sums[i, SQUARES] += innovation * innovation
                 sums[i, ABSOLUTES] += abs(innovation)
-                if relative:
+                if relative and len(history) == 0:
                     sums[i, LOG_PREDICTIONS] += np.log(abs(prediction))
             states = level, seasons[slot], growth, base
             level, slope, seasons[slot] = correct(

@@ -59,7 +59,7 @@ def score(
     The seasonal rows of `block` are used up, and left at zero for lanes that have no season.
     """
     divides = bits((_row(traits, RELATIVE) > 0.0) | (_row(traits, PROPORTIONAL) > 0.0)) != 0
-    unusual = (bits(_row(traits, EXPONENTIAL) > 0.0) != 0) | (rules.criterion != LIKELIHOOD)
+    unusual = bits(_row(traits, EXPONENTIAL) > 0.0) != 0 or rules.criterion in (AMSE, MAE)
     # Constant flags let LLVM make a lean copy of the loop for each of the common cases.
     yes, no = np.bool_(True), np.bool_(False)
     if unusual:

@@ -177,11 +177,13 @@ def try_candidates(
 def _jobs(usable: Bools, plan: Plan, facts: Survey) -> tuple[Ints, Ints]:
     """The (series, candidate) pairs, ordered so that lanes share sweeps with their like.
 
-    The longest searches go first, so that few lanes stand idle at the end.
+    The longest searches go first, so that few lanes stand idle at the end. Seasonal models with a
+    trend keep apart from those without, which need no test of their roots.
     """
     series, candidate = np.nonzero(usable)
     multiplies = FORMS == MULTIPLICATIVE
     kind = 4 * multiplies[:, TREND] + 2 * SEASONAL + (multiplies[:, ERROR] | multiplies[:, SEASON])
+    kind = 2 * kind + (SEASONAL & HAS[:, SLOPE])
     length = (facts.stop - facts.first)[series]
     order = np.lexsort((-length, -kind[plan.candidates][candidate]))
     return series[order], candidate[order]

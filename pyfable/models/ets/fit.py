@@ -80,7 +80,9 @@ class EtsFit(Fit):
         return self.history(FITTED + 1)[FITTED]
 
     def innovations(self) -> Floats:
-        fitted = self.fitted()
+        return self.innovations_from(self.fitted())
+
+    def innovations_from(self, fitted: Floats) -> Floats:
         relative = self.y.spread(FORMS[self.model, ERROR] == MULTIPLICATIVE)
         errors = self.y.values - fitted
         return np.divide(errors, fitted, out=errors, where=relative)

@@ -11,7 +11,7 @@ from pyfable.core.arrays import offsets_from, ranges
 from pyfable.core.errors import OK
 from pyfable.core.rformat import format_named, format_number, format_table
 from pyfable.kernels.ets.equations import LEVEL, PHI, SEASONS, SLOPE
-from pyfable.kernels.ets.history import LEVELS, SEASONALS, SLOPES
+from pyfable.kernels.ets.history import FITTED, LEVELS, SEASONALS, SLOPES
 from pyfable.kernels.survey import survey
 from pyfable.models.base import SERIES, Components
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, SEASONAL, SMOOTHING
@@ -64,7 +64,8 @@ def components(fit: EtsFit) -> Components:
     level, slope, season, remainder = np.full((4, offsets[-1]), np.nan)
     level[data_rows], level[origin] = history[LEVELS], fit.parameters[:, LEVEL]
     slope[data_rows], slope[origin] = history[SLOPES], fit.parameters[:, SLOPE]
-    season[data_rows], remainder[data_rows] = history[SEASONALS], fit.innovations()
+    season[data_rows] = history[SEASONALS]
+    remainder[data_rows] = fit.innovations_from(history[FITTED])
     cycle = origin[seasonal, None] + np.arange(1 - fit.period, 1)
     season[cycle] = fit.parameters[seasonal, SEASONS:]
 
