@@ -115,7 +115,7 @@ class Interval:
             return ticks
         days = ticks if self.dtype == pl.Date else ticks // (_DAY // self._tick)
         if self.unit in MONTHS_IN:
-            return days.view("M8[D]").astype("M8[M]").view(np.int64)
+            return _converted(days, "M8[D]", "M8[M]")
         if self.unit == "business day":
             return np.busday_count(_A_MONDAY, days.view("M8[D]"))
         return days
@@ -225,18 +225,29 @@ class Interval:
 
 
 def _first_days(months: Ints) -> Ints:
-    return months.view("M8[M]").astype("M8[D]").view(np.int64)
+    return _converted(months, "M8[M]", "M8[D]")
+
+
+def _converted(counts: Ints, source: str, target: str) -> Ints:
+    """Between days and months. That is slow, so times that many series share are done once."""
+    if counts.size > 1000 and (last := counts.max()) - (first := counts.min()) < counts.size // 2:
+        return _converted(np.arange(first, last + 1), source, target)[counts - first]
+    return counts.view(source).astype(target).view(np.int64)
 
 
 def localise(clock: pl.Series, time_zone: str | None) -> pl.Series:
     """Place clock readings in a zone. One that daylight saving skips moves an hour on."""
     if time_zone is None:
         return clock
-    exact, later = (
-        readings.dt.replace_time_zone(time_zone, ambiguous="earliest", non_existent="null")
-        for readings in (clock, clock.dt.offset_by("1h"))
-    )
-    return exact.fill_null(later)
+
+    def placed(readings: pl.Series) -> pl.Series:
+        return readings.dt.replace_time_zone(time_zone, ambiguous="earliest", non_existent="null")
+
+    exact = placed(clock)
+    if exact.has_nulls():
+        skipped = exact.is_null().arg_true()
+        exact.scatter(skipped, placed(clock.gather(skipped).dt.offset_by("1h")))
+    return exact
 
 
 def infer_interval(times: pl.Series, offsets: Ints, declared: str | int | None = None) -> Interval:
@@ -272,12 +283,14 @@ def _calendars(times: pl.Series) -> list[Interval]:
             clocks.insert(0, replace(clocks[0], follows_clock=True))
 
     def reproduces(calendar: Interval) -> bool:
-        return calendar.times(calendar.ordinals(times)).equals(times, check_names=False)
+        # A wrong calendar mostly fails on the first few.
+        parts = (times.head(2), times) if len(times) > 1000 else (times,)
+        return all(calendar.times(calendar.ordinals(p)).equals(p, check_names=False) for p in parts)
 
     if clocks and not reproduces(days):
         return [clock for clock in clocks if reproduces(clock)]
     dates = days.ordinals(times)
-    months = dates.view("M8[D]").astype("M8[M]").view(np.int64)
+    months = _converted(dates, "M8[D]", "M8[M]")
     day, month_length = (
         dates - _first_days(months) + 1,
         _first_days(months + 1) - _first_days(months),

@@ -86,7 +86,8 @@ class Panel(PerSeries):
 
     def counts(self, values: Floats) -> Floats:
         """How many of `values` are not NaN, in each series."""
-        return self.sums(~np.isnan(values))
+        missing = np.diff(np.searchsorted(np.flatnonzero(np.isnan(values)), self.offsets))
+        return (self.lengths - missing).astype(np.float64)
 
     def means(self, values: Floats) -> Floats:
         """Each series' mean of those `values` that are not NaN; NaN if there are none."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Ints
+from pyfable.core.arrays import Bools, Ints, offsets_from
 from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.interval import Interval, infer_interval
 from pyfable.tidy.calendar import as_index
@@ -82,13 +82,9 @@ def arrange(
     if times.dtype != frame[index].dtype:
         frame = frame.with_columns(times)
 
-    offsets = series_offsets(frame, key)
-    ticks = times.to_physical().to_numpy()
-    if _within_series(ticks[1:] <= ticks[:-1], offsets).any() or not _keys_ascend(
-        frame, key, offsets
-    ):
-        frame = _sorted(frame, index, key)
-        offsets = series_offsets(frame, key)
+    offsets = _offsets_if_sorted(frame, index, key)
+    if offsets is None:
+        frame, offsets = _sorted(frame, index, key)
         ticks = frame[index].to_physical().to_numpy()
         _refuse_duplicates(frame, index, key, _within_series(ticks[1:] == ticks[:-1], offsets))
 
@@ -106,22 +102,29 @@ def _within_series(pairs: Bools, offsets: Ints) -> Bools:
     return pairs
 
 
-def _keys_ascend(frame: pl.DataFrame, key: tuple[str, ...], offsets: Ints) -> bool:
+def _offsets_if_sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> Ints | None:
+    ticks = frame[index].to_physical().to_numpy()
+    steps_back = ticks[1:] <= ticks[:-1]
+    # Shuffled rows or interleaved series: sorting is quicker than checking.
+    if np.count_nonzero(steps_back) > 0.4 * frame.height:
+        return None
+    offsets = series_offsets(frame, key)
+    if _within_series(steps_back, offsets).any():
+        return None
     if offsets.size <= 2:
-        return True
-    if offsets.size > frame.height // 2 + 1:  # interleaved series; sorting is quicker than checking
-        return False
+        return offsets
     heads = frame.select(key)[offsets[:-1]]
-    return heads.equals(heads.sort(key, nulls_last=True))
+    return offsets if heads.equals(heads.sort(key, nulls_last=True)) else None
 
 
-def _sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> pl.DataFrame:
+def _sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> tuple[pl.DataFrame, Ints]:
     if not key:
-        return frame.sort(index, maintain_order=True)
+        return frame.sort(index, maintain_order=True), series_offsets(frame, key)
     # Sorting the distinct keys and then each group is several times quicker than sorting on text.
     row = pl.col("(row)").sort_by(index, maintain_order=True)
     groups = frame.select(*key, index).with_row_index("(row)").group_by(key).agg(row)
-    return frame[groups.sort(key, nulls_last=True)["(row)"].explode()]
+    rows = groups.sort(key, nulls_last=True)["(row)"]
+    return frame[rows.explode()], offsets_from(rows.list.len().to_numpy())
 
 
 def _refuse_duplicates(
