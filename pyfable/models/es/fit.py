@@ -10,6 +10,7 @@ from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions import Normal
 from pyfable.core.errors import NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
+from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.core.rformat import format_named
 from pyfable.kernels.es.estimate import Jobs
@@ -89,7 +90,11 @@ class EsFit(EtsFit):
         lengths = np.where(fits, facts.stop - facts.first, 0)
         jobs = Jobs(facts.first, lengths, FORMS[model], points, _NOT_FREE)
         final, squares = replay(y.values, jobs, method, NOTHING, NOTHING)
-        sigma2 = squares / np.maximum(facts.observed - np.maximum(estimated, 1), 1)
+        freedom = facts.observed - np.maximum(estimated, 1)
+        if settings().match_r:  # smooth sums the errors at zeros, but does not count them
+            without_zeros = freedom - y.sums(y.values == 0).astype(np.int64)
+            freedom = np.where(without_zeros > 0, without_zeros, facts.observed)
+        sigma2 = squares / np.maximum(freedom, 1)
         status[fits & ~np.isfinite(sigma2 + final.sum(axis=1))] = NOT_ESTIMABLE
         failed = status != OK
         points[failed] = final[failed] = sigma2[failed] = np.nan
