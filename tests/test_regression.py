@@ -147,7 +147,7 @@ def test_bad_predictors_fail_their_own_series_alone():
     data = panel(
         fine=frame(),
         negative=frame().with_columns(z=-20.0),
-        short=frame(3),
+        short=frame(2),
         unknown=frame().with_columns(x=pl.lit(None, pl.Float64)),
     )
     with pytest.warns(pf.PyfableWarning, match="3 of 4 fits failed"):
@@ -298,3 +298,14 @@ def test_a_constant_series_has_no_r_squared():
 def test_a_missing_response_still_has_a_fitted_value():
     fit = fit_of(series(replaced(np.arange(10), 4, np.nan)), "y ~ trend()")
     assert_allclose(fit.fitted()[".fitted"], np.arange(10), atol=1e-12)
+
+
+def test_an_exact_fit_forecasts_without_intervals(capsys):
+    fit = pf.tsibble({"t": [1, 2], "y": [3, 5]}, "t").model(pf.TSLM("y ~ trend()"))
+    with pytest.warns(pf.PyfableWarning, match="too few observations for intervals"):
+        table = fit.forecast(h=1).hilo(95)
+    assert table.select(".mean", "95%_upper").row(0) == (pytest.approx(7), None)
+    assert fit.glance()["sigma2"].item() is None
+    assert fit.tidy()["std.error"].null_count() == 2
+    fit.report()
+    assert "trend()" in capsys.readouterr().out

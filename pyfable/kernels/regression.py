@@ -187,7 +187,7 @@ def fit_regressions(
             _sum_squares_down(inverse, rank, rank, diagonal)
         previous, status[i] = i, outcome
         y, residuals = batch.y[batch.offsets[i] :], work.columns[rank]
-        if outcome == OK and n <= rank and not hold:
+        if outcome == OK and n == rank and rank < batch.included[i].sum() and not hold:
             status[i] = TOO_SHORT
         elif outcome == OK and not _can_be_squared(y, work.times, n):
             status[i] = OUT_OF_RANGE

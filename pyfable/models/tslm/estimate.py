@@ -111,7 +111,7 @@ def select(y: Panel, design: Design, selection: Selection) -> Bools:
 
 def reasons_for(design: Design) -> Mapping[int, str]:
     reasons = REASONS | {
-        TOO_SHORT: "too few observations: a regression needs more complete rows than coefficients"
+        TOO_SHORT: "too few observations: a regression needs a complete row for each coefficient"
     }
     labels = design.terms.labels
     for column, term in enumerate(design.assign):

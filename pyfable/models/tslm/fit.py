@@ -46,7 +46,9 @@ class TslmFit(Fit):
         status, coefficients, variances, sums = regress(y, design, included)
         design.warn_collinear(included & np.isnan(coefficients) & (status == OK)[:, None])
         freedom = sums[:, COUNT] - sums[:, RANK]
-        estimates = coefficients, variances, sums, freedom, sums[:, RESIDUAL] / freedom
+        # An exact fit forecasts, but knows nothing of its errors.
+        sigma2 = sums[:, RESIDUAL] / np.where(freedom > 0, freedom, np.nan)
+        estimates = coefficients, variances, sums, freedom, sigma2
         return cls(y, status, design, included, *estimates, approx_normal)
 
     @property
@@ -138,7 +140,7 @@ class TslmFit(Fit):
             design=design,
             coefficients=coefficients,
             sums=sums,
-            sigma2=sums[:, RESIDUAL] / self.freedom * scale,
+            sigma2=sums[:, RESIDUAL] / np.where(self.freedom > 0, self.freedom, np.nan) * scale,
             source=None if settings().match_r else source,
         )
 
