@@ -21,7 +21,8 @@ MODELS = calls(workloads.MODELS)
 def few_and_many(copies):
     """The many are copies of the few, so that both take the same branches."""
     few = monthly(20)
-    return few, pl.concat(few.with_columns(pl.col("shop") + f" {k}") for k in range(copies))
+    many = pl.concat(few.with_columns(pl.col("shop") + f" {k}") for k in range(copies))
+    return few, many.sort("region", "shop", "time")
 
 
 @pytest.fixture(scope="module")
