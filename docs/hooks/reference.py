@@ -93,6 +93,14 @@ def _result_classes(function):
                 yield result
 
 
+def _method(result, generic):
+    """What a generic calls for this class: a function registered with it, or else the method."""
+    dispatch = getattr(getattr(classic, generic), "dispatch", None)
+    if dispatch and dispatch(result) is not dispatch(object):
+        return dispatch(result)
+    return getattr(result, generic, None)
+
+
 def on_files(files, config):
     pages, results = {page: [text] for page, text in INTRODUCTIONS.items()}, {}
     for page, name, value, prefix in _exports():
@@ -103,7 +111,7 @@ def on_files(files, config):
     pages["classic"].append("## Methods of the generics")
     for name, result in sorted(results.items()):
         for generic in ("forecast", "plot", "predict", "simulate"):
-            if inspect.isfunction(method := getattr(result, generic, None)):
+            if inspect.isfunction(method := _method(result, generic)):
                 pages["classic"].extend(_entry(f"{name}.{generic}", method, is_member=True))
     for page, blocks in pages.items():
         files.append(File.generated(config, f"api/{page}.md", content="\n\n".join(blocks)))
