@@ -21,8 +21,8 @@ from pyfable.core.errors import bad_call, listing, require_columns, warn, whole_
 from pyfable.core.interval import Interval, infer_interval
 from pyfable.core.options import Settings, pinned, settings
 from pyfable.models.definition import Definition
+from pyfable.tidy.bounds import confidence_levels
 from pyfable.tidy.calendar import as_index
-from pyfable.tidy.fable import confidence_levels
 
 if TYPE_CHECKING:
     from pyfable.cluster.storage import Destination, Location, Piece

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -26,12 +25,13 @@ from pyfable.tidy.accuracy import (
     score_columns,
     warn_of_infinities,
 )
-from pyfable.tidy.fable import MEAN, Fable
+from pyfable.tidy.bounds import Forecasts
+from pyfable.tidy.fable import MEAN
 from pyfable.tidy.keys import keyed
 from pyfable.tidy.mable import SHOWN_REASONS, Mable
 from pyfable.tidy.modelling import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.stacking import numbers, per_model, stack
-from pyfable.tidy.table import MODEL, SHOWN_ROWS, Shown, Table, describe_series, heading, preview
+from pyfable.tidy.table import MODEL, SHOWN_ROWS, Shown, describe_series, heading, preview
 from pyfable.tidy.tsibble import Tsibble
 
 ORIGIN, ACTUAL, COUNT = ".origin", ".actual", ".n"
@@ -39,7 +39,7 @@ OWN_COLUMNS = (MODEL, ORIGIN, "h", ACTUAL, MEAN)
 NO_ORIGIN = "the series is too short for one origin"
 
 
-class Backtest(Table):
+class Backtest(Forecasts):
     """Made by `cross_validate`. It keeps arrays, and builds its table when asked."""
 
     def __init__(self, data: Tsibble, response: Node, rivals: Best, trials: Trials) -> None:
@@ -109,20 +109,6 @@ class Backtest(Table):
     def distribution(self) -> Gathered:
         """A cell for each row."""
         return Gathered(self._trials.parts, self._positions)
-
-    def _as_fable(self) -> Fable:
-        """Enough of a fable for its bounds, which need no mable."""
-        key = (*self.key, MODEL, ORIGIN)
-        rows = Tsibble(self.to_polars(), self.data.index, key, self.data.interval)
-        return Fable(rows, self.distribution, cast(Mable, None))
-
-    def hilo(self, *levels: Any, level: float | Iterable[float] = ()) -> pl.DataFrame:
-        """As for a fable."""
-        return self._as_fable().hilo(*levels, level=level)
-
-    def quantile(self, *probabilities: float | Iterable[float]) -> pl.DataFrame:
-        """As for a fable."""
-        return self._as_fable().quantile(*probabilities)
 
     def accuracy(
         self,
@@ -206,7 +192,8 @@ class Backtest(Table):
         # A series without an origin is the same for every model.
         subject = pl.when(pl.col(ORIGIN).is_not_null()).then(MODEL).alias(MODEL)
         distinct = failures.with_columns(subject).unique(maintain_order=True)
-        kinds = distinct.group_by(MODEL, "reason", maintain_order=True).agg(
+        reason = failures.columns[-1]
+        kinds = distinct.group_by(MODEL, reason, maintain_order=True).agg(
             *(pl.col(name).first() for name in self.key), pl.len().alias(COUNT)
         )
         lines = ["Some forecasts of the backtest are lacking:"]
@@ -215,7 +202,7 @@ class Backtest(Table):
             if row[MODEL] is not None:
                 what = f"{row[MODEL]}, {row[COUNT]:,} of {len(self._trials.windows):,} origins"
             first = f" (first: {describe_series(kinds.select(self.key), i)})" if self.key else ""
-            lines.append(f"  {what}{first}: {row['reason']}")
+            lines.append(f"  {what}{first}: {row[reason]}")
         fairness = "`.accuracy()` compares models only where all have a forecast."
         warn("\n".join([*lines, f"`.failures()` lists them. {fairness}"]))
         return self

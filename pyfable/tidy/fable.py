@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from numbers import Real
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Floats
 from pyfable.core.distributions import BackTransformed, Distribution, Gathered, Normal
-from pyfable.core.errors import bad_call, warn
+from pyfable.core.errors import bad_call
 from pyfable.core.interval import Interval
 from pyfable.core.rformat import format_number
 from pyfable.tidy import accuracy, plotting
-from pyfable.tidy.stacking import numbers
-from pyfable.tidy.table import SHOWN_ROWS, Shown, Table, heading, preview
+from pyfable.tidy.bounds import Forecasts
+from pyfable.tidy.table import SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble import Tsibble
 
 if TYPE_CHECKING:
@@ -25,11 +23,16 @@ if TYPE_CHECKING:
 MEAN = ".mean"
 
 
-class Fable(Table):
-    """Made by `Mable.forecast`. `distribution` has a cell for each row."""
+class Fable(Forecasts):
+    """Made by `Mable.forecast`."""
 
     def __init__(self, rows: Tsibble, distribution: Gathered, mable: Mable) -> None:
-        self._rows, self.distribution, self.mable = rows, distribution, mable
+        self._rows, self._distribution, self.mable = rows, distribution, mable
+
+    @property
+    def distribution(self) -> Gathered:
+        """A cell for each row."""
+        return self._distribution
 
     @property
     def index(self) -> str:
@@ -58,39 +61,6 @@ class Fable(Table):
     def to_tsibble(self) -> Tsibble:
         """The same columns as a tsibble, without the distributions."""
         return self._rows
-
-    def hilo(
-        self, *levels: float | Iterable[float], level: float | Iterable[float] = ()
-    ) -> pl.DataFrame:
-        """Add the bounds of central prediction intervals, by default at 80 and 95 percent.
-
-        >>> pf.datasets.a10().model(pf.ETS()).forecast(h=1).hilo(95).columns
-        ['.model', 'Month', '.mean', '95%_lower', '95%_upper']
-        """
-        wanted = confidence_levels(*levels, level) or [80.0, 95.0]
-        bounds = zip(wanted, *self.distribution.intervals(wanted), strict=True)
-        return self._with_bounds(
-            (f"{percent:.10g}%_{side}", values)
-            for percent, lower, upper in bounds
-            for side, values in (("lower", lower), ("upper", upper))
-        )
-
-    def quantile(self, *probabilities: float | Iterable[float]) -> pl.DataFrame:
-        """Add a column for each probability, named as R names quantiles: ``90%`` for 0.9."""
-        wanted = _distinct_numbers(probabilities)
-        if not wanted or not all(0 < p < 1 for p in wanted):
-            raise bad_call(f"Probabilities must lie between 0 and 1, as 0.9 does, not {wanted}.")
-        names = (f"{100 * p:.10g}%" for p in wanted)
-        return self._with_bounds(zip(names, self.distribution.quantiles(wanted), strict=True))
-
-    def _with_bounds(self, bounds: Iterable[tuple[str, Floats]]) -> pl.DataFrame:
-        named = dict(bounds)
-        if unbounded := [name for name, values in named.items() if np.isinf(values).any()]:
-            warn(
-                f"{', '.join(unbounded)} is infinite in some rows: it lies beyond all that the "
-                "transformation can give."
-            )
-        return self.to_polars().hstack([numbers(*column) for column in named.items()])
 
     def _through(self, verb: str, *args: Any, **keywords: Any) -> Fable:
         """Apply a tsibble verb, with each row's distribution following it."""
@@ -152,17 +122,3 @@ def _describe(distribution: Distribution, cell: int) -> str:
     return (
         "null" if np.isnan(mean) else f"N({format_number(mean, 2)}, {format_number(variance, 2)})"
     )
-
-
-def _distinct_numbers(given: Iterable[Any]) -> list[float]:
-    flat = [x for item in given for x in (item if np.ndim(item) else [item]) if x is not None]
-    if not all(isinstance(x, Real) and not isinstance(x, bool) for x in flat):
-        raise bad_call(f"Expected numbers, not {flat}.")
-    return list(dict.fromkeys(map(float, flat)))
-
-
-def confidence_levels(*given: Any) -> list[float]:
-    levels = _distinct_numbers(given)
-    if not all(1 <= level < 100 for level in levels):
-        raise bad_call(f"Levels are percentages from 1 up to 100, such as 95, not {levels}.")
-    return levels

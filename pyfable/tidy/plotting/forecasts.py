@@ -80,7 +80,8 @@ def plot_forecasts(
     >>> [text.get_text() for text in figure.legends[0].texts]
     ['ets', '80%', '95%']
     """
-    from pyfable.tidy.fable import MEAN, confidence_levels
+    from pyfable.tidy.bounds import confidence_levels
+    from pyfable.tidy.fable import MEAN
 
     rows, levels, line = fable.to_tsibble(), confidence_levels(level), line_options(line)
     require_rows(rows, "autoplot()")
