@@ -9,6 +9,7 @@ from mkdocs.structure.files import File
 
 import pyfable as pf
 from pyfable import classic
+from pyfable.classic.smooth.intervals import forecast_smooth
 from pyfable.tidy.table import Table
 from pyfable.verify.compare import verify
 from pyfable.verify.report import Verification
@@ -43,11 +44,15 @@ def _signature(name, function, is_method):
     return f"```python\n{call}\n```"
 
 
+def _docs(value):
+    return f"::: {_source(value)}"
+
+
 def _entry(name, value, is_member=False):
     yield f"{'###' if is_member else '##'} `{name}` {{#{name}}}"
     if inspect.isfunction(value):
         yield _signature(name, value, is_member)
-    yield f"::: {_source(value)}"
+    yield _docs(value)
 
 
 def _members(owner):
@@ -93,14 +98,6 @@ def _result_classes(function):
                 yield result
 
 
-def _method(result, generic):
-    """What a generic calls for this class: a function registered with it, or else the method."""
-    dispatch = getattr(getattr(classic, generic), "dispatch", None)
-    if dispatch and dispatch(result) is not dispatch(object):
-        return dispatch(result)
-    return getattr(result, generic, None)
-
-
 def on_files(files, config):
     pages, results = {page: [text] for page, text in INTRODUCTIONS.items()}, {}
     for page, name, value, prefix in _exports():
@@ -111,8 +108,11 @@ def on_files(files, config):
     pages["classic"].append("## Methods of the generics")
     for name, result in sorted(results.items()):
         for generic in ("forecast", "plot", "predict", "simulate"):
-            if inspect.isfunction(method := _method(result, generic)):
+            if inspect.isfunction(method := getattr(result, generic, None)):
                 pages["classic"].extend(_entry(f"{name}.{generic}", method, is_member=True))
+    # smooth's results keep the name `forecast` for a field, so theirs is not a method.
+    pages["classic"].append("### `forecast` of `es` and `sma`")
+    pages["classic"] += [_signature("forecast", forecast_smooth, False), _docs(forecast_smooth)]
     for page, blocks in pages.items():
         files.append(File.generated(config, f"api/{page}.md", content="\n\n".join(blocks)))
 
