@@ -70,6 +70,11 @@ def test_a_sample_is_declared_and_repeatable(r_as):
     assert "on a random 2 of 3 series" in str(first)
 
 
+def test_failing_on_both_sides_is_not_passed_off_as_a_match(r_as):
+    r_as()
+    assert "3 agree (3 by failing on both sides)" in str(pf.verify(DATA, pf.SNAIVE(lag=50)))
+
+
 def test_every_departure_is_a_row_of_the_list():
     page = (Path(__file__).parents[1] / "docs/differences-from-r.md").read_text("utf-8")
     sections = dict(part.split("\n", 1) for part in page.split("\n## ")[1:])

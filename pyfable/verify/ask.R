@@ -31,9 +31,10 @@ ask_fable <- function(rows) {
     ETS <- shadowed(fable::ETS, train_ets = eval(bquote(function(...) .(train)(...))))
   }
   rows$t <- seq_len(nrow(rows))
-  data <- as_tsibble(rows, index = t)
+  data <- build_tsibble(rows, index = t, interval = new_interval(unit = 1))
   past <- seq_len(nrow(rows) - question$held_out)
-  fit <- model(data[past, ], m = eval(as_language(question$model)), .safely = FALSE)
+  training <- if (question$held_out) data[past, ] else data
+  fit <- model(training, m = eval(as_language(question$model)), .safely = FALSE)
   answer <- list(label = model_sum(fit$m[[1]]), fitted = fitted(fit)$.fitted)
   if (grepl(question$simulated, answer$label)) return(answer)
   ahead <- if (question$held_out) forecast(fit, data[-past, ]) else forecast(fit, h = question$h)

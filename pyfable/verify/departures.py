@@ -77,6 +77,7 @@ class Departure(NamedTuple):
 
 
 _FRAMES = "Frames, transformations and verbs"
+_ZEROS = "`es`, `ES`, `sma`: intervals of a series with zeros"
 
 # What match_r reproduces. These tests only tell which of its slips a series can have met.
 SLIPS = (
@@ -96,8 +97,13 @@ SLIPS = (
     Departure(
         "smooth",
         "`es`, `ES`: model MNA, which the default search tries",
-        lambda c: c.asks("es") and re.fullmatch(r"([MZFSC][NXZFSC][AXZFSC])?", c.option("model")),
+        lambda c: (
+            c.asks("es")
+            and not np.any(c.y <= 0)
+            and re.fullmatch(r"([MZFSC][NXZFSC][AXZFSC])?", c.option("model"))
+        ),
     ),
+    Departure("smooth", _ZEROS, lambda c: c.asks("es", "sma") and np.any(c.y == 0)),
     Departure(
         "smooth",
         "`es`, `ES`: multiplicative trend with additive season",
@@ -278,7 +284,7 @@ UNDOABLE = {
     ): _bounds_in_order,
     Departure(
         "smooth",
-        "`es`, `ES`, `sma`: intervals of a series with zeros",
+        _ZEROS,
         lambda c: c.question.package == "smooth" and np.any(c.y == 0),
         "the series has zeros, and R's intervals are pyfable's, widened by one factor",
     ): _with_our_variance,

@@ -44,6 +44,11 @@ def _call(name: str, /, *args: Any, **keywords: Any) -> Tree:
     return {"kind": "call", "name": name, "args": trees, "keywords": [""] * len(args) + [*given]}
 
 
+def _as_written(value: Any) -> Tree:
+    """fabletools can invert a transformation only if a negative number has its minus apart."""
+    return _call("-", -value) if isinstance(value, int | float) and value < 0 else _tree(value)
+
+
 class FableCall:
     """`columns` gives the name that each of the user's columns has in R."""
 
@@ -74,7 +79,7 @@ class FableCall:
         if isinstance(node, Name) and node.name in names:
             return {"kind": "symbol", "name": names[node.name]}
         if not isinstance(node, Call):
-            return _tree(constant(node))
+            return _as_written(constant(node))
         name = function_of(node) or ""
         if type(node) is not Call:
             raise unsupported("a transformation of your own")
@@ -95,7 +100,7 @@ class FableCall:
         if power == Literal("auto") or function_of(power) == "guerrero":
             period = {".period": max(self.context.period, 2)}
             return _call("box_cox", x, _call("guerrero", x, **period))
-        return _call("box_cox", x, constant(power))
+        return _call("box_cox", x, _as_written(constant(power)))
 
     def _calendar(self, name: str, node: Call) -> Tree:
         if name == "trend":

@@ -44,11 +44,14 @@ class Verification:
         against = ", ".join(f"{name} {version}" for name, version in self.versions.items())
         lines = [f"pyfable against R ({against}) on {sample}{self.total:,} series"]
         for model, agree, depart, differ, _ in summary.iter_rows():
+            rows = self._table.filter(pl.col(MODEL) == model)
+            failing = rows.filter(pl.col(self._verdict) == AGREES)[self._detail].count()
+            both_fail = f" ({failing:,} by failing on both sides)" if failing else ""
             lines.append(
-                f"{model}: {agree:,} agree, {depart:,} differ by a listed departure, "
+                f"{model}: {agree:,} agree{both_fail}, {depart:,} differ by a listed departure, "
                 f"{differ:,} differ otherwise"
             )
-            named = self._table.filter(pl.col(MODEL) == model)[self._departure].drop_nulls()
+            named = rows[self._departure].drop_nulls()
             counts = (
                 named.alias("departure")
                 .value_counts()

@@ -36,7 +36,7 @@ class Checker:
         annotations = _annotations(kind)
         for name, item in fields.items():
             need(_conforms(item, annotations[name]), f"`{name}` of a {kind} has the wrong type")
-        lineage = [name for cls in reversed(type(value).__mro__) if (name := kinds.name_of(cls))]
+        lineage = list(filter(None, map(kinds.name_of, reversed(type(value).__mro__))))
         sizes = _axis_sizes(lineage, fields)
         if "edges" in sizes:
             offsets = fields["offsets"]
