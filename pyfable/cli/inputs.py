@@ -81,7 +81,7 @@ def continuation(old: Tsibble, new: Tsibble, responses: Sequence[str], gaps: str
     if (found < 0).any():
         raise bad_call(
             f"{(found < 0).sum():,} series have no saved model (first: "
-            f"{describe_series(new.key_data(), found.argmin())}).",
+            f"{describe_series(new.key_data(), int(found.argmin()))}).",
             "fit them with `pyfable forecast`.",
         )
     series, times = found.repeat(np.diff(new.offsets)), old.interval.ordinals(rows[old.index])
