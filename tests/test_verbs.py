@@ -193,3 +193,27 @@ def test_verbs_unpack_generators_as_polars_does():
     data = pf.tsibble({"t": [1, 2], "y": [3, 4]}, "t")
     wider = data.with_columns((pl.col("y") * n).alias(f"times {n}") for n in (2, 3))
     assert wider.to_polars().row(0) == (1, 3, 6, 9)
+
+
+def test_components_can_be_modelled_in_turn(data):
+    adjusted = data.model(pf.STL()).components()
+    forecast = adjusted.model(m=pf.NAIVE("season_adjust")).forecast(h=1)
+    assert forecast[".mean"].to_list() == adjusted.group_by_key().tail(1)["season_adjust"].to_list()
+
+
+def test_a_drift_of_zero_is_still_an_estimate():
+    forecast = series([4, 6, 2, 4]).model(pf.RW(drift=True)).forecast(h=1)
+    assert forecast.distribution.variance()[0] == pytest.approx(24 / 2 * (1 + 1 / 3))
+
+
+def test_simple_models_count_only_what_was_observed():
+    data = series([1, 2, np.nan, 6, 7])
+    mean, walk = data.model(pf.MEAN(), pf.RW(drift=True)).forecast(h=1).distribution.variance()
+    assert mean == pytest.approx(np.var([1, 2, 6, 7], ddof=1) * (1 + 1 / 4))
+    # The drift is 6 / 4, and the change across the null has twice the variance.
+    assert walk == pytest.approx((0.25 + 1 / 2 + 0.25) / 2 * (1 + 1 / 4))
+
+
+def test_a_seasonal_naive_forecast_needs_every_season():
+    with pytest.warns(pf.PyfableWarning, match="every season"):
+        series([1, 2, 3], "1q").model(pf.SNAIVE())

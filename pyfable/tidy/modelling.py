@@ -49,6 +49,13 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
     from pyfable.compose.prepared import Prepared
     from pyfable.compose.response import split_response
     from pyfable.tidy.mable import Mable
+    from pyfable.tidy.tsibble import Tsibble
+
+    # Components and residuals can be modelled in turn, as a plain table without their one model.
+    if MODEL in data.key and data[MODEL].n_unique() == 1:
+        data = data.drop(MODEL)
+    if type(data) is not Tsibble:
+        data = Tsibble(data.to_polars(), data.index, data.key, data.interval, data.offsets)
 
     plans: dict[str, tuple[str, Prepared, Node]] = {}
     responses: dict[str, Node] = {}
