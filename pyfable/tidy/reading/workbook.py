@@ -11,7 +11,7 @@ from pyfable.tidy.reading.cells import SAMPLE_ROWS, Cells, trimmed
 from pyfable.tidy.reading.layout import has_names, is_data
 from pyfable.tidy.reading.numbers import EITHER_WAY
 
-NEEDS_EXTRA = "Workbooks need the `excel` extra: pip install 'pyfable[excel]'"
+NEEDS_EXTRA = "Workbooks need the `excel` extra: pip install '.[excel]', in a clone of pyfable"
 _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?"}
 
 
