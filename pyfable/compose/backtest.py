@@ -1,6 +1,6 @@
 """Forecasting from many origins in bounded memory, and scoring models on the same forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -13,6 +13,7 @@ from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions import Distribution, Gathered, Normal, Sampled
 from pyfable.core.errors import OK
 from pyfable.core.panel import Panel
+from pyfable.core.runner import progress_bar
 from pyfable.models.base import Fit, Model
 from pyfable.models.simulation import Paths
 from pyfable.stats.accuracy import Outcomes, naive_errors, seasonal_naive
@@ -100,7 +101,7 @@ def run_trials(
     parts: list[list[Distribution]] = [[] for _ in models]
     failures: list[list[pl.DataFrame]] = [[] for _ in models]
     start = 0
-    for batch in windows.batches():
+    for batch in _with_progress(windows):
         stop, inputs = start + len(batch), forecaster.inputs(batch)
         scored = ~np.isnan(batch.actual(y))
         for number, model in enumerate(models):
@@ -119,6 +120,13 @@ def run_trials(
         start = stop
     flat = tuple(part for own in parts for part in own)
     return Trials(y, windows, means, flat, tuple(pl.concat(own) for own in failures))
+
+
+def _with_progress(windows: Windows) -> Iterator[Windows]:
+    with progress_bar(len(windows), "Backtesting", "origins") as bar:
+        for batch in windows.batches():
+            yield batch
+            bar.update(len(batch))
 
 
 def _copies_of_response(y: Panel, context: Context) -> list[str]:
