@@ -83,6 +83,8 @@ def test_the_unit_root_is_shown_to_be_the_cause(model):
 def test_other_departures_are_named():
     assert "final period" in outcome(trips(), pf.CROSTON())[1]
     assert "negative power" in outcome(trips(), pf.NAIVE("box_cox(Trips, -0.5)"))[1]
+    level = pf.tsibble({"t": range(16), "y": [0, 0, 3, 0, 0, 0, 1, 0, 0, 5, 0, 0, 0, 2, 0, 0]}, "t")
+    assert "exactly zero" in outcome(level, pf.RW(drift=True))[1]
     zeros = trips("Kakadu Arnhem", "Visiting")
     assert "log of zero" in outcome(zeros, pf.NAIVE("log(Trips)"))[1]
 

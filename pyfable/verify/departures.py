@@ -42,6 +42,10 @@ class Case(NamedTuple):
         return self.asks("ETS", "ets", "ses", "holt", "hw")
 
     @property
+    def is_walk(self) -> bool:
+        return self.asks("RW", "NAIVE", "SNAIVE")
+
+    @property
     def is_arima(self) -> bool:
         return self.asks("ARIMA", "Arima", "auto.arima")
 
@@ -77,7 +81,7 @@ class Departure(NamedTuple):
 
 
 _FRAMES = "Frames, transformations and verbs"
-_ZEROS = "`es`, `ES`, `sma`: intervals of a series with zeros"
+_BOUNDS = ("lower", "upper")
 
 # What match_r reproduces. These tests only tell which of its slips a series can have met.
 SLIPS = (
@@ -103,7 +107,11 @@ SLIPS = (
             and re.fullmatch(r"([MZFSC][NXZFSC][AXZFSC])?", c.option("model"))
         ),
     ),
-    Departure("smooth", _ZEROS, lambda c: c.asks("es", "sma") and np.any(c.y == 0)),
+    Departure(
+        "smooth",
+        "`es`, `ES`, `sma`: intervals of a series with zeros",
+        lambda c: c.asks("es", "sma") and np.any(c.y == 0),
+    ),
     Departure(
         "smooth",
         "`es`, `ES`: multiplicative trend with additive season",
@@ -228,6 +236,18 @@ CONDITIONS = (
         "the series ends with a null",
     ),
     Departure(
+        _FRAMES,
+        "Nulls in `MEAN` and random walks",
+        lambda c: (c.is_walk or c.asks("MEAN")) and c.has_nulls,
+        "the series has nulls",
+    ),
+    Departure(
+        _FRAMES,
+        "`SNAIVE` on less than one cycle",
+        lambda c: c.asks("SNAIVE") and c.y.size < c.question.period and c.ours.failure,
+        "pyfable refuses the series for that reason",
+    ),
+    Departure(
         "ETS",
         "A perfect fit",
         lambda c: c.is_ets and c.fits_perfectly,
@@ -255,15 +275,14 @@ def _bounds_in_order(case: Case, theirs: Answer) -> Answer:
     return theirs.changed(lower=lower, upper=np.where(np.isnan(upper), np.inf, upper))
 
 
-def _with_our_variance(case: Case, theirs: Answer) -> Answer:
-    """R's intervals, scaled by one factor so that the first is as wide as pyfable's."""
-    mean, lower, upper = (theirs.numbers[name] for name in ("mean", "lower", "upper"))
-    with np.errstate(all="ignore"):
-        ratio = (case.matched.numbers["upper"][0] - mean[0]) / (upper[0] - mean[0])
-        ratio = np.minimum(ratio, 1)  # R has fewer degrees of freedom, never more
-        return theirs.changed(
-            lower=mean + ratio * (lower - mean), upper=mean + ratio * (upper - mean)
-        )
+def _with_the_drift_counted(case: Case, theirs: Answer) -> Answer:
+    """With n changes, R's variance at step h is (n - 1 + h) / (n + h) of pyfable's."""
+    mean, changes = theirs.numbers["mean"], case.y.size - 1
+    if case.y[0] != case.y[-1] or changes < 2:
+        return theirs
+    steps = np.arange(1, mean.size + 1)
+    ratio = np.sqrt((changes + steps) / (changes - 1 + steps))
+    return theirs.changed(**{b: mean + ratio * (theirs.numbers[b] - mean) for b in _BOUNDS})
 
 
 # Named only when undoing the departure in R's answer gives pyfable's.
@@ -283,11 +302,11 @@ UNDOABLE = {
         "the only difference is R's NA for an infinite bound",
     ): _bounds_in_order,
     Departure(
-        "smooth",
-        _ZEROS,
-        lambda c: c.question.package == "smooth" and np.any(c.y == 0),
-        "the series has zeros, and R's intervals are pyfable's, widened by one factor",
-    ): _with_our_variance,
+        _FRAMES,
+        "`RW` whose estimated drift is exactly zero",
+        lambda c: c.is_walk and c.option("drift") == "True" and not c.has_nulls,
+        "the forecasts are flat, and R gives pyfable's bounds with one degree of freedom fewer",
+    ): _with_the_drift_counted,
 }
 
 
