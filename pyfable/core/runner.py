@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -44,8 +44,6 @@ def run_in_chunks(
     if len(chunks) == 1 and total < CHUNK_SECONDS:
         return [task(0, seconds.size)]
 
-    from tqdm import tqdm
-
     # A pool per call leaves no threads behind for a fork to lose.
     pool = ThreadPoolExecutor(threads, thread_name_prefix=THREAD_NAME)
     try:
@@ -53,20 +51,27 @@ def run_in_chunks(
             pool.submit(copy_context().run, task, start, stop): stop - start
             for start, stop in chunks
         }
-        with tqdm(
-            total=seconds.size,
-            desc=label,
-            unit=" series",
-            delay=PROGRESS_DELAY_SECONDS,
-            leave=False,
-            disable=not _shows_progress(),
-        ) as bar:
+        with progress_bar(seconds.size, label, "series") as bar:
             for done in as_completed(sizes):
                 done.result()
                 bar.update(sizes[done])
         return [future.result() for future in sizes]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def progress_bar(total: int, label: str, unit: str) -> Any:
+    """A tqdm bar that appears only if the work lasts, and the options allow it."""
+    from tqdm import tqdm
+
+    return tqdm(
+        total=total,
+        desc=label,
+        unit=f" {unit}",
+        delay=PROGRESS_DELAY_SECONDS,
+        leave=False,
+        disable=not _shows_progress(),
+    )
 
 
 def _shows_progress() -> bool:

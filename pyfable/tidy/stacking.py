@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
@@ -32,8 +31,7 @@ def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFram
     ]
     rows = named[0]
     if len(named) > 1:
-        rows = pl.concat(named, how="diagonal_relaxed")
-        rows = rows[np.argsort(rows[SERIES].to_numpy(), kind="stable")]  # merges the sorted runs
+        rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
     columns = (
         c.alias(f".{c.name}") if c.name in keys.columns else c for c in rows if c.name != SERIES
     )

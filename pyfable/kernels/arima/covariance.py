@@ -93,5 +93,5 @@ def covariance_of(fit: Estimate, design: Design, match_r: bool) -> Floats:
     for i in range(k):
         for a in range(size):
             for b in range(size):
-                out[a, b] += jacobian[i, a] * solved[i, b] / design.count
+                out[a, b] += jacobian[i, a] * solved[i, b] / design.counted
     return out

@@ -152,7 +152,7 @@ def estimate(
 
     by_likelihood = method == ML or (method == CSS_ML and (design.has_nulls or k == 0))
     fresh, value, outcome = True, np.nan, bfgs.CONVERGED
-    status = design.status if design.count > k or design.status != OK else TOO_SHORT
+    status = design.status if design.counted > k or design.status != OK else TOO_SHORT
     while True:
         objective = Objective(
             order,

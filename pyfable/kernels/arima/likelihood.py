@@ -160,7 +160,7 @@ def exact(space: Workspace, order: Order, stop: int, gaps: Ints) -> Lanes:
     multiply(cells, data, count, seasonal_ar)
     multiply(cells, data, count, ar)
     tally, settled = empty_tally(), size == 0
-    precision, first_gap = 1.0 / variance, np.int64(0)
+    precision, first_gap = 1.0 / variance, int(np.int64(0))  # a literal would compile twice
     if gaps.size:
         clear_gaps(space, order, gaps)
     for t in range(count):

@@ -35,7 +35,7 @@ class Design(NamedTuple):
     basis: Floats  # a row per axis
     slopes: Floats
     scales: Floats
-    count: int  # observations, less those lost to differencing
+    counted: int  # observations, less those lost to differencing
     has_nulls: bool
     is_sparse: bool  # most differences are missing
     is_perfect: bool

@@ -1,6 +1,6 @@
 """Choosing and estimating a model for each series of a panel."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,8 +46,8 @@ class Results(NamedTuple):
 
 
 @shared
-def criteria(log_likelihood: Floats, parameters: Floats, count: Floats) -> tuple[Floats, ...]:
-    """AICc, AIC and BIC. `parameters` includes the variance."""
+def criteria(log_likelihood: Any, parameters: Any, count: Any) -> tuple[Any, ...]:
+    """AICc, AIC and BIC, of numbers or arrays. `parameters` includes the variance."""
     aic = 2 * parameters - 2 * log_likelihood
     correction = 2 * parameters * (parameters + 1) / (count - parameters - 1)
     return aic + correction, aic, aic + parameters * (np.log(count) - 2)
@@ -55,20 +55,20 @@ def criteria(log_likelihood: Floats, parameters: Floats, count: Floats) -> tuple
 
 @hot
 def _log_likelihood(fit: Estimate, design: Design) -> float:
-    return -design.count * (fit.value + (1 + np.log(2 * np.pi)) / 2)
+    return -design.counted * (fit.value + (1 + np.log(2 * np.pi)) / 2)
 
 
 @hot
 def _score(fit: Estimate, design: Design, rows: int, plan: Plan) -> float:
     lost, parameters = lost_rows(fit.objective.order), fit.point.size + 1.0
     as_fable_slips = plan.match_r and not plan.like_forecast
-    count = float(rows - lost if as_fable_slips else design.count)
+    count = float(rows - lost if as_fable_slips else design.counted)
     scores = criteria(_log_likelihood(fit, design), parameters, count)
     # AICc has no meaning without spare observations.
     criterion = AIC if count + lost <= 3 and not as_fable_slips else plan.criterion
     if criterion == AICC and count < parameters + 1 and not plan.match_r:
         return np.inf
-    return np.inf if np.isnan(scores[criterion]) else scores[criterion]
+    return np.inf if np.isnan(scores[criterion]) else float(scores[criterion])
 
 
 @routine
@@ -154,7 +154,7 @@ def _record(
     outcome, coefficients = out.outcomes[i], out.coefficients[i]
     for column in range(5):
         outcome[column] = option[column]
-    outcome[OBSERVATIONS], outcome[ESTIMATED] = design.count, fit.point.size
+    outcome[OBSERVATIONS], outcome[ESTIMATED] = design.counted, fit.point.size
     outcome[CONDITIONAL], outcome[CENTRED] = fit.objective.first_row >= 0, design.is_centred
     outcome[CONVERGED], out.log_likelihood[i] = fit.converged, _log_likelihood(fit, design)
     for j in range(_arma_width(plan), coefficients.size - 1 + option[CONSTANT]):

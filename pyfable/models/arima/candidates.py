@@ -86,4 +86,6 @@ def candidates_of(constraint: str, **choices: Orders) -> Candidates:
     for d, D, first, length in rows:
         spans[d, D] = first, first + length
     table = frame.select("p", "q", "P", "Q", "constant").to_numpy()
-    return Candidates(np.require(table, np.int64, "CW"), spans, tuple(row[:2] for row in rows))
+    return Candidates(
+        np.require(table, np.int64, ["C", "W"]), spans, tuple(row[:2] for row in rows)
+    )

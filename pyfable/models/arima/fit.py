@@ -201,8 +201,8 @@ class ArimaFit(Fit):
         parts = np.split(self.arma()[series], np.cumsum(self.orders[series, :3]))
         period, roots = self.plan.period, {}
         turns = np.exp(2j * np.pi * np.arange(period) / period)
-        for name, sign, ordinary, seasonal in (("AR", -1, *parts[::2]), ("MA", 1, *parts[1::2])):
-            near, far = (np.roots([1, *(sign * c)]).astype(complex) for c in (ordinary, seasonal))
+        for name, sign, pair in (("AR", -1, parts[::2]), ("MA", 1, parts[1::2])):
+            near, far = (np.roots([1, *(sign * c)]).astype(complex) for c in pair)
             roots[name] = np.append(near[near != 0], np.outer(far[far != 0] ** (1 / period), turns))
         return roots
 
@@ -270,7 +270,7 @@ class ArimaFit(Fit):
         """What shocks of shape (series, steps, paths) add to a path."""
         arma = self.arma()
         return history.respond(
-            np.require(shocks, float, "CW"), self.orders, arma.values, arma.offsets
+            np.require(shocks, float, ["C", "W"]), self.orders, arma.values, arma.offsets
         )
 
     def glance(self) -> Mapping[str, Floats]:

@@ -48,7 +48,7 @@ class Regressors(PerSeries):
     names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "values", np.require(self.values, np.float64, "CW"))
+        object.__setattr__(self, "values", np.require(self.values, np.float64, ["C", "W"]))
         if len(self.names) > MAX_REGRESSORS:
             raise bad_call(
                 f"ARIMA allows {MAX_REGRESSORS:,} regressors, and this has {len(self.names):,}."
