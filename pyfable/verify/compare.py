@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from tqdm import tqdm
 
 from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import PyfableWarning, bad_call, require_columns, whole_number
-from pyfable.core.runner import PROGRESS_DELAY_SECONDS, _shows_progress
+from pyfable.core.runner import progress_bar
 from pyfable.models.ets.spec import ETS
 from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.stacking import per_model, stack
@@ -130,15 +129,7 @@ def _compared(
     if tolerance is None:
         tolerance = ARIMA_TOLERANCE if "arima" in question.name.lower() else TOLERANCE
     rows = []
-    bar = tqdm(
-        desc=f"{name} in R",
-        total=data.n_keys,
-        unit=" series",
-        delay=PROGRESS_DELAY_SECONDS,
-        leave=False,
-        disable=not _shows_progress(),
-    )
-    with bar:
+    with progress_bar(data.n_keys, f"{name} in R", "series") as bar:
         for start in range(0, data.n_keys, BATCH):
             batch = np.arange(start, min(start + BATCH, data.n_keys))
             for i, theirs in zip(batch, question.theirs(_only(data, batch)), strict=True):
