@@ -109,7 +109,8 @@ class CalendarLocator(ticker.Locator):
             day = 31 if ends_month else self.anchor.day
         months = np.arange(first + (phase - first) % step, last + 1, step) - 12 * 1970
         starts, next_starts = (m.astype("M8[M]").astype("M8[D]") for m in (months, months + 1))
-        return (np.minimum(starts + day, next_starts) - 1).astype("M8[s]").tolist()
+        one_day = np.timedelta64(1, "D")
+        return (np.minimum(starts + day * one_day, next_starts) - one_day).astype("M8[s]").tolist()
 
 
 class CalendarFormatter(ticker.Formatter):
