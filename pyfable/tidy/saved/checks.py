@@ -5,6 +5,7 @@ even if the file was edited and its checksums made good.
 """
 
 import functools
+import inspect
 import types
 import typing
 from collections.abc import Iterator, Mapping
@@ -107,7 +108,7 @@ def _axis_sizes(lineage: list[str], fields: Mapping[str, Any]) -> dict[str, int]
 @functools.cache
 def _annotations(kind: str) -> dict[str, Any]:
     cls = kinds.class_of(kind)
-    annotated = cls if "__annotations__" in vars(cls) or issubclass(cls, PerSeries) else None
+    annotated = cls if inspect.get_annotations(cls) or issubclass(cls, PerSeries) else None
     names: dict[str, type] = {}
     while True:
         try:
