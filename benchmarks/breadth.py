@@ -26,7 +26,7 @@ FULL = 100_000
 SERIES = (6, 25, 100, 400, 1_600, 6_250, 25_000, FULL)
 POINTS = SERIES[3:]
 ENOUGH_SECONDS = 0.05  # of one call; what it needs beforehand may take several times as long
-FAST_GROWTH = 1.6  # leaving the caches behind can look like 1.5
+FAST_GROWTH = 1.6
 
 frame_of = cache(lambda make, size: make(size))
 
@@ -49,7 +49,9 @@ def at_full_size(prepare, make, sizes):
         if len(timed) > 1 and max(timed[-1][1], setting_up / 4) > ENOUGH_SECONDS:
             break
     (smaller, before), (size, seconds) = timed[-2:]
-    power = math.log(seconds / before, size / smaller)
+    # Over a wider range, since fresh memory and cache misses make a step in the cost per row.
+    first_size, first_seconds = timed[-3:][0]
+    power = math.log(seconds / first_seconds, size / first_size)
     reliable = seconds > ENOUGH_SECONDS and size > 1000
     growth = f", n^{power:.1f}" if power > FAST_GROWTH and reliable else ""
     if size == FULL:
