@@ -94,7 +94,7 @@ class Best(Model):
 
     def _rank(self, count: int, lag: int, trials: Trials | None) -> tuple[Floats, Ints]:
         """Each series' losses, and its models from best to worst."""
-        losses = np.full((2, len(self.parts) * count), np.nan)
+        losses: Floats = np.full((2, len(self.parts) * count), np.nan)
         if trials is not None:
             # Percentage and scaled errors can be infinite for every model; then MSE decides.
             measures = {"second": MEASURES["MSE"], "first": loss_named(self.measure)}
@@ -193,7 +193,7 @@ class BestFit(Fit):
     def glance(self) -> Mapping[str, Floats]:
         """The winner's place in the list, from 1, and its loss; then its own statistics."""
         loss = self.losses[np.arange(len(self.y)), self.choice]
-        chosen = {"choice": self.choice + 1.0, f"cv_{self.model.measure}": loss}
+        chosen = {"choice": (self.choice + 1).astype(np.float64), f"cv_{self.model.measure}": loss}
         own: dict[str, Floats] = {}
         for fit, series in self._members():
             for name, values in fit.glance().items():

@@ -11,16 +11,24 @@ import polars as pl
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.formula import MAX_RANGE, Call, Literal, Name, Node
 
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
+Functions = dict[str, Callable[..., Any]]
+
+_ARITHMETIC: Functions = {
     "+": lambda *operands: reduce(operator.add, operands),
-    "-": lambda x, y=None: -x if y is None else x - y,
+    "-": lambda x, *y: x - y[0] if y else -x,
     "*": operator.mul,
     "/": operator.truediv,
     "%%": operator.mod,
 }
-_CONSTANT_FUNCTIONS = _ARITHMETIC | {"^": math.pow, "log": math.log, "exp": math.exp}
-_CONSTANT_FUNCTIONS |= {"sqrt": math.sqrt}
-_NUMERIC_FUNCTIONS = _ARITHMETIC | {
+_CONSTANT_FUNCTIONS: Functions = {
+    **_ARITHMETIC,
+    "^": math.pow,
+    "log": math.log,
+    "exp": math.exp,
+    "sqrt": math.sqrt,
+}
+_NUMERIC_FUNCTIONS: Functions = {
+    **_ARITHMETIC,
     "^": operator.pow,
     "abs": pl.Expr.abs,
     "exp": pl.Expr.exp,
@@ -34,7 +42,7 @@ _NUMERIC_FUNCTIONS = _ARITHMETIC | {
     "pmax": lambda x, y: x.clip(lower_bound=y),
     "pmin": lambda x, y: x.clip(upper_bound=y),
 }
-_OTHER_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_OTHER_FUNCTIONS: Functions = {
     "I": lambda x: x,
     "==": operator.eq,
     "!=": operator.ne,

@@ -114,7 +114,7 @@ def gather(values: Floats, times: Ints, n: int, into: Floats) -> None:
 def _factorise(batch: Batch, i: int, work: Workspace) -> tuple[int, int, int]:
     """Return a status, the number of times and the rank. Collinear predictors are passed over."""
     status, n = complete_times(batch, i, work.times)
-    rank = np.int64(0)
+    rank = int(np.int64(0))  # numba would compile the routines again for a literal
     for j in range(batch.x.shape[0] if status == OK else 0):
         if batch.included[i, j]:
             gather(batch.x[j, batch.starts[i] :], work.times, n, work.columns[rank])
@@ -175,7 +175,7 @@ def fit_regressions(
     work, width = workspace_for(batch), batch.x.shape[0]
     leverages, inverse = np.empty(work.times.size), np.empty((width, width))
     diagonal, solution = np.empty(width), np.empty(width)
-    previous, outcome, n, rank = -1, OK, np.int64(0), np.int64(0)
+    previous, outcome, n, rank = -1, OK, int(np.int64(0)), int(np.int64(0))
     for i in batch.order:
         if previous < 0 or not _shares_with(batch, i, previous):
             outcome, n, rank = _factorise(batch, i, work)
@@ -230,7 +230,7 @@ def new_leverages(batch: Batch, new_x: Floats, new_starts: Ints, leverages: Floa
     """x'(X'X)⁻¹x for new rows x: what the estimates add to a forecast's variance, over σ²."""
     work, steps = workspace_for(batch), leverages.shape[1]
     sides = np.empty((batch.x.shape[0], steps))
-    previous, solved_for, rank = -1, -1, np.int64(0)
+    previous, solved_for, rank = -1, -1, int(np.int64(0))
     for i in batch.order:
         if previous < 0 or not _shares_with(batch, i, previous):
             rank, solved_for = _factorise(batch, i, work)[2], -1

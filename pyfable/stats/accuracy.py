@@ -205,10 +205,14 @@ def _skill_score(measure: Node = Name("CRPS")) -> Measure:  # noqa: B008
 _MAKERS: dict[str, Callable[..., Measure]] = {
     "CRPS": _crps,
     "quantile_score": _quantile_score,
-    **dict.fromkeys(("percentile", "percentile_score"), _percentile_score),
-    **dict.fromkeys(("winkler", "winkler_score"), _winkler_score),
-    **dict.fromkeys(("pinball", "pinball_loss"), _pinball_loss),
-    **dict.fromkeys(("scaled_pinball", "scaled_pinball_loss"), _scaled_pinball_loss),
+    "percentile": _percentile_score,
+    "percentile_score": _percentile_score,
+    "winkler": _winkler_score,
+    "winkler_score": _winkler_score,
+    "pinball": _pinball_loss,
+    "pinball_loss": _pinball_loss,
+    "scaled_pinball": _scaled_pinball_loss,
+    "scaled_pinball_loss": _scaled_pinball_loss,
     "coverage": _coverage,
     "skill_score": _skill_score,
 }

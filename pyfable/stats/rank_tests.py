@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -59,6 +60,7 @@ def positive_correlation(x: Floats, y: Floats, method: str) -> tuple[float, floa
     if method == "kendall":
         from scipy.stats import kendalltau
 
+        way: Literal["asymptotic", "exact"]
         way = "asymptotic" if tied or n > EXACT_KENDALL else "exact"
         tau, p_value = kendalltau(x, y, method=way, alternative="greater")
         return float(tau), float(p_value)

@@ -57,7 +57,7 @@ def _period_starts(unit: str, time: TimeInput, part: TimeInput | None) -> Any:
         return pl.map_batches(
             inputs, lambda columns: _convert(unit, *columns), pl.Date, is_elementwise=True
         )
-    given = [value for value in (time, part) if value is not None]
+    given: list[Any] = [value for value in (time, part) if value is not None]
     single = [isinstance(value, str | int | float | date | np.generic) for value in given]
     columns = [pl.Series([v] if one else v) for v, one in zip(given, single, strict=True)]
     starts = _convert(unit, *columns)

@@ -31,7 +31,7 @@ def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]
             return pl.col(value)
         return pl.lit(pl.Series(value) if isinstance(value, list | range) else value)
 
-    several = list | tuple | Iterator
+    several = (list, tuple, Iterator)
     flat = (v for item in given for v in (item if isinstance(item, several) else [item]))
     return [*map(expression, flat), *(expression(v).alias(name) for name, v in named.items())]
 

@@ -104,7 +104,7 @@ class Errors:
                 'use method="wls_var", or a shorter history.',
             )
         intensity = self.shrinkage()
-        factor = self.joint if periods <= series else np.linalg.qr(self.joint.T, mode="r").T
+        factor = self.joint if periods <= series else np.transpose(np.linalg.qr(self.joint.T, "r"))
         factor = np.multiply(factor, np.sqrt(1 - intensity), order="C")
         return Covariance(intensity * self.own_variances, factor)
 

@@ -152,7 +152,7 @@ class Scope:
         return {"trend": self.times - zeros[self.series], **hinges}
 
     def _season(self, call: Call) -> Columns:
-        columns = {}
+        columns: Columns = {}
         for name, period in self.clock.periods(
             bind_arguments(call, ("period",)).get("period")
         ).items():

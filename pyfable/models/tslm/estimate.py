@@ -77,7 +77,8 @@ def regress(y: Panel, design: Design, included: Bools, held: Floats | None = Non
         coefficients[:] = held
 
     def fit_chunk(start: int, stop: int) -> None:
-        outputs = (array[start:stop] for array in (coefficients, variances, sums, status))
+        own = slice(start, stop)
+        outputs = coefficients[own], variances[own], sums[own], status[own]
         fit_regressions(batch_of(y, design, included, start, stop), held is not None, *outputs)
 
     run_in_chunks(fit_chunk, seconds_for(y, design), "TSLM")
