@@ -15,8 +15,9 @@ from pyfable.core.distributions import Distribution, Normal
 from pyfable.core.errors import FIRST_MODEL_STATUS, bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.rformat import format_number
-from pyfable.models.base import SERIES, Fit, Model
+from pyfable.models.base import Fit, Model
 from pyfable.models.definition import Definition
+from pyfable.models.estimates import estimates_table
 
 Weights = Literal["equal", "inv_var", "median"] | Sequence[float]
 _ARITHMETIC = "Arithmetic on models"
@@ -191,9 +192,7 @@ class CombinationFit(Fit):
 
     def tidy(self) -> pl.DataFrame:
         """The weights, which a median does not have."""
-        series, part = np.indices(self.weights.shape).reshape(2, -1)
-        terms = pl.Series([f"weight[{n + 1}]" for n in range(len(self.parts))]).gather(part)
-        table = pl.DataFrame({SERIES: series, "term": terms, "estimate": self.weights.ravel()})
+        table = estimates_table({f"weight[{n}]": w for n, w in enumerate(self.weights.T, 1)})
         return table.clear() if self.rule == "median" else table
 
     def report(self, series: int) -> str:
