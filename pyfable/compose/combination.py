@@ -16,8 +16,8 @@ from pyfable.core.errors import FIRST_MODEL_STATUS, bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.rformat import format_number
 from pyfable.models.base import Fit, Model
+from pyfable.models.coefficients import estimates_table
 from pyfable.models.definition import Definition
-from pyfable.models.estimates import estimates_table
 
 Weights = Literal["equal", "inv_var", "median"] | Sequence[float]
 _ARITHMETIC = "Arithmetic on models"

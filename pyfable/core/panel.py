@@ -45,8 +45,8 @@ class Panel(PerSeries):
 
     def __post_init__(self) -> None:
         # numba compiles a kernel anew for read-only or strided arrays, which polars hands out.
-        object.__setattr__(self, "values", np.require(self.values, np.float64, "CW"))
-        object.__setattr__(self, "offsets", np.require(self.offsets, np.int64, "CW"))
+        object.__setattr__(self, "values", np.require(self.values, np.float64, ("C", "W")))
+        object.__setattr__(self, "offsets", np.require(self.offsets, np.int64, ("C", "W")))
 
     @classmethod
     def of(cls, series: Iterable[ArrayLike]) -> Self:

@@ -30,8 +30,8 @@ Lanes = Any
 Mask = Any
 
 if TYPE_CHECKING:
-
-    def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]: ...  # type: ignore[no-redef]
+    # An intrinsic is called without the first parameter that it is written with.
+    def intrinsic(function: Any = None, prefer_literal: bool = False) -> Callable[..., Any]: ...
 
 
 _DOUBLE, _BIT, _INT32, _INT64 = ir.DoubleType(), ir.IntType(1), ir.IntType(32), ir.IntType(64)

@@ -17,8 +17,8 @@ from pyfable.kernels.brown import estimate
 from pyfable.kernels.ets.equations import ALPHA, BETA, LEVEL, PHI, SEASONS, SLOPE
 from pyfable.kernels.survey import survey
 from pyfable.models.base import Components, Model
+from pyfable.models.coefficients import estimates_table
 from pyfable.models.definition import Definition, Family, Formula
-from pyfable.models.estimates import estimates_table
 from pyfable.models.ets.estimate import Estimates
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.spec import Ets

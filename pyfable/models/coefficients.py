@@ -1,10 +1,20 @@
-"""The table of estimates with t tests."""
+"""Tables of estimates, as `Fit.tidy` gives them."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.base import SERIES
+
+
+def estimates_table(terms: Mapping[str, Floats]) -> pl.DataFrame:
+    """For a model whose series all have the same terms."""
+    estimates = np.column_stack(list(terms.values()))
+    series, term = np.divmod(np.arange(estimates.size), len(terms))
+    names = pl.Series(list(terms)).gather(term)
+    return pl.DataFrame({SERIES: series, "term": names, "estimate": estimates.ravel()})
 
 
 def t_tests(

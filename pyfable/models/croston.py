@@ -21,8 +21,8 @@ from pyfable.kernels.croston import INTERVAL, INTERVAL_ALPHA, SIZE, SIZE_ALPHA
 from pyfable.kernels.draws import draw_residuals
 from pyfable.kernels.survey import survey
 from pyfable.models.base import Fit, Model
+from pyfable.models.coefficients import estimates_table
 from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.models.estimates import estimates_table
 from pyfable.models.simulation import series_seeds
 
 Range = tuple[float, float]

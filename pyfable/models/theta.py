@@ -25,8 +25,8 @@ from pyfable.kernels.ets.equations import ALPHA, LEVEL
 from pyfable.kernels.survey import survey
 from pyfable.models.base import Fit, Model
 from pyfable.models.classical import Classical
+from pyfable.models.coefficients import estimates_table
 from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.models.estimates import estimates_table
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.spec import Ets
 from pyfable.stats.correlation import acf

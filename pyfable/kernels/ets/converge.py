@@ -193,9 +193,10 @@ def _copy(source: Floats, target: Floats) -> None:
 def _newton(problem: Any, x: Floats, estimated: Ints, moving: Ints, scratch: Any) -> float:
     """Move `x` to a local minimum within the box, and return its value."""
     points, up, down, direction, hessian, factor = scratch
-    scores, space, yes = problem[0][-1], problem[3], np.bool_(True)
+    # By way of NumPy scalars, or numba would compile _evaluate again for each literal.
+    scores, space, yes = problem[0][-1], problem[3], bool(np.bool_(True))
     _copy(x, points[0])
-    _evaluate(problem, points, np.int64(1), yes)
+    _evaluate(problem, points, int(np.int64(1)), yes)
     value = scores[0]
     for _ in range(MAX_ITERATIONS if value < np.inf else 0):
         _differences(problem, x, estimated, points, up, down)
@@ -220,7 +221,7 @@ def _newton(problem: Any, x: Floats, estimated: Ints, moving: Ints, scratch: Any
             reach = 1.5 ** (6 - i) if i < 14 else 0.04 * 0.4 ** (i - 13)
             for k in moving[:count]:
                 points[i, k] = min(max(x[k] + reach * direction[k], space[LOW, k]), space[HIGH, k])
-        _evaluate(problem, points, np.int64(WIDTH), yes)
+        _evaluate(problem, points, int(np.int64(WIDTH)), yes)
         best = 0
         for i in range(WIDTH):
             best = i if scores[i] < scores[best] else best
@@ -244,7 +245,7 @@ def _differences(
         for i in range(2 * batch.size):
             _copy(x, points[i])
             points[i, batch[i // 2]] += -STEP if i % 2 else STEP
-        _evaluate(problem, points, 2 * batch.size, np.bool_(False))
+        _evaluate(problem, points, 2 * batch.size, bool(np.bool_(False)))
         for i in range(batch.size):
             up[batch[i]], down[batch[i]] = scores[2 * i], scores[2 * i + 1]
 
@@ -261,7 +262,7 @@ def _second_differences(
     hessian: Floats,
 ) -> None:
     """The Hessian's lower triangle, times the squared step."""
-    scores, filled, row, column = problem[0][-1], np.int64(0), 0, 0
+    scores, filled, row, column = problem[0][-1], int(np.int64(0)), 0, 0
     for i in range(moving.size):
         hessian[moving[i], moving[i]] = up[moving[i]] - 2 * value + down[moving[i]]
         for j in range(i):
@@ -270,7 +271,7 @@ def _second_differences(
             points[filled, moving[j]] += STEP
             filled += 1
             if filled == WIDTH or j == moving.size - 2:
-                _evaluate(problem, points, filled, np.bool_(False))
+                _evaluate(problem, points, filled, bool(np.bool_(False)))
                 for both in scores[:filled]:
                     row, column = (row + 1, 0) if column == row else (row, column)
                     a, b = moving[row], moving[column]

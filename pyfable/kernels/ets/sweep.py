@@ -61,7 +61,7 @@ def score(
     divides = bits((_row(traits, RELATIVE) > 0.0) | (_row(traits, PROPORTIONAL) > 0.0)) != 0
     unusual = bits(_row(traits, EXPONENTIAL) > 0.0) != 0 or rules.criterion in (AMSE, MAE)
     # Constant flags let LLVM make a lean copy of the loop for each of the common cases.
-    yes, no = np.bool_(True), np.bool_(False)
+    yes, no = bool(np.bool_(True)), bool(np.bool_(False))
     if unusual:
         loss, log_product = _sweep(block, traits, y, length, period, rules, yes, yes)
     elif divides:
