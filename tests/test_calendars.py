@@ -2,8 +2,7 @@ from datetime import date, datetime, time
 
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import pyfable as pf
 

@@ -2,8 +2,7 @@ import contextlib
 
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import pyfable as pf
 from pyfable.core.expressions import constant

@@ -1,4 +1,4 @@
-"""An mkdocs hook: the API pages, made from the export tables so that they cannot go stale."""
+"""An mkdocs hook: the API pages, made from the exports so that they cannot go stale."""
 
 import inspect
 import re

@@ -8,8 +8,7 @@ import polars as pl
 
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.time_text import month_number
-from pyfable.tidy.reading import index as indexes
-from pyfable.tidy.reading import layout
+from pyfable.tidy.reading import index as indexes, layout
 from pyfable.tidy.reading.cells import Cells, Column, first_true
 from pyfable.tidy.reading.delimited import NO_SEPARATOR
 from pyfable.tidy.reading.numbers import read_numbers

@@ -31,8 +31,12 @@ from pyfable.models.arima.task import (
     scopes_of,
 )
 from pyfable.stats.series import difference, drop_missing
-from pyfable.stats.unitroot import Test, forecast_differences, ordinary_test
-from pyfable.stats.unitroot import seasonal_test as seasonal_test_named
+from pyfable.stats.unitroot import (
+    Test,
+    forecast_differences,
+    ordinary_test,
+    seasonal_test as seasonal_test_named,
+)
 
 
 @records_call
