@@ -89,4 +89,5 @@ from pyfable.tidy.windows import (
 
 from . import cluster as cluster, datasets as datasets, verify as verify
 
+__all__: list[str]
 __version__: str

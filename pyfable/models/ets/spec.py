@@ -84,7 +84,7 @@ def ETS(
         Leave numerically unstable models out of a choice; True by default.
     optimizer
         "r", the default, follows R's search, which often stops short of the optimum.
-        "converged" goes on to the optimum, whatever the units, at about ten times the cost.
+        "converged" goes on to the optimum, whatever the units, at 10 to 20 times the cost.
 
     Notes
     -----
