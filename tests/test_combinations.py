@@ -144,3 +144,25 @@ def test_a_users_own_model_takes_keywords_transformations_and_partners():
     assert_allclose(means(data, line(degree=0)), level_series().mean())
     assert_allclose(means(data, line("y / 2", degree=0)), level_series().mean())
     assert_allclose(means(data, (line(degree=0) + pf.MEAN()) / 2), level_series().mean())
+
+
+@pytest.mark.parametrize(
+    ("period", "n", "every"),
+    [(12, 20, "1mo"), (12, 26, "1mo"), (12, 42, "1mo"), (52, 78, "1w"), (52, 104, "1w")],
+)
+def test_auto_keeps_a_smooth_season_of_few_cycles(period, n, every):
+    truth = wave(period, n + 12)
+    errors = means(series(truth[:n], every), pf.AUTO(), 12) - truth[n:]
+    assert np.sqrt(np.mean(errors**2)) < 6
+
+
+@pytest.mark.parametrize("n", [80, 104])
+def test_auto_invents_no_season_in_a_cycle_or_two_of_noise(n):
+    rng = np.random.default_rng(4)
+    flat = keyed({str(i): 100 + 5 * rng.normal(size=n) for i in range(40)}, "1w")
+    assert means(flat, pf.AUTO(), 52).reshape(40, 52).std(axis=1).mean() < 1
+
+
+def test_zeros_before_a_launch_are_not_intermittent_demand():
+    launched = np.maximum(np.arange(40) - 15, 0) * (10 + noise(40) / 20)
+    assert np.all(np.diff(means(series(launched), pf.AUTO())) > 5)

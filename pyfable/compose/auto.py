@@ -19,15 +19,18 @@ from pyfable.models.base import SERIES, Fit, Model
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.ets.estimate import ranked
 from pyfable.models.ets.fit import EtsFit
+from pyfable.models.ets.forms import SEASONAL
 from pyfable.models.ets.spec import Ets
 from pyfable.models.mean import Mean
 from pyfable.models.random_walk import RandomWalk
 from pyfable.models.theta import Theta
+from pyfable.stats.accuracy import naive_errors
 
 # Further candidates carry too little weight to matter, and each costs memory.
 ETS_MODELS = 3
 # Syntetos and Boylan's line: demand in fewer than one period in 1.32 is intermittent.
 INTERMITTENT_ZEROS = 1 - 1 / 1.32
+ESTABLISHED = 6  # demands
 
 
 def AUTO(formula: Formula = None, *, period: int | str | None = None) -> Definition:
@@ -38,7 +41,8 @@ def AUTO(formula: Formula = None, *, period: int | str | None = None) -> Definit
     - strong cycles of over 24 periods are taken out by STL first, and added back;
     - intermittent series get ETS without trend, and no Theta;
     - an ETS model that fits perfectly stands alone;
-    - series too short for those get the average of the naive and mean forecasts;
+    - a plain season, in a series too short for those to model it, gets the seasonal naive;
+    - series too short for them altogether get the average of the naive and the mean;
     - a series with no negative value gets no negative forecast or bound.
 
     `period` replaces the calendar's seasonal periods.
@@ -64,23 +68,56 @@ class Auto(Model):
 
         facts = survey(y)
         never_negative = (facts.lowest >= 0) & (not context.transformed)
-        intermittent = never_negative & (
-            y.sums(y.values == 0) > INTERMITTENT_ZEROS * facts.observed
-        )
+        intermittent = never_negative & _is_sparse(y)
         plan = Ets().plan(context)
         estimates, weights = ranked(adjusted, plan, ETS_MODELS, trendless=intermittent)
         ets = [EtsFit.of(adjusted, plan, one) for one in estimates]
 
         errors = adjusted.means((adjusted.values - ets[0].fitted()) ** 2)
         has_theta = ~intermittent & ~(np.sqrt(errors) <= 1e-12 * facts.magnitude)
-        theta = Theta().fit(_only(adjusted, has_theta), context)
+        # Theta's own test misses a smooth season over a few cycles, and would flatten the blend.
+        seasonal = SEASONAL[ets[0].model] & (ets[0].status == OK)
+        theta = Theta().fit(_only(adjusted, has_theta), context, seasonal)
+        has_theta &= theta.seasons.present | ~seasonal
         too_short = (ets[0].status != OK) & (theta.status != OK)
         simple = _only(adjusted, too_short)
-        parts = (*ets, theta, RandomWalk().fit(simple, context), Mean().fit(simple, context))
-        weights = np.column_stack([weights, has_theta, too_short, too_short])
+        repeats = ~seasonal & ~seasons.used.any(axis=1) & _repeats_a_cycle(y, round(period))
+        cyclic = RandomWalk(round(period)).fit(_only(y, repeats), context)
+        parts = (
+            *ets,
+            theta,
+            RandomWalk().fit(simple, context),
+            Mean().fit(simple, context),
+            cyclic,
+        )
+        weights = np.column_stack([weights, has_theta, too_short, too_short, cyclic.status == OK])
+        weights[cyclic.status == OK, :-1] = 0
         return AutoFit(
             y, theta.status, self, short, seasons, parts, weights, never_negative
         ).normalised()
+
+
+def _is_sparse(y: Panel) -> Bools:
+    """Whether zeros are common. Those before a launch, once it is established, do not count."""
+    demands = survey(y.with_values(np.where(y.values == 0, np.nan, y.values)))
+    since_launch = y.offsets[1:] - demands.first
+    periods = y.counts(y.values)
+    periods = np.where(demands.observed >= ESTABLISHED, np.minimum(periods, since_launch), periods)
+    return periods - demands.observed > INTERMITTENT_ZEROS * periods
+
+
+def _repeats_a_cycle(y: Panel, period: int) -> Bools:
+    """Whether a series too short for seasonal models is plainly seasonal.
+
+    Its changes over a cycle must be under half of its own spread. For noise they are 1.4 times it,
+    and for a straight line more than it.
+    """
+    brief = (y.lengths >= period + max(period // 2, 4)) & (y.lengths < 3 * period)
+    if brief.any():
+        short = y.take(np.flatnonzero(brief))
+        changes = naive_errors(short, period)[1, short.offsets[1:] - 1]
+        brief[brief] = changes < short.variances(short.values) / 4
+    return brief
 
 
 def _only(y: Panel, wanted: Bools) -> Panel:

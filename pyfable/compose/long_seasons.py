@@ -25,7 +25,7 @@ class LongSeasons(PerSeries):
         """Take out the long periods that are strong, or those that are marked as `used`."""
         periods = tuple(sorted(periods))
         is_long = np.array(periods) > LONGEST_SHORT_SEASON
-        covered = is_long & (y.lengths[:, None] > 2 * np.array(periods))
+        covered = is_long & (y.lengths[:, None] >= 2 * np.array(periods))
         series = np.flatnonzero(covered.any(axis=1))
         kept, variance = np.zeros(covered.shape, bool), np.zeros(len(y))
         seasons: list[Panel | None] = [None] * len(periods)
@@ -33,7 +33,7 @@ class LongSeasons(PerSeries):
             from pyfable.stats.stl import Season, Stl
 
             long_enough = y.take(series)
-            parts = Stl(tuple(map(Season, periods)), over_two_cycles=True).decompose(long_enough)
+            parts = Stl(tuple(map(Season, periods))).decompose(long_enough)
             noise = long_enough.variances(parts.remainder)
             for k in np.flatnonzero(is_long):
                 wanted = (

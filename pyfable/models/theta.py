@@ -79,13 +79,17 @@ class Theta(Model):
         if self.method is not None:
             one_of("method", self.method, ("multiplicative", "additive"))
 
-    def fit(self, y: Panel, context: Context) -> "ThetaFit":
-        seasons = self.seasons(y, context)
+    def fit(self, y: Panel, context: Context, known_seasonal: Bools | None = None) -> "ThetaFit":
+        seasons = self.seasons(y, context, known_seasonal)
         return ThetaFit.of(y, self, seasons, SMOOTHER.fit(seasons.removed_from(y), Context()))
 
-    def seasons(self, y: Panel, context: Context) -> "Seasons":
+    def seasons(self, y: Panel, context: Context, known: Bools | None = None) -> "Seasons":
+        """Series `known` to be seasonal skip the test, if they have the two cycles it takes."""
         period = min(round(context.seasonal_period(self.period)), max(y.values.size, 1))
-        return self.seasons_of(y, period, _tests_seasonal(y, period))
+        seasonal = _tests_seasonal(y, period)
+        if known is not None:
+            seasonal |= known & (survey(y).observed >= 2 * period)
+        return self.seasons_of(y, period, seasonal)
 
     def seasons_of(self, y: Panel, period: int, seasonal: Bools) -> "Seasons":
         """Decompose the series that are marked as seasonal."""
