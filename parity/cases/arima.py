@@ -41,6 +41,17 @@ def led_sales():
     return {"frame": frame.rename({"Time": "t", "Sales": "y"}), "unit": "unit"}
 
 
+def overdifferenced():
+    trips = pf.datasets.tourism().filter(
+        Region="Launceston, Tamar and the North", Purpose="Business"
+    )
+    frame = trips.head(40).to_polars().select(t="Quarter", y="Trips")
+    return {
+        "frame": frame.with_columns(x=pl.col("y").sqrt() + pl.int_range(1, 41) % 3),
+        "unit": "quarter",
+    }
+
+
 def cyclic(n, period, unit, seed, amplitude=6):
     """A wave, a wandering level and autocorrelated noise."""
 
@@ -190,6 +201,7 @@ CASES = [
     fitting("one regressor", consumption, "y ~ Income"),
     fitting("four regressors", consumption, "y ~ Income + Production + Savings + Unemployment"),
     fitting("differenced regressor", led_sales, "y ~ Lead"),
+    fitting("every opening model fails", overdifferenced, "y ~ x + pdq(0:2, 1, 1)"),
     fitting("lagged regressor", led_sales, "y ~ 1 + lag(Lead, 3) + pdq(1, 1, 0)", match_r=True),
     fitting(
         "fixed regressor",

@@ -131,7 +131,10 @@ def next_move(options: Ints, scores: Floats, opening: Ints, position: Ints, plan
         row = _fable_move(options, scores, position[_CENTRE])
         if row >= 0:
             return row
-    position[_CENTRE] = lowest(scores)
+    # A greedy search moves only for a gain; while every model fails, it stays where it is.
+    best = lowest(scores)
+    if plan.walk != GREEDY or tried == opening.size or scores[best] < scores[position[_CENTRE]]:
+        position[_CENTRE] = best
     return _fable_move(options, scores, position[_CENTRE])
 
 
