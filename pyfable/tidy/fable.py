@@ -116,6 +116,8 @@ def _describe(distribution: Distribution, cell: int) -> str:
     if isinstance(distribution, BackTransformed):
         inner = _describe(distribution.base, cell)
         return inner if inner == "null" else f"t({inner})"
+    if hasattr(distribution, "base"):  # one that only trims another
+        return _describe(distribution.base, cell)
     if not isinstance(distribution, Normal):
         return type(distribution).__name__.lower()
     mean, variance = distribution.mu.flat[cell], distribution.sigma2.flat[cell]
