@@ -41,6 +41,8 @@ STARTS = np.array(
         [1.0, 0.15, 0.0, 1.0],
     ]
 )
+# The multiples of Newton's step that the line search tries.
+REACHES = np.append(1.5 ** np.arange(6, -8, -1), 0.04 * 0.4 ** np.arange(1, 19))
 STEP = 2e-5  # of the finite differences
 MAX_ITERATIONS = 60
 RELATIVE_GAIN = 1e-11  # a smaller improvement ends a search
@@ -189,6 +191,12 @@ def _copy(source: Floats, target: Floats) -> None:
         target[k] = source[k]
 
 
+@inlined
+def _move(x: Floats, reach: float, direction: Floats, moving: Ints, space: Floats) -> None:
+    for k in moving:
+        x[k] = min(max(x[k] + reach * direction[k], space[LOW, k]), space[HIGH, k])
+
+
 @hot
 def _newton(problem: Any, x: Floats, estimated: Ints, moving: Ints, scratch: Any) -> float:
     """Move `x` to a local minimum within the box, and return its value."""
@@ -216,19 +224,18 @@ def _newton(problem: Any, x: Floats, estimated: Ints, moving: Ints, scratch: Any
                 if x[k] > space[LOW, k] if direction[k] < 0 else x[k] < space[HIGH, k]:
                     moving[count], count = k, count + 1
 
-        for i in range(WIDTH):
-            _copy(x, points[i])
-            reach = 1.5 ** (6 - i) if i < 14 else 0.04 * 0.4 ** (i - 13)
-            for k in moving[:count]:
-                points[i, k] = min(max(x[k] + reach * direction[k], space[LOW, k]), space[HIGH, k])
-        _evaluate(problem, points, int(np.int64(WIDTH)), yes)
-        best = 0
-        for i in range(WIDTH):
-            best = i if scores[i] < scores[best] else best
-        gain = value - scores[best]
+        before_step, reach = value, 0.0
+        for first in range(0, REACHES.size, WIDTH):
+            for i in range(WIDTH):
+                _copy(x, points[i])
+                _move(points[i], REACHES[first + i], direction, moving[:count], space)
+            _evaluate(problem, points, int(np.int64(WIDTH)), yes)
+            for i in range(WIDTH):
+                if scores[i] < value:
+                    value, reach = scores[i], REACHES[first + i]
+        gain = before_step - value
         if gain > 0:
-            value = scores[best]
-            _copy(points[best], x)
+            _move(x, reach, direction, moving[:count], space)
         if not gain > RELATIVE_GAIN * abs(value):
             break
     return value

@@ -8,6 +8,8 @@ Shortcuts skip only work that no lane needs, so a lane's score never depends on 
 from typing import Any
 
 import numpy as np
+from numba import config
+from numba.core.codegen import get_host_cpu_features
 
 from pyfable.core.arrays import Floats
 from pyfable.kernels.ets.equations import (
@@ -37,7 +39,8 @@ from pyfable.kernels.lanes import (
     store,
 )
 
-WIDTH = 32
+# Without AVX-512's registers, wider lanes would spill to memory. The width never changes a score.
+WIDTH = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
 LIKELIHOOD, AMSE, MSE, SIGMA, MAE = range(5)
 # The rows of `traits`. The last is followed by one row per horizon of the multi-step criterion.
 RELATIVE, EXPONENTIAL, PROPORTIONAL, SEASONAL, LENGTH, OBSERVED = range(6)
