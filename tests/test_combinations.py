@@ -165,4 +165,5 @@ def test_auto_invents_no_season_in_a_cycle_or_two_of_noise(n):
 
 def test_zeros_before_a_launch_are_not_intermittent_demand():
     launched = np.maximum(np.arange(40) - 15, 0) * (10 + noise(40) / 20)
-    assert np.all(np.diff(means(series(launched), pf.AUTO())) > 5)
+    blend = series(launched).model(pf.AUTO()).tidy()["term"].to_list()
+    assert (blend[0], blend[-1]) == ("ETS(A,A,N)", "THETA")
