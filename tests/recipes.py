@@ -4,6 +4,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
+import pytest
 
 import pyfable as pf
 
@@ -65,3 +66,10 @@ def bounds(data, model, h):
 
 def label(data, model):
     return data.model(m=model).to_polars()["m"].item()
+
+
+def refusal(data, model):
+    with pytest.warns(pf.PyfableWarning, match="fits failed"):
+        fit = data.model(model)
+    assert fit.forecast(h=1)[".mean"].is_null().all()
+    return fit.failures()["reason"].item()

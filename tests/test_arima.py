@@ -18,18 +18,13 @@ from tests.recipes import (
     level_series,
     noise,
     quarterly_series,
+    refusal,
     replaced,
     series,
     wave,
 )
 
 NULL = np.nan
-
-
-def refusal(data, model):
-    with pytest.warns(pf.PyfableWarning, match="fits failed"):
-        fit = data.model(model)
-    return fit.failures()["reason"].item()
 
 
 def walk(n, seed=0):

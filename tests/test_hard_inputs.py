@@ -16,19 +16,13 @@ from tests.recipes import (
     level_series,
     noise,
     quarterly_series,
+    refusal,
     replaced,
     series,
     wave,
 )
 
 NULL = np.nan
-
-
-def refusal(data, model):
-    with pytest.warns(pf.PyfableWarning, match="fits failed"):
-        fit = data.model(model)
-    assert fit.forecast(h=1)[".mean"].is_null().all()
-    return fit.failures()["reason"].item()
 
 
 def next_times(data, h):
