@@ -77,12 +77,12 @@ class Auto(Model):
         has_theta = ~intermittent & ~(np.sqrt(errors) <= 1e-12 * facts.magnitude)
         # Theta's own test misses a smooth season over a few cycles, and would flatten the blend.
         seasonal = SEASONAL[ets[0].model] & (ets[0].status == OK)
-        theta = Theta().fit(_only(adjusted, has_theta), context, seasonal)
+        theta = Theta().fit(adjusted.only(has_theta), context, seasonal)
         has_theta &= theta.seasons.present | ~seasonal
         too_short = (ets[0].status != OK) & (theta.status != OK)
-        simple = _only(adjusted, too_short)
+        simple = adjusted.only(too_short)
         repeats = ~seasonal & ~seasons.used.any(axis=1) & _repeats_a_cycle(y, round(period))
-        cyclic = RandomWalk(round(period)).fit(_only(y, repeats), context)
+        cyclic = RandomWalk(round(period)).fit(y.only(repeats), context)
         parts = (
             *ets,
             theta,
@@ -118,11 +118,6 @@ def _repeats_a_cycle(y: Panel, period: int) -> Bools:
         changes = naive_errors(short, period)[1, short.offsets[1:] - 1]
         brief[brief] = changes < short.variances(short.values) / 4
     return brief
-
-
-def _only(y: Panel, wanted: Bools) -> Panel:
-    """The panel with the other series blanked, which models then pass over at no cost."""
-    return y if wanted.all() else y.with_values(np.where(y.spread(wanted), y.values, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,8 +198,9 @@ class AutoFit(Fit):
         """Each path follows one model. The golden ratio shares them out evenly, by weight."""
         lot = (np.arange(1, innovations.shape[2] + 1) * (np.sqrt(5) - 1) / 2) % 1
         paths, passed = np.full(innovations.shape, np.nan), np.zeros((len(self.y), 1, 1))
+        variance = self.innovation_variance()
         for part, weight in self._used():
-            own = part.simulate(*rescaled_shocks(self, part, innovations, extra), horizon)
+            own = part.simulate(*rescaled_shocks(variance, part, innovations, extra), horizon)
             paths = np.where((weight[:, None, None] > 0) & (lot >= passed), own, paths)
             passed = passed + weight[:, None, None]
         paths += self.seasons.ahead(horizon.steps)[..., None]
@@ -239,7 +235,7 @@ class AutoFit(Fit):
         adjusted, context = seasons.adjust(y), replace(context, period=self.period)
         parts = tuple(
             part.refit(
-                _only(adjusted, weight > 0), context, reestimate=False, reinitialise=reinitialise
+                adjusted.only(weight > 0), context, reestimate=False, reinitialise=reinitialise
             )
             for part, weight in zip(self.parts, self.weights.T, strict=True)
         )

@@ -181,8 +181,9 @@ class CombinationFit(Fit):
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         """All the models see the same future shocks, each at its own scale."""
+        variance = self.innovation_variance()
         paths = [
-            part.simulate(*rescaled_shocks(self, part, innovations, extra), horizon)
+            part.simulate(*rescaled_shocks(variance, part, innovations, extra), horizon)
             for part in self.parts
         ]
         return self._combine(paths, lambda weight: weight[:, None, None])
@@ -220,11 +221,11 @@ class CombinationFit(Fit):
 
 
 def rescaled_shocks(
-    whole: Fit, part: Fit, innovations: Floats, extra: Floats
+    variance: Floats, part: Fit, innovations: Floats, extra: Floats
 ) -> tuple[Floats, Floats]:
-    """Shocks that were drawn for a fit, at the scale of one of its parts."""
-    own = whole.innovation_variance()
-    scale = np.sqrt(part.innovation_variance() / np.where(own > 0, own, np.inf))[:, None, None]
+    """Shocks that were drawn with the variance of a whole fit, at the scale of one of its parts."""
+    divisor = np.where(variance > 0, variance, np.inf)
+    scale = np.sqrt(part.innovation_variance() / divisor)[:, None, None]
     return innovations * scale, extra * scale
 
 

@@ -186,8 +186,7 @@ class CustomFit(Fit):
         """A model without a ``refit`` of its own is trained again."""
         if reestimate or not any(hasattr(one, "refit") for one in self.trained):
             return self.model.fit(y, context)
-        had_none = y.spread(self.status != OK)
-        known = y.with_values(np.where(had_none, np.nan, y.values))
+        known = y.only(self.status == OK)
         return replace(
             _fit_each(self.model, known, lambda i, values: self.trained[i].refit(values)), y=y
         )

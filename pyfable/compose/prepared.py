@@ -58,9 +58,7 @@ def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
         undefined = ~np.isfinite(z.values) & ~np.isnan(y.values)
         status[y.series_at(np.flatnonzero(undefined))] = OUTSIDE_TRANSFORMATION
     status[y.series_at(np.flatnonzero(np.isinf(y.values)))] = INFINITE_VALUE
-    if status.any():
-        z = z.with_values(np.where(y.spread(status != OK), np.nan, z.values))
-    return z, status
+    return z.only(status == OK), status
 
 
 @dataclass(frozen=True, eq=False)

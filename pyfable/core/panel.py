@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,12 @@ class Panel(PerSeries):
     def with_values(self, values: Floats) -> "Panel":
         """Other values in the same layout."""
         return Panel(values, self.offsets)
+
+    def only(self, wanted: Bools) -> "Panel":
+        """The panel with the other series blanked, which models then pass over at no cost."""
+        if wanted.all():
+            return self
+        return self.with_values(np.where(self.spread(wanted), self.values, np.nan))
 
     def take(self, series: Ints) -> Self:
         lengths = self.lengths[series]

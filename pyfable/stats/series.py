@@ -89,7 +89,7 @@ def without_infinite(y: Panel) -> Panel:
     if rows.size == 0:
         return y
     spoilt = np.isin(np.arange(len(y)), y.series_at(rows))
-    return y.with_values(np.where(y.spread(spoilt), np.nan, y.values))
+    return y.only(~spoilt)
 
 
 def difference(y: Panel, lag: int = 1, times: int = 1) -> Panel:

@@ -121,7 +121,7 @@ class TslmFit(Fit):
 
     def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Self:
         # A series that had no model gets none, and keeps its reason.
-        usable = y.with_values(np.where(y.spread(self.status == OK), y.values, np.nan))
+        usable = y.only(self.status == OK)
         fit = self._reestimated(usable, context) if reestimate else self._applied(usable, context)
         return replace(fit, y=y, status=np.where(self.status == OK, fit.status, self.status))
 
