@@ -12,9 +12,9 @@ import pyfable as pf
 from parity.case import FABLE
 from parity.competitions import as_frame, ask_r_of_each, competition
 from parity.m3_ets import R_CODE
-from pyfable.kernels.ets.equations import LEVEL
 from pyfable.models.ets.estimate import deviance_of, run
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, NEUTRAL, SEASONAL
+from pyfable.models.ets.kernels.equations import LEVEL
 
 ROUNDING = 1e-9
 

@@ -21,10 +21,10 @@ from parity.cases.hierarchy import (
     r_methods,
 )
 from parity.competitions import CACHE
+from pyfable.compose.hierarchy.branches import key_codes
 from pyfable.compose.hierarchy.methods import Evidence
 from pyfable.compose.hierarchy.structure import Hierarchy
-from pyfable.core.distributions import Normal
-from pyfable.tidy.hierarchies import key_codes
+from pyfable.core.distributions.base import Normal
 from pyfable.verify.bridge import run_r
 
 SPEC, STEPS, TOLERANCE = "State / Region * Purpose", 8, 1e-6

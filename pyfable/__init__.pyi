@@ -1,7 +1,7 @@
 # The exports: editors and type checkers read them here, and so does core.lazy.
 
-from pyfable.compose.auto import AUTO as AUTO
-from pyfable.compose.bagging import bagged_model as bagged_model
+from pyfable.compose.auto.model import AUTO as AUTO
+from pyfable.compose.bagging.model import bagged_model as bagged_model
 from pyfable.compose.best import best_model as best_model
 from pyfable.compose.combination import combination_model as combination_model
 from pyfable.compose.custom import new_model as new_model
@@ -11,22 +11,24 @@ from pyfable.compose.hierarchy.methods import (
     min_trace as min_trace,
     top_down as top_down,
 )
-from pyfable.compose.response import new_transformation as new_transformation
 from pyfable.core.errors import PyfableWarning as PyfableWarning
 from pyfable.core.options import options as options
+from pyfable.io.reading.reader import read_tsibble as read_tsibble
+from pyfable.io.saved import load as load
 from pyfable.models.arima.spec import ARIMA as ARIMA
-from pyfable.models.brown import BROWN as BROWN
-from pyfable.models.classical import classical_decomposition as classical_decomposition
-from pyfable.models.croston import CROSTON as CROSTON
+from pyfable.models.brown.model import BROWN as BROWN
+from pyfable.models.classical.model import classical_decomposition as classical_decomposition
+from pyfable.models.croston.model import CROSTON as CROSTON
 from pyfable.models.es.spec import ES as ES
 from pyfable.models.ets.spec import ETS as ETS
 from pyfable.models.mean import MEAN as MEAN
 from pyfable.models.random_walk import NAIVE as NAIVE, RW as RW, SNAIVE as SNAIVE
 from pyfable.models.stl import STL as STL
 from pyfable.models.theta import THETA as THETA
+from pyfable.models.transform.response import new_transformation as new_transformation
 from pyfable.models.tslm.spec import TSLM as TSLM
 from pyfable.models.x13.model import X_13ARIMA_SEATS as X_13ARIMA_SEATS
-from pyfable.stats.features import (
+from pyfable.stats.features.basic import (
     box_pierce as box_pierce,
     feat_acf as feat_acf,
     feat_pacf as feat_pacf,
@@ -38,7 +40,7 @@ from pyfable.stats.features import (
     unitroot_nsdiffs as unitroot_nsdiffs,
     unitroot_pp as unitroot_pp,
 )
-from pyfable.stats.pattern_features import (
+from pyfable.stats.features.patterns import (
     coef_hurst as coef_hurst,
     feat_intermittent as feat_intermittent,
     feat_spectral as feat_spectral,
@@ -52,20 +54,14 @@ from pyfable.stats.pattern_features import (
     var_tiled_mean as var_tiled_mean,
     var_tiled_var as var_tiled_var,
 )
-from pyfable.tidy.aggregation import aggregate_key as aggregate_key, is_aggregated as is_aggregated
-from pyfable.tidy.arima_plots import gg_arma as gg_arma
-from pyfable.tidy.backtest import Backtest as Backtest
-from pyfable.tidy.calendar import (
-    yearmonth as yearmonth,
-    yearquarter as yearquarter,
-    yearweek as yearweek,
-)
-from pyfable.tidy.correlations import ACF as ACF, CCF as CCF, PACF as PACF
-from pyfable.tidy.dable import Dable as Dable
-from pyfable.tidy.fable import Fable as Fable
-from pyfable.tidy.features import features as features
-from pyfable.tidy.mable import Mable as Mable
-from pyfable.tidy.plotting import (
+from pyfable.tidy.analysis.correlations import ACF as ACF, CCF as CCF, PACF as PACF
+from pyfable.tidy.analysis.features import features as features
+from pyfable.tidy.fable.backtest import Backtest as Backtest
+from pyfable.tidy.fable.fable import Fable as Fable
+from pyfable.tidy.mable.dable import Dable as Dable
+from pyfable.tidy.mable.mable import Mable as Mable
+from pyfable.tidy.mable.scenarios import scenarios as scenarios
+from pyfable.tidy.plots import (
     autolayer as autolayer,
     autoplot as autoplot,
     gg_lag as gg_lag,
@@ -75,12 +71,19 @@ from pyfable.tidy.plotting import (
     gg_tsresiduals as gg_tsresiduals,
     scatter_matrix as scatter_matrix,
 )
-from pyfable.tidy.reading.reader import read_tsibble as read_tsibble
-from pyfable.tidy.saved import load as load
-from pyfable.tidy.scenarios import scenarios as scenarios
-from pyfable.tidy.time_verbs import difference as difference, new_data as new_data
-from pyfable.tidy.tsibble import Tsibble as Tsibble, tsibble as tsibble
-from pyfable.tidy.windows import (
+from pyfable.tidy.plots.roots import gg_arma as gg_arma
+from pyfable.tidy.tsibble.aggregation import (
+    aggregate_key as aggregate_key,
+    is_aggregated as is_aggregated,
+)
+from pyfable.tidy.tsibble.calendar import (
+    yearmonth as yearmonth,
+    yearquarter as yearquarter,
+    yearweek as yearweek,
+)
+from pyfable.tidy.tsibble.time_verbs import difference as difference, new_data as new_data
+from pyfable.tidy.tsibble.tsibble import Tsibble as Tsibble, tsibble as tsibble
+from pyfable.tidy.tsibble.windows import (
     cross_validate as cross_validate,
     slide_tsibble as slide_tsibble,
     stretch_tsibble as stretch_tsibble,

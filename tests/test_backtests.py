@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from polars.testing import assert_frame_equal
 
 import pyfable as pf
-from pyfable.compose import origins
+from pyfable.compose.backtest import origins
 from tests.recipes import keyed, noise, quarterly_series, replaced, series, wave
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pyfable as pf
 from pyfable import classic
 from pyfable.core.panel import Panel
-from pyfable.stats.stl import Season, Smoother, Stl
+from pyfable.stats.stl.decompose import Season, Smoother, Stl
 
 PATTERN = np.array([20, -10, -25, 15.0, 5, 0, -5, 8, -8, 12, -2, -10])
 MODELS = [pf.STL(), pf.STL(robust=True), pf.classical_decomposition()]

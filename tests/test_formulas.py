@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 import pyfable as pf
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal, Name, parse
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal, Name, parse
 from tests.recipes import level_series, series
 
 LEAVES = st.one_of(

@@ -2,7 +2,7 @@ import numpy as np
 from numba import njit
 from numpy.testing import assert_allclose
 
-from pyfable.kernels.lanes import exp, load, log, store
+from pyfable.numerics.lanes import exp, load, log, store
 
 
 @njit

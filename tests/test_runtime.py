@@ -16,10 +16,10 @@ import pyfable as pf
 from pyfable.cli import main
 from pyfable.core import runner
 from pyfable.core.context import Context
-from pyfable.core.hashing import stable_hashes
+from pyfable.core.keys import stable_hashes
 from pyfable.core.panel import Panel
-from pyfable.kernels import jit
 from pyfable.models.ets.spec import Ets
+from pyfable.numerics import jit
 from tests.recipes import quarterly_series
 
 

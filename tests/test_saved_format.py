@@ -8,11 +8,11 @@ import pytest
 
 import pyfable as pf
 from pyfable.compose.custom import Custom, CustomFit
-from pyfable.compose.transformations import Pair, Step
 from pyfable.core.panel import PerSeries
-from pyfable.models.base import Fit, Model
-from pyfable.tidy.saved import kinds
-from pyfable.tidy.saved.invariants import INVARIANTS
+from pyfable.io.saved import kinds
+from pyfable.io.saved.invariants import INVARIANTS
+from pyfable.models.contract import Fit, Model
+from pyfable.models.transform.steps import Pair, Step
 from tests.recipes import level_series, series
 from tests.saved.examples import HERE, answers
 

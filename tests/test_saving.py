@@ -12,7 +12,7 @@ from hypothesis import given, settings, strategies as st
 from polars.testing import assert_frame_equal
 
 import pyfable as pf
-from pyfable.tidy.saved import archive
+from pyfable.io.saved import archive
 from tests.recipes import frame_of, keyed, level_series, noise, quarterly_series, series, wave
 from tests.saved import examples
 from tests.test_model_contract import AWKWARD, VALUES, Recent, exported_models

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pyfable as pf
-from pyfable.compose.response import split_response
-from pyfable.core.formula import parse
+from pyfable.core.formula.syntax import parse
+from pyfable.models.transform.response import split_response
 from tests.recipes import bounds, keyed, level_series, quarterly_series, series
 
 EXPRESSIONS = {

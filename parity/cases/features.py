@@ -8,7 +8,7 @@ from parity.case import Case
 from parity.cases.decompositions import R_INDEX, on_ts, table, values
 from pyfable import classic
 from pyfable.core.panel import Panel
-from pyfable.kernels.brent import minimise
+from pyfable.numerics.optim.brent import minimise
 
 LENGTHS = (77, 13, 24, 25, 40, 150)
 

@@ -71,8 +71,9 @@ from pyfable.classic.generics import (
     summary as summary,
     vcov as vcov,
 )
-from pyfable.classic.graphics import abline as abline, legend as legend, points as points
 from pyfable.classic.multiseasonal import msts as msts
+from pyfable.classic.plots.correlations import tsdisplay as tsdisplay
+from pyfable.classic.plots.series import abline as abline, legend as legend, points as points
 from pyfable.classic.random_stream import (
     rnorm as rnorm,
     runif as runif,
@@ -88,7 +89,6 @@ from pyfable.classic.smooth.results import (
     modelType as modelType,
     rmultistep as rmultistep,
 )
-from pyfable.classic.stats.correlation_plots import tsdisplay as tsdisplay
 from pyfable.classic.stats.correlations import (
     Acf as Acf,
     Ccf as Ccf,

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg, numbers_in
 from pyfable.classic.series import Series, Ts, as_ts, has_times
-from pyfable.compose import transformations
-from pyfable.compose.prepared import SQUARABLE
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import BackTransformed, Normal
+from pyfable.core.distributions.base import BackTransformed, Normal
 from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, warn
+from pyfable.models.transform import steps as transformations
+from pyfable.models.transform.prepared import SQUARABLE
 
 Lambda = float | str | None
 

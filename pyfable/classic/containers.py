@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import listing
-from pyfable.core.rformat import (
+from pyfable.core.printing.rformat import (
     LINE_WIDTH,
     format_named,
     format_number,

@@ -9,10 +9,10 @@ import polars as pl
 from pyfable.classic.containers import Named
 from pyfable.classic.series import MOST_VALUES, Ts
 from pyfable.core.errors import bad_call, warn
-from pyfable.core.interval import DAYS_IN, MONTHS_IN, NANOSECONDS_IN, Interval
+from pyfable.core.time.interval import DAYS_IN, MONTHS_IN, NANOSECONDS_IN, Interval
 
 if TYPE_CHECKING:
-    from pyfable.tidy.tsibble import Tsibble
+    from pyfable.tidy.tsibble.tsibble import Tsibble
 
 INDEX = "index"
 # Without dates, the index counts the unit whose usual seasonal period is the frequency.
@@ -91,7 +91,7 @@ def _pandas_column(name: str, column: Any) -> pl.Series:
 
 
 def _from_dated_frame(frame: pl.DataFrame, index: str, frequency: float | None) -> Ts:
-    from pyfable.tidy.tsibble import tsibble
+    from pyfable.tidy.tsibble.tsibble import tsibble
 
     data = tsibble(frame, index)
     weekdays = frame[index].dt.weekday()
@@ -177,7 +177,7 @@ def _steps(series: Ts) -> pl.Series:
 
 
 def tsibble_of(series: Ts) -> "Tsibble":
-    from pyfable.tidy.tsibble import tsibble
+    from pyfable.tidy.tsibble.tsibble import tsibble
 
     frame, interval = frame_of(series), None
     if frame[INDEX].dtype.is_float():

@@ -12,10 +12,10 @@ from pyfable.classic.containers import Named, Record, Table
 from pyfable.classic.forecasts import Forecast, horizon_of, level_of
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import Distribution
+from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import OK, bad_call, warn
-from pyfable.core.rformat import format_number
-from pyfable.models.base import Fit
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.contract import Fit
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 

@@ -15,9 +15,9 @@ from pyfable.classic.generics import accuracy
 from pyfable.classic.series import Ts
 from pyfable.classic.series_text import has_calendar
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import WILD_SPREAD, Distribution
+from pyfable.core.distributions.base import WILD_SPREAD, Distribution
 from pyfable.core.errors import bad_call, warn, whole_number
-from pyfable.core.rformat import format_number
+from pyfable.core.printing.rformat import format_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -196,6 +196,6 @@ class Forecast(Record):
 
     def plot(self, include: int | None = None, **options: Any) -> "Figure":
         """Draw the last `include` observations, the forecasts and their intervals."""
-        from pyfable.classic.forecast_plots import plot_forecast
+        from pyfable.classic.plots.forecasts import plot_forecast
 
         return plot_forecast(self, include, **options)

@@ -170,7 +170,7 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     R equivalent: ``plot``.
     """
     if _is_data(x):
-        from pyfable.classic.graphics import plot_values
+        from pyfable.classic.plots.series import plot_values
 
         return plot_values(x, *args, **options)
     figure: Figure = _part(x, "plot")(*args, **options)
@@ -179,7 +179,7 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
 
 def lines(x: Any, *args: Any, **options: Any) -> "Figure":
     """Add a series, or a forecast's means, to the latest plot. R equivalent: ``lines``."""
-    from pyfable.classic.graphics import add_values
+    from pyfable.classic.plots.series import add_values
 
     return add_values(x if _is_data(x) else _part(x, "lines", "mean"), *args, **options)
 

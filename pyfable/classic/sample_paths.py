@@ -12,9 +12,9 @@ from pyfable.classic.random_stream import rnorm, sample
 from pyfable.classic.series import MOST_VALUES
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions import Distribution
+from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.models.base import Fit
+from pyfable.models.contract import Fit
 
 
 def draw_paths(

@@ -17,7 +17,7 @@ from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
 
 if TYPE_CHECKING:
-    from pyfable.tidy.tsibble import Tsibble
+    from pyfable.tidy.tsibble.tsibble import Tsibble
 
 # A time is a number, or a cycle and a season within it, as in (2016, 1).
 Time: TypeAlias = float | Sequence[float]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyfable.classic.containers import format_argument, format_matrix, format_vector
-from pyfable.core.rformat import format_number, format_numbers, format_table
+from pyfable.core.printing.rformat import format_number, format_numbers, format_table
 
 if TYPE_CHECKING:
     from pyfable.classic.series import Ts

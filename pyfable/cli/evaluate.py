@@ -47,8 +47,8 @@ def evaluate(
     from pyfable.cli.inputs import load
     from pyfable.cli.outputs import drafts, print_table, write_table
     from pyfable.stats.accuracy import chosen_measures
-    from pyfable.tidy.accuracy import grouping
-    from pyfable.tidy.windows import cross_validate
+    from pyfable.tidy.fable.accuracy import grouping
+    from pyfable.tidy.tsibble.windows import cross_validate
 
     tell = reporter(quiet, threads)
     plan = {name: given.pop(name) for name in ("h", "origins", "step", "init", "window")}

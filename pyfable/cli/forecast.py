@@ -12,8 +12,8 @@ from pyfable.cli import options
 from pyfable.cli.conduct import SOME_FAILED, reporter
 
 if TYPE_CHECKING:
-    from pyfable.tidy.mable import Mable
-    from pyfable.tidy.tsibble import Tsibble
+    from pyfable.tidy.mable.mable import Mable
+    from pyfable.tidy.tsibble.tsibble import Tsibble
 
 # What a file of future regressors has in common with the data.
 _SHARED_SPELLING = ("index", "interval", "date_order", "date_format", "decimal", "encoding")
@@ -91,10 +91,10 @@ def update(
     """
     from pyfable.cli.inputs import continuation
     from pyfable.cli.outputs import drafts
-    from pyfable.core.formula import names_in
-    from pyfable.tidy.reading.reader import read_tsibble
-    from pyfable.tidy.saved import load
-    from pyfable.tidy.streaming import stream
+    from pyfable.core.formula.syntax import names_in
+    from pyfable.io.reading.reader import read_tsibble
+    from pyfable.io.saved import load
+    from pyfable.tidy.mable.streaming import stream
 
     tell, outputs = reporter(quiet, threads), _outputs(given)
     with drafts([file, new_data, None if outputs["save"] == saved else saved], **outputs) as files:
@@ -125,7 +125,7 @@ def _described(data: Tsibble) -> str:
 
 
 def _future(path: Path | None, h: Any, data: Tsibble, given: dict[str, Any]) -> Tsibble | None:
-    from pyfable.tidy.reading.reader import read_tsibble
+    from pyfable.io.reading.reader import read_tsibble
 
     if path is None:
         return None
@@ -140,7 +140,7 @@ def _write_forecasts(
 ) -> tuple[str, bool]:
     """A summary, and whether every series has its forecasts."""
     from pyfable.cli.outputs import write_table
-    from pyfable.tidy.saved import save
+    from pyfable.io.saved import save
 
     failures = fit.failures()
     if failures.height == fit.data.n_keys * len(fit.models):

@@ -11,13 +11,13 @@ import polars as pl
 from pyfable.cli.model_text import read_models
 from pyfable.core.arrays import Ints, offsets_from
 from pyfable.core.errors import bad_call, listing, warn
-from pyfable.core.formula import names_in
+from pyfable.core.formula.syntax import names_in
+from pyfable.io.reading.reader import read_tsibble
 from pyfable.models.definition import Definition
-from pyfable.tidy.ingest import arrange
 from pyfable.tidy.keys import find_series
-from pyfable.tidy.reading.reader import read_tsibble
 from pyfable.tidy.table import describe_series
-from pyfable.tidy.tsibble import Tsibble
+from pyfable.tidy.tsibble.ingest import arrange
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
 def load(

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyfable as pf
 from pyfable.core.errors import bad_call
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal, Name, Node, parse
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal, Name, Node, parse
 from pyfable.models.definition import Definition
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}

@@ -33,7 +33,7 @@ def drafts(inputs: list[Path | None], **outputs: Path | None) -> Iterator[dict[s
             known = ", ".join(filter(None, SUFFIXES[name]))
             raise click.UsageError(f"--{name} {path} must end in one of {known}.")
         if suffix == ".xlsx" and not find_spec("xlsxwriter"):
-            from pyfable.tidy.reading.workbook import NEEDS_EXTRA
+            from pyfable.io.reading.workbook import NEEDS_EXTRA
 
             raise ImportError(NEEDS_EXTRA)
     with ExitStack() as stack:

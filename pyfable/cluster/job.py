@@ -18,11 +18,11 @@ from pyfable import __version__
 from pyfable.cluster.engines import Mapper, mapper_of
 from pyfable.cluster.partition import Task, forecast_partition
 from pyfable.core.errors import bad_call, listing, require_columns, warn, whole_number
-from pyfable.core.interval import Interval, infer_interval
 from pyfable.core.options import Settings, pinned, settings
+from pyfable.core.time.interval import Interval, infer_interval
 from pyfable.models.definition import Definition
-from pyfable.tidy.bounds import confidence_levels
-from pyfable.tidy.calendar import as_index
+from pyfable.tidy.fable.hilo import confidence_levels
+from pyfable.tidy.tsibble.calendar import as_index
 
 if TYPE_CHECKING:
     from pyfable.cluster.storage import Destination, Location, Piece

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.interval import Interval
+from pyfable.core.time.interval import Interval
 from pyfable.models.definition import Definition
-from pyfable.tidy.ingest import arrange, series_offsets
 from pyfable.tidy.table import MODEL
-from pyfable.tidy.tsibble import Tsibble
+from pyfable.tidy.tsibble.ingest import arrange, series_offsets
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from pyfable.compose.backtest import Draws, Trials, run_trials
-from pyfable.compose.origins import Length, Origins
+from pyfable.compose.backtest.origins import Length, Origins
+from pyfable.compose.backtest.trials import Draws, Trials, run_trials
 from pyfable.compose.parts import composite
 from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Distribution, Gathered
+from pyfable.core.distributions.base import Distribution, Gathered
 from pyfable.core.errors import FIRST_MODEL_STATUS, OK
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number
-from pyfable.models.base import SERIES, Components, Fit, Model
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.contract import SERIES, Components, Fit, Model
 from pyfable.models.definition import Definition
 from pyfable.stats.accuracy import MEASURES, loss_named, score
 

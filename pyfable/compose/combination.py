@@ -11,12 +11,12 @@ import polars as pl
 from pyfable.compose.parts import Composite, composite
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Distribution, Normal
+from pyfable.core.distributions.base import Distribution, Normal
 from pyfable.core.errors import FIRST_MODEL_STATUS, bad_call, one_of
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number
-from pyfable.models.base import Fit, Model
+from pyfable.core.printing.rformat import format_number
 from pyfable.models.coefficients import estimates_table
+from pyfable.models.contract import Fit, Model
 from pyfable.models.definition import Definition
 
 Weights = Literal["equal", "inv_var", "median"] | Sequence[float]

@@ -10,11 +10,11 @@ import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, bad_call, warn
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_named
-from pyfable.models.base import SERIES, Components, Fit, Model
+from pyfable.core.printing.rformat import format_named
+from pyfable.models.contract import SERIES, Components, Fit, Model
 from pyfable.models.definition import Definition, Family, Formula
 
 

@@ -9,20 +9,20 @@ import polars as pl
 
 from pyfable.compose.combination import CombinationFit, sum_of_forecasts
 from pyfable.compose.parts import Composite, composite
-from pyfable.compose.prepared import Prepared
-from pyfable.compose.response import split_response
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import OK, bad_call, listing
-from pyfable.core.formula import Call, Name, Node, terms
+from pyfable.core.formula.syntax import Call, Name, Node, terms
 from pyfable.core.panel import Panel
-from pyfable.models.base import SERIES, Fit, Model
+from pyfable.models.contract import SERIES, Fit, Model
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition
 from pyfable.models.random_walk import RandomWalk
 from pyfable.models.simulation import Paths
 from pyfable.models.stl import StlModel
+from pyfable.models.transform.prepared import Prepared
+from pyfable.models.transform.response import split_response
 
 ADJUSTED = "season_adjust"
 # Added to the decomposition's own statuses, to keep them apart from the models'.

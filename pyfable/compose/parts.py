@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyfable.compose.prepared import Prepared
-from pyfable.compose.response import split_response
 from pyfable.core.errors import bad_call, listing
-from pyfable.core.formula import Call, Node
-from pyfable.models.base import Model
+from pyfable.core.formula.syntax import Call, Node
+from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family
+from pyfable.models.transform.prepared import Prepared
+from pyfable.models.transform.response import split_response
 
 MAX_DEPTH = 100
 

@@ -10,9 +10,9 @@ from pyfable.compose.custom import CustomFit
 from pyfable.core.context import Context
 from pyfable.core.errors import OK, bad_call
 from pyfable.core.panel import Panel
-from pyfable.kernels.arima.search import ESTIMATED
 from pyfable.models.arima.fit import ArimaFit
-from pyfable.models.base import Fit
+from pyfable.models.arima.kernels.search import ESTIMATED
+from pyfable.models.contract import Fit
 from pyfable.models.es.fit import EsFit
 from pyfable.models.theta import ThetaFit
 

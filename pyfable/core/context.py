@@ -9,11 +9,11 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call
-from pyfable.core.hashing import stable_hashes
+from pyfable.core.keys import stable_hashes
 from pyfable.core.panel import PerSeries
 
 if TYPE_CHECKING:
-    from pyfable.core.interval import Interval
+    from pyfable.core.time.interval import Interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from pyfable.tidy.tsibble import Tsibble, tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
 
 __all__ = [
     "a10",

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.base import SERIES
+from pyfable.models.contract import SERIES
 
 
 def estimates_table(terms: Mapping[str, Floats]) -> pl.DataFrame:

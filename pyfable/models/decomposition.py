@@ -10,7 +10,7 @@ from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
-from pyfable.models.base import SERIES, Components, Fit, Model
+from pyfable.models.contract import SERIES, Components, Fit, Model
 
 
 class Decomposition(Model):

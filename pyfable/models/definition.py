@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pyfable.core.errors import bad_call
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments, parse, terms
-from pyfable.models.base import Model
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments, parse, terms
+from pyfable.models.contract import Model
 
 Formula = str | Node | None
 

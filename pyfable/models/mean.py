@@ -8,14 +8,14 @@ import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import NO_DATA, OK, whole_number
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number
-from pyfable.kernels.lags import trailing_means
-from pyfable.models.base import Fit, Model
+from pyfable.core.printing.rformat import format_number
 from pyfable.models.coefficients import t_tests
+from pyfable.models.contract import Fit, Model
 from pyfable.models.definition import Definition, Family, Formula, Special
+from pyfable.numerics.lags import trailing_means
 
 
 def MEAN(formula: Formula = None, *, window: int | None = None) -> Definition:

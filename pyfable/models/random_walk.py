@@ -15,14 +15,14 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import NO_DATA, OK, REASONS, TOO_SHORT, bad_call, one_of
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number
-from pyfable.kernels.lags import last_seen
-from pyfable.models.base import Fit, Model
+from pyfable.core.printing.rformat import format_number
 from pyfable.models.coefficients import t_tests
+from pyfable.models.contract import Fit, Model
 from pyfable.models.definition import Definition, Family, Formula, Special
+from pyfable.numerics.lags import last_seen
 
 Lag = int | str | None
 

@@ -7,8 +7,8 @@ import numpy as np
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call
-from pyfable.kernels.draws import draw_normal, draw_residuals
-from pyfable.models.base import Fit
+from pyfable.models.contract import Fit
+from pyfable.numerics.draws import draw_normal, draw_residuals
 
 MAX_DRAWS_PER_SERIES = 200_000_000
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from pyfable.core.context import Context
 from pyfable.core.errors import NO_DATA, OK, bad_call, warn, whole_number
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Name, Node, bind_arguments
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.survey import survey
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.stats.stl import MAX_ITERATIONS, Season, Smoother, Stl
+from pyfable.numerics.extents import survey
+from pyfable.stats.stl.decompose import MAX_ITERATIONS, Season, Smoother, Stl
 
 Period = float | str | None
 _SMOOTHER = ("window", "degree", "jump")

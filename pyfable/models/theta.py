@@ -16,19 +16,19 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import FIRST_MODEL_STATUS, OK, REASONS, TOO_SHORT, one_of
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel, PerSeries
-from pyfable.core.rformat import format_number
-from pyfable.kernels.ets.equations import ALPHA, LEVEL
-from pyfable.kernels.survey import survey
-from pyfable.models.base import Fit, Model
-from pyfable.models.classical import Classical
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.classical.model import Classical
 from pyfable.models.coefficients import estimates_table
+from pyfable.models.contract import Fit, Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.ets.fit import EtsFit
+from pyfable.models.ets.kernels.equations import ALPHA, LEVEL
 from pyfable.models.ets.spec import Ets
+from pyfable.numerics.extents import survey
 from pyfable.stats.correlation import acf
 from pyfable.stats.series import is_constant
 

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from matplotlib import dates, ticker
 
-from pyfable.core.interval import MONTHS_IN
+from pyfable.core.time.interval import MONTHS_IN
 
 _SECONDS_IN = {"microsecond": 1e-6, "second": 1, "minute": 60, "hour": 3600, "day": 86400}
 _SECONDS_IN |= {"week": 7 * 86400} | {u: n * 30.44 * 86400 for u, n in MONTHS_IN.items()}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.core.interval import Interval
+from pyfable.core.time.interval import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

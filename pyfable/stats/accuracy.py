@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.distributions import Distribution, Normal
+from pyfable.core.distributions.base import Distribution, Normal
 from pyfable.core.errors import bad_call, listing, whole_number
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Name, Node, bind_arguments, parse
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments, parse
 from pyfable.core.panel import Panel
-from pyfable.kernels.lags import running_naive_errors
+from pyfable.numerics.lags import running_naive_errors
 from pyfable.stats.scores import crps, quantile_scores
 
 

@@ -11,7 +11,7 @@ from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, one_of, whole_number
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.correlation import correlate, durbin_levinson
+from pyfable.numerics.products import correlate, durbin_levinson
 from pyfable.stats.series import longest_runs, moments
 
 SECONDS_PER_POINT = 5e-9

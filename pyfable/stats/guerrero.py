@@ -8,8 +8,8 @@ from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.guerrero import choose_lambdas
-from pyfable.kernels.survey import survey
+from pyfable.numerics.extents import survey
+from pyfable.stats.kernels.guerrero import choose_lambdas
 
 SECONDS_PER_BLOCK = 5e-7
 

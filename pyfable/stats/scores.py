@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import Distribution, Gathered, Normal
-from pyfable.core.student import StudentT
+from pyfable.core.distributions.base import Distribution, Gathered, Normal
+from pyfable.core.distributions.parametric import StudentT
 
 QUANTILES_AT_ONCE = 1_000_000
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.panel import Panel
-from pyfable.kernels.correlation import summarise
-from pyfable.kernels.stretches import find_longest_runs
+from pyfable.numerics.products import summarise
+from pyfable.numerics.stretches import find_longest_runs
 
 # R's `all.equal` takes a smaller relative difference for rounding.
 ROUNDING = 1.5e-8

@@ -12,9 +12,9 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import one_of, whole_number
 from pyfable.core.panel import Panel
-from pyfable.kernels.unitroot import kpss_statistics, phillips_perron_statistics
+from pyfable.stats.kernels.unitroot import kpss_statistics, phillips_perron_statistics
 from pyfable.stats.series import difference, drop_missing, is_constant, longest_runs, moments
-from pyfable.stats.stl import Season, Stl
+from pyfable.stats.stl.decompose import Season, Stl
 from pyfable.stats.unitroot_regressions import dickey_fuller, ocsb
 
 # Says which series of a panel need a further difference.

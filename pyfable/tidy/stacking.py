@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.base import SERIES
+from pyfable.models.contract import SERIES
 from pyfable.tidy.keys import keyed
 from pyfable.tidy.table import MODEL
 

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from pyfable.core.errors import require_columns
-from pyfable.core.interval import Interval
-from pyfable.core.rformat import format_numbers
+from pyfable.core.printing.rformat import format_numbers
+from pyfable.core.time.interval import Interval
 
 MODEL = ".model"
 SHOWN_ROWS = 10

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats
-from pyfable.tidy.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify import bridge
 
 PACKAGES = {

@@ -12,10 +12,10 @@ from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import PyfableWarning, bad_call, require_columns, whole_number
 from pyfable.core.runner import progress_bar
 from pyfable.models.ets.spec import ETS
-from pyfable.tidy.gaps import require_no_gaps
 from pyfable.tidy.stacking import per_model, stack
-from pyfable.tidy.time_verbs import steps_in
-from pyfable.tidy.tsibble import Tsibble
+from pyfable.tidy.tsibble.gaps import require_no_gaps
+from pyfable.tidy.tsibble.time_verbs import steps_in
+from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify import bridge
 from pyfable.verify.answers import PACKAGES, Answer, Question
 from pyfable.verify.departures import explanation

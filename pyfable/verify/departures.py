@@ -9,9 +9,9 @@ import numpy as np
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import INFINITE_VALUE, OUTSIDE_TRANSFORMATION, REASONS
 from pyfable.core.options import options
-from pyfable.kernels.es.layout import LOSSES, MSEH
+from pyfable.models.es.kernels.layout import LOSSES, MSEH
 from pyfable.models.ets.estimate import ORDINARY_MAGNITUDES
-from pyfable.tidy.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify.answers import Answer, Question
 
 

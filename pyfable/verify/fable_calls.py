@@ -7,11 +7,11 @@ from typing import Any
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments, parse
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments, parse
 from pyfable.models.arima.spec import Arima
-from pyfable.models.base import Model
-from pyfable.models.croston import Croston
+from pyfable.models.contract import Model
+from pyfable.models.croston.model import Croston
 from pyfable.models.design.terms import Terms, function_of
 from pyfable.models.ets.spec import Ets
 from pyfable.models.mean import Mean

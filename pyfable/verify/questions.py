@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from pyfable import classic
-from pyfable.compose.response import split_response
 from pyfable.core.arrays import Floats, offsets_from, ranges
 from pyfable.core.errors import OK, bad_call, listing, require_columns
-from pyfable.core.formula import Name, names_in
+from pyfable.core.formula.syntax import Name, names_in
 from pyfable.models.definition import Definition
 from pyfable.models.es.spec import Es
-from pyfable.tidy.modelling import context_of, response_panel
-from pyfable.tidy.tsibble import Tsibble
+from pyfable.models.transform.response import split_response
+from pyfable.tidy.mable.modelling import context_of, response_panel
+from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify.answers import Answer, Question
 from pyfable.verify.fable_calls import FableCall, unsupported
 

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import pyfable as pf
-from pyfable.tidy.saved import kinds
+from pyfable.io.saved import kinds
 from tests.recipes import keyed, noise, quarterly_series, replaced, wave
 
 HERE = Path(__file__).parent

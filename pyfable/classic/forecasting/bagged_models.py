@@ -15,7 +15,7 @@ from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.random_stream import sample
 from pyfable.classic.series import MOST_VALUES, Series, Ts, as_observed
-from pyfable.compose.bootstrap import Resampler
+from pyfable.compose.bagging.bootstrap import Resampler
 from pyfable.core.errors import bad_call, whole_number
 
 

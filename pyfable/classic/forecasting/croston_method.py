@@ -11,8 +11,8 @@ from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.rformat import format_number
-from pyfable.models.croston import TYPES, Croston, CrostonFit
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.croston.model import TYPES, Croston, CrostonFit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -14,8 +14,8 @@ from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.stats.loess import Window, stl_engine
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn, whole_number
-from pyfable.core.rformat import format_numbers
-from pyfable.stats.stl import MAX_ITERATIONS, Season, Smoother
+from pyfable.core.printing.rformat import format_numbers
+from pyfable.stats.stl.decompose import MAX_ITERATIONS, Season, Smoother
 
 
 class Mstl(Ts):

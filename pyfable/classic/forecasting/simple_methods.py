@@ -17,10 +17,10 @@ from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Distribution
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import StudentT
 from pyfable.core.errors import whole_number
-from pyfable.core.rformat import format_number
-from pyfable.core.student import StudentT
+from pyfable.core.printing.rformat import format_number
 from pyfable.models.mean import Mean, MeanFit
 from pyfable.models.random_walk import RandomWalk, RandomWalkFit
 

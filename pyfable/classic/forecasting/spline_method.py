@@ -11,12 +11,12 @@ from pyfable.classic.fitted_models import FittedModel
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import bad_call
-from pyfable.core.rformat import format_number
-from pyfable.kernels.brent import minimise
-from pyfable.kernels.spline import one_step_forecasts
-from pyfable.stats.smoothing_spline import SmoothingSpline
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.spline.kernels import one_step_forecasts
+from pyfable.models.spline.smoothing_spline import SmoothingSpline
+from pyfable.numerics.optim.brent import minimise
 
 LEAST_PENALTY = 1e-7
 LIKELIHOOD_WINDOW = 100

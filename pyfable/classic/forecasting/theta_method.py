@@ -15,7 +15,7 @@ from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import bad_call
 from pyfable.core.options import settings
-from pyfable.core.rformat import format_number
+from pyfable.core.printing.rformat import format_number
 from pyfable.models.theta import Theta, ThetaFit
 
 

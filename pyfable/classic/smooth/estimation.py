@@ -17,11 +17,10 @@ from pyfable.classic.smooth.exponential import Es, EsCombined
 from pyfable.classic.smooth.results import EXPLODES, parameter_table
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import OK, bad_call, warn, whole_number
-from pyfable.kernels.es.layout import BOUNDS, LOSSES
-from pyfable.kernels.ets.equations import LEVEL, PHI, SEASONS
 from pyfable.models.es import spec
 from pyfable.models.es.estimation import Candidates
 from pyfable.models.es.fit import EsFit, fit_from
+from pyfable.models.es.kernels.layout import BOUNDS, LOSSES
 from pyfable.models.es.options import (
     CRITERIA,
     INITIALS,
@@ -36,6 +35,7 @@ from pyfable.models.es.options import (
 )
 from pyfable.models.es.pools import NUMBER, Pool, parse_pool
 from pyfable.models.ets.forms import HAS, NAMES
+from pyfable.models.ets.kernels.equations import LEVEL, PHI, SEASONS
 
 
 @records_call

@@ -13,12 +13,12 @@ from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.options import settings
-from pyfable.core.rformat import format_number, format_numbers, format_table
-from pyfable.kernels.ets.equations import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.kernels.ets.history import LEVELS, SEASONALS, SLOPES
+from pyfable.core.printing.rformat import format_number, format_numbers, format_table
 from pyfable.models.es.fit import EsFit, coasted
 from pyfable.models.es.options import TERMS, smoothing_terms
 from pyfable.models.es.uncertainty import covariance
+from pyfable.models.ets.kernels.equations import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
+from pyfable.models.ets.kernels.history import LEVELS, SEASONALS, SLOPES
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

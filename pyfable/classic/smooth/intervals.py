@@ -22,7 +22,7 @@ from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, rmultis
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.options import settings
-from pyfable.core.rformat import format_number
+from pyfable.core.printing.rformat import format_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,7 +65,7 @@ class SmoothForecast(Forecast):
 
     def plot(self, include: int | None = None, **options: Any) -> Figure:
         """Draw the data, the fitted values, the forecasts and their intervals."""
-        from pyfable.classic.smooth.plots import plot_smooth_forecast
+        from pyfable.classic.plots.smooth import plot_smooth_forecast
 
         return plot_smooth_forecast(self, include, **options)
 

@@ -17,9 +17,9 @@ from pyfable.classic.smooth.arguments import is_silent, refuse_others, split_sam
 from pyfable.classic.smooth.results import StateSpace, parameter_table
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.kernels.es.averages import carry_on, fit_averages
 from pyfable.models.es.estimation import information_criteria
 from pyfable.models.es.options import CRITERIA
+from pyfable.models.sma.kernels import carry_on, fit_averages
 
 LARGEST_SELECTED_ORDER = 200
 LARGEST_ORDER = 20_000

@@ -16,7 +16,7 @@ from pyfable.classic.smooth.error_measures import measures
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.options import settings
-from pyfable.core.rformat import format_named
+from pyfable.core.printing.rformat import format_named
 from pyfable.models.es.estimation import information_criteria
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Smooth(Record, ABC):
 
     def plot(self, which: Any = (1, 2, 4, 6), **options: Any) -> Figure:
         """Diagnostic plots by R's numbers; see `pyfable.classic.smooth.plots.plot_model`."""
-        from pyfable.classic.smooth.plots import plot_model
+        from pyfable.classic.plots.smooth import plot_model
 
         return plot_model(self, which, **options)
 

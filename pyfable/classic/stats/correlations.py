@@ -12,7 +12,7 @@ from pyfable.classic.series import Series, Ts, as_observed, as_ts, overlap
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_named, format_numbers
+from pyfable.core.printing.rformat import format_named, format_numbers
 from pyfable.stats import correlation
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Correlations(Record):
 
         `labels` are ``xlab``, ``ylab``, ``xlim`` and ``ylim``.
         """
-        from pyfable.classic.stats.correlation_plots import plot_correlations
+        from pyfable.classic.plots.correlations import plot_correlations
 
         return plot_correlations(self, ci, main, **labels)
 

@@ -32,7 +32,7 @@ class Decomposed(Record):
     type: str
 
     def plot(self, **options: Any) -> "Figure":
-        from pyfable.classic.graphics import plot_panels
+        from pyfable.classic.plots.series import plot_panels
 
         parts = {name: self[name] for name in ("trend", "seasonal", "random")}
         options.setdefault("main", f"Decomposition of {self.type} time series")
@@ -119,7 +119,7 @@ class SeasonalIndex(Record):
     adjusted: Ts
 
     def plot(self, **options: Any) -> "Figure":
-        from pyfable.classic.graphics import plot_panels
+        from pyfable.classic.plots.series import plot_panels
 
         index = self.x.like(np.asarray(self.index)[self.x.seasons])
         options.setdefault("main", "Seasonal index method")

@@ -11,9 +11,9 @@ from pyfable.classic.containers import Record
 from pyfable.classic.forecasting.multiple_stl import na_interp
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.series import Series, Ts, as_observed
-from pyfable.core.coefficient_table import format_p_values
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.rformat import format_number
+from pyfable.core.printing.coefficient_table import format_p_values
+from pyfable.core.printing.rformat import format_number
 from pyfable.stats.correlation import portmanteau
 
 
@@ -95,7 +95,7 @@ def checkresiduals(
         test = "BG" if hasattr(object, "design") else "LB"
     result = None if test is False else _test(errors, model, lag, test, title)
     if plot:
-        from pyfable.classic.stats.correlation_plots import tsdisplay
+        from pyfable.classic.plots.correlations import tsdisplay
 
         tsdisplay(errors, "histogram", main=title)
     return result

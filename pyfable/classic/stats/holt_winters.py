@@ -13,15 +13,15 @@ from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, Record, format_argument, format_matrix
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, level_of, levels_of
 from pyfable.classic.series import Series, Ts, as_observed
-from pyfable.classic.stats.box_search import least_squares, search_line
 from pyfable.classic.stats.decompositions import KINDS, decompose
 from pyfable.classic.stats.time_tools import window
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.options import settings
-from pyfable.core.rformat import format_number
-from pyfable.kernels.holt_winters import smooth
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.ets.least_squares import least_squares, search_line
+from pyfable.models.holt_winters.kernels import smooth
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -138,7 +138,7 @@ class HoltWintersFit(Record):
 
     def plot(self, predicted_values: Ts | None = None, **options: Any) -> "Figure":
         """Draw the data and the fitted values, then the result of `predict` if it is given."""
-        from pyfable.classic.forecast_plots import plot_filtering
+        from pyfable.classic.plots.forecasts import plot_filtering
 
         return plot_filtering(self.x, self.fitted["xhat"], predicted_values, **options)
 

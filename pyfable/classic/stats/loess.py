@@ -13,7 +13,7 @@ from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
 from pyfable.classic.stats.summaries import QUARTILES, quartiles_and_mean
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
-from pyfable.stats.stl import Season, Smoother, Stl
+from pyfable.stats.stl.decompose import Season, Smoother, Stl
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,7 +62,7 @@ class StlFit(Record):
         return forecast_decomposition(self, *args, **options)
 
     def plot(self, **options: Any) -> "Figure":
-        from pyfable.classic.graphics import plot_panels
+        from pyfable.classic.plots.series import plot_panels
 
         parts = {name: self.time_series[name] for name in self.time_series.names or ()}
         data = self.time_series.like(self.time_series.values.sum(axis=1))

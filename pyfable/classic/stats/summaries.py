@@ -5,7 +5,7 @@ import numpy as np
 from pyfable.classic.containers import Named, Table
 from pyfable.classic.series import Series, as_observed
 from pyfable.core.arrays import Floats
-from pyfable.core.rformat import format_named
+from pyfable.core.printing.rformat import format_named
 
 QUARTILES = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Named, Record, Table
+from pyfable.classic.plots.ranks import PLOTS, Ranking, plot_ranking
 from pyfable.classic.series import Series, as_ts
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
-from pyfable.classic.tsutils.rank_plots import PLOTS, Ranking, plot_ranking
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
 from pyfable.stats.rank_tests import friedman_p_value, ranks_within_rows

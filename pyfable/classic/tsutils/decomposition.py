@@ -8,6 +8,7 @@ import numpy as np
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Record
 from pyfable.classic.forecasts import LONGEST_HORIZON
+from pyfable.classic.plots.seasons import plot_decomposition
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils.cycles import (
@@ -20,14 +21,13 @@ from pyfable.classic.tsutils.cycles import (
     series_and_period,
     settle_sign,
 )
-from pyfable.classic.tsutils.season_plots import plot_decomposition
 from pyfable.classic.tsutils.seasonality import choose_decomposition
-from pyfable.classic.tsutils.smoothers import fit_seasons, season_means
 from pyfable.classic.tsutils.trend import trend_of
 from pyfable.classic.tsutils.vectors import winsorised
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.options import settings
+from pyfable.stats.smoothers import fit_seasons, season_means
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,9 +10,9 @@ import numpy as np
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Record, Table
 from pyfable.classic.forecasting.ets.selection import ets
+from pyfable.classic.plots.portfolio import plot_class_grid, plot_concentration
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
-from pyfable.classic.tsutils.comparison_plots import plot_class_grid, plot_concentration
 from pyfable.classic.tsutils.vectors import leadtrail
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing, warn, whole_number

@@ -8,9 +8,9 @@ import numpy as np
 
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Record, Table, format_argument
+from pyfable.classic.plots import seasons as season_plots
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.stats.decompositions import by_cycle
-from pyfable.classic.tsutils import season_plots
 from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Named, Printout, Record, Table
 from pyfable.classic.forecasts import Forecast, horizon_of
+from pyfable.classic.plots.seasons import plot_theta
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils.canvas import rounded
@@ -21,21 +22,14 @@ from pyfable.classic.tsutils.cycles import (
     season_p_value,
     series_and_period,
 )
-from pyfable.classic.tsutils.season_plots import plot_theta
 from pyfable.classic.tsutils.seasonality import choose_decomposition
-from pyfable.classic.tsutils.smoothers import (
-    COSTS,
-    fit_level,
-    fit_regression,
-    fit_seasons,
-    season_means,
-)
 from pyfable.classic.tsutils.trend import trend_of, trend_p_value
-from pyfable.compose.prepared import SQUARABLE
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, whole_number
 from pyfable.core.options import settings
+from pyfable.models.transform.prepared import SQUARABLE
 from pyfable.stats.series import ROUNDING
+from pyfable.stats.smoothers import COSTS, fit_level, fit_regression, fit_seasons, season_means
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

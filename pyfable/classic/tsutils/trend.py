@@ -7,7 +7,7 @@ import numpy as np
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Record
 from pyfable.classic.forecasting.ets.selection import ets
-from pyfable.classic.graphics import add_values, plot_values
+from pyfable.classic.plots.series import add_values, plot_values
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.stats.moving_averages import centred_weights, filter
 from pyfable.classic.tsutils.cycles import LAST_DIGITS, series_and_period

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import checks_switches, finite_number, match_arg
 from pyfable.classic.containers import Record
+from pyfable.classic.plots.portfolio import plot_control_chart
 from pyfable.classic.series import MOST_VALUES, Series, Ts, as_observed, as_ts, has_times
-from pyfable.classic.tsutils.comparison_plots import plot_control_chart
 from pyfable.classic.tsutils.cycles import LAST_DIGITS
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, warn, whole_number

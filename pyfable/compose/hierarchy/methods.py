@@ -11,7 +11,7 @@ from pyfable.compose.hierarchy.covariance import Covariance, Errors
 from pyfable.compose.hierarchy.projection import Projection
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Bools, Floats
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import bad_call, one_of
 
 Weighting = Literal["wls_var", "ols", "wls_struct", "mint_cov", "mint_shrink"]

@@ -11,12 +11,12 @@ changes M by a part of the same rank.
 
 import numpy as np
 
+from pyfable.compose.hierarchy import kernels as sparse_inverse
 from pyfable.compose.hierarchy.covariance import Covariance, row_products
+from pyfable.compose.hierarchy.kernels import WIDTH
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Floats, offsets_from
 from pyfable.core.errors import bad_call
-from pyfable.kernels import sparse_inverse
-from pyfable.kernels.sparse_inverse import WIDTH
 
 MAX_ENTRIES = 20_000_000  # 2 GB, with their derivatives
 MAX_OPERATIONS = 2e10

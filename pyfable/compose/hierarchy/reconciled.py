@@ -9,13 +9,13 @@ from pyfable.compose.hierarchy.methods import Evidence, Reconciliation
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Bools, Floats, Ints, ranges
 from pyfable.core.context import Horizon
-from pyfable.core.distributions import Distribution, Normal, Sampled
+from pyfable.core.distributions.base import Distribution, Normal, Sampled
 from pyfable.core.errors import OK, bad_call
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.draws import draw_normal
-from pyfable.models.base import Fit
+from pyfable.models.contract import Fit
 from pyfable.models.simulation import Paths, series_seeds
+from pyfable.numerics.draws import draw_normal
 
 # A failed series is forecast by the mean of this many of its last values.
 STAND_IN_WINDOW = 12

@@ -10,8 +10,8 @@ import polars as pl
 
 from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.expressions import to_polars
-from pyfable.core.formula import names_in, parse
+from pyfable.core.formula.expressions import to_polars
+from pyfable.core.formula.syntax import names_in, parse
 
 Orders = tuple[int, ...]
 

@@ -7,10 +7,10 @@ import numpy as np
 from pyfable.core.arrays import Bools, Ints
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.arima.screening import screen_each
-from pyfable.kernels.stretches import find_longest_runs
-from pyfable.kernels.survey import survey
+from pyfable.models.arima.kernels.screening import screen_each
 from pyfable.models.arima.task import Regressors
+from pyfable.numerics.extents import survey
+from pyfable.numerics.stretches import find_longest_runs
 from pyfable.stats.series import ROUNDING, cut, difference, moments
 from pyfable.stats.unitroot import Test, feasts_differences
 

@@ -10,19 +10,20 @@ from numpy.typing import NDArray
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, OK, REASONS, TOO_SHORT
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.arima import history
-from pyfable.kernels.arima.plan import (
+from pyfable.models.arima import report as tables
+from pyfable.models.arima.kernels import history
+from pyfable.models.arima.kernels.plan import (
     COLLINEAR,
     NO_STABLE_MODEL,
     NOT_STATIONARY,
     ORDERS_TOO_HIGH,
     Plan,
 )
-from pyfable.kernels.arima.search import (
+from pyfable.models.arima.kernels.search import (
     CENTRED,
     CONDITIONAL,
     CONVERGED,
@@ -34,10 +35,9 @@ from pyfable.kernels.arima.search import (
     Results,
     criteria,
 )
-from pyfable.kernels.survey import survey
-from pyfable.models.arima import tables
 from pyfable.models.arima.task import INFINITE_REGRESSOR, Regressors, Task, scopes_of
-from pyfable.models.base import Fit
+from pyfable.models.contract import Fit
+from pyfable.numerics.extents import survey
 
 if TYPE_CHECKING:
     from pyfable.models.design import Design

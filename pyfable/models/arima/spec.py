@@ -11,12 +11,11 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context
 from pyfable.core.errors import OK, bad_call, listing, one_of, warn, whole_number
-from pyfable.core.expressions import constant as value_of
-from pyfable.core.formula import Call, Node
+from pyfable.core.formula.expressions import constant as value_of
+from pyfable.core.formula.syntax import Call, Node
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.arima import plan as plans
-from pyfable.models.arima import tables
+from pyfable.models.arima import report as tables
 from pyfable.models.arima.candidates import (
     Candidates,
     Orders,
@@ -27,6 +26,7 @@ from pyfable.models.arima.candidates import (
 )
 from pyfable.models.arima.differences import choose_differences, screen
 from pyfable.models.arima.fit import ArimaFit
+from pyfable.models.arima.kernels import plan as plans
 from pyfable.models.arima.task import (
     MAX_DIFFERENCES,
     MAX_ORDER,
@@ -37,7 +37,7 @@ from pyfable.models.arima.task import (
     check_reach,
     scopes_of,
 )
-from pyfable.models.base import Model
+from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.design import Design, Terms
 from pyfable.stats.unitroot import STRONG_SEASON, kpss_test, strength_test

@@ -9,8 +9,8 @@ from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel, PerSeries
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.arima.plan import COLLINEAR, EXHAUSTIVE, NEVER, Plan
-from pyfable.kernels.arima.search import (
+from pyfable.models.arima.kernels.plan import COLLINEAR, EXHAUSTIVE, NEVER, Plan
+from pyfable.models.arima.kernels.search import (
     D_ORDINARY,
     D_SEASONAL,
     END_OF_CANDIDATES,

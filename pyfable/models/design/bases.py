@@ -7,8 +7,8 @@ import numpy as np
 
 from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal
 from pyfable.core.panel import PerSeries
 from pyfable.models.design.clock import switch
 from pyfable.models.design.terms import arguments_of, function_of

@@ -7,7 +7,7 @@ import polars as pl
 
 from pyfable.core.arrays import Bools
 from pyfable.core.errors import bad_call, listing
-from pyfable.core.formula import Name
+from pyfable.core.formula.syntax import Name
 from pyfable.models.design.scope import Scope
 from pyfable.models.design.terms import inputs_of
 from pyfable.models.design.variables import UNSEEN, Category, Variable

@@ -10,10 +10,10 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal, Node
-from pyfable.core.interval import DAYS_IN, MONTHS_IN, Interval
-from pyfable.core.time_text import read_span
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal, Node
+from pyfable.core.time.interval import DAYS_IN, MONTHS_IN, Interval
+from pyfable.core.time.text import read_span
 from pyfable.models.design.terms import function_of
 
 MAX_COLUMNS = 5_000

@@ -12,11 +12,11 @@ import polars as pl
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
-from pyfable.core.formula import Call
-from pyfable.core.interval import Interval
+from pyfable.core.formula.syntax import Call
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel, PerSeries
-from pyfable.core.rformat import format_number
+from pyfable.core.printing.rformat import format_number
+from pyfable.core.time.interval import Interval
 from pyfable.models.design import checks
 from pyfable.models.design.clock import MAX_COLUMNS, Clock
 from pyfable.models.design.scope import Scope
@@ -46,7 +46,7 @@ class Matrix(NamedTuple):
 class Design(PerSeries):
     """It holds the data and builds matrices on demand. Split a large panel with `between`.
 
-    >>> from pyfable.core.formula import parse
+    >>> from pyfable.core.formula.syntax import parse
     >>> terms = Terms.of([parse("trend() + season()")])
     >>> design = Design.learn(terms, Panel.of([[5, 3, 6]]), Context(period=2))
     >>> design.names

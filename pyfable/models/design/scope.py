@@ -9,9 +9,9 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints, ranges
 from pyfable.core.errors import bad_call
-from pyfable.core.expressions import constant, to_polars
-from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments
-from pyfable.core.rformat import format_number
+from pyfable.core.formula.expressions import constant, to_polars
+from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments
+from pyfable.core.printing.rformat import format_number
 from pyfable.models.design.clock import (
     MAX_COLUMNS,
     PERIOD_OF,

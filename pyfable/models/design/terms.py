@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Literal, Name, Node, bind_arguments
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments
 
 MAX_TERMS = 2_000
 # Functions of time alone. Their arguments are constants.
@@ -58,7 +58,7 @@ def inputs_of(node: Node, lag: int = 0) -> Iterator[tuple[Node, int]]:
 class Terms:
     """A right side, expanded as by R's ``terms()``: main effects first, then interactions.
 
-    >>> from pyfable.core.formula import parse
+    >>> from pyfable.core.formula.syntax import parse
     >>> terms = Terms.of([parse("price * season() + lag(ads, 1:2) - 1")])
     >>> terms.labels, terms.intercept
     (['price', 'season()', 'lag(ads, 1)', 'lag(ads, 2)', 'price:season()'], False)

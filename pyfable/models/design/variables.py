@@ -8,8 +8,8 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Name, Node
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Name, Node
 from pyfable.core.panel import PerSeries
 from pyfable.models.design.bases import Polynomials, Splines
 from pyfable.models.design.clock import MAX_COLUMNS

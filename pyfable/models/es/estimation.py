@@ -9,10 +9,13 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, OUT_OF_RANGE, TOO_SHORT
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.es.estimate import Jobs, estimate
-from pyfable.kernels.es.recursion import WIDTH
-from pyfable.kernels.es.replay import NOTHING, replay
-from pyfable.kernels.ets.equations import (
+from pyfable.models.es.kernels.estimate import Jobs, estimate
+from pyfable.models.es.kernels.recursion import WIDTH
+from pyfable.models.es.kernels.replay import NOTHING, replay
+from pyfable.models.es.options import Options
+from pyfable.models.es.pools import NUMBER, Branch, Pool
+from pyfable.models.ets.forms import FORMS, HAS, NEUTRAL
+from pyfable.models.ets.kernels.equations import (
     ALPHA,
     LEVEL,
     MULTIPLICATIVE,
@@ -22,10 +25,7 @@ from pyfable.kernels.ets.equations import (
     SLOPE,
     TREND,
 )
-from pyfable.kernels.survey import survey
-from pyfable.models.es.options import Options
-from pyfable.models.es.pools import NUMBER, Branch, Pool
-from pyfable.models.ets.forms import FORMS, HAS, NEUTRAL
+from pyfable.numerics.extents import survey
 
 # Criteria this close are equal but for rounding, as those of ANN and MNN are at alpha = 0.
 _TIE = 1e-9

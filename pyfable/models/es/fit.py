@@ -8,16 +8,28 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Normal
+from pyfable.core.distributions.base import Normal
 from pyfable.core.errors import NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_named
-from pyfable.kernels.es.estimate import Jobs
-from pyfable.kernels.es.layout import Method
-from pyfable.kernels.es.replay import NOTHING, replay
-from pyfable.kernels.ets import future
-from pyfable.kernels.ets.equations import (
+from pyfable.core.printing.rformat import format_named
+from pyfable.models.contract import SERIES, Fit
+from pyfable.models.es.estimation import (
+    Candidates,
+    Estimates,
+    in_chunks,
+    information_criteria,
+    parameter_count,
+)
+from pyfable.models.es.kernels.estimate import Jobs
+from pyfable.models.es.kernels.layout import Method
+from pyfable.models.es.kernels.replay import NOTHING, replay
+from pyfable.models.es.options import Options
+from pyfable.models.es.pools import NUMBER
+from pyfable.models.ets.fit import EtsFit
+from pyfable.models.ets.forms import FORMS, LABELS, SEASONAL
+from pyfable.models.ets.kernels import future
+from pyfable.models.ets.kernels.equations import (
     ADDITIVE,
     ERROR,
     LEVEL,
@@ -28,20 +40,8 @@ from pyfable.kernels.ets.equations import (
     SLOPE,
     TREND,
 )
-from pyfable.kernels.ets.history import SEASONALS
-from pyfable.kernels.survey import survey
-from pyfable.models.base import SERIES, Fit
-from pyfable.models.es.estimation import (
-    Candidates,
-    Estimates,
-    in_chunks,
-    information_criteria,
-    parameter_count,
-)
-from pyfable.models.es.options import Options
-from pyfable.models.es.pools import NUMBER
-from pyfable.models.ets.fit import EtsFit
-from pyfable.models.ets.forms import FORMS, LABELS, SEASONAL
+from pyfable.models.ets.kernels.history import SEASONALS
+from pyfable.numerics.extents import survey
 
 _LABELS = [label.replace("ETS", "ES") for label in LABELS]
 _NOT_FREE = np.zeros((0, 0), np.bool_)

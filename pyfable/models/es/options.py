@@ -10,9 +10,9 @@ import numpy as np
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.core.options import settings
-from pyfable.kernels.es.layout import BOUNDS, LOSSES, MSEH, Method
-from pyfable.kernels.ets.equations import SEASONS
+from pyfable.models.es.kernels.layout import BOUNDS, LOSSES, MSEH, Method
 from pyfable.models.es.pools import Pool, parse_pool
+from pyfable.models.ets.kernels.equations import SEASONS
 
 CRITERIA = ("AICc", "AIC", "BIC", "BICc")
 INITIALS = ("backcasting", "optimal", "two-stage", "complete")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
-from pyfable.models.base import Model
+from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.es.estimation import Candidates, Estimates, in_chunks
 from pyfable.models.es.fit import EsCombination, EsFit, fit_from

@@ -4,12 +4,12 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.errors import bad_call
-from pyfable.kernels.es.estimate import Jobs, estimate
-from pyfable.kernels.ets.equations import MULTIPLICATIVE, SEASON, SEASONS
-from pyfable.kernels.survey import survey
 from pyfable.models.es.estimation import log_likelihood_of
 from pyfable.models.es.fit import EsFit
+from pyfable.models.es.kernels.estimate import Jobs, estimate
 from pyfable.models.ets.forms import FORMS
+from pyfable.models.ets.kernels.equations import MULTIPLICATIVE, SEASON, SEASONS
+from pyfable.numerics.extents import survey
 
 MOST_ESTIMATES = 120
 _STEP = float(np.finfo(float).eps) ** 0.25

@@ -9,9 +9,10 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.ets.blocks import Rules
-from pyfable.kernels.ets.converge import converge
-from pyfable.kernels.ets.equations import (
+from pyfable.models.ets.forms import FORMS, HAS, SEASONAL
+from pyfable.models.ets.kernels.blocks import Rules
+from pyfable.models.ets.kernels.converge import converge
+from pyfable.models.ets.kernels.equations import (
     ERROR,
     LEVEL,
     MULTIPLICATIVE,
@@ -20,12 +21,11 @@ from pyfable.kernels.ets.equations import (
     SLOPE,
     TREND,
 )
-from pyfable.kernels.ets.history import LOG_PREDICTIONS, MULTI_STEP, SQUARES, run_models
-from pyfable.kernels.ets.search import search
-from pyfable.kernels.ets.start import start_states
-from pyfable.kernels.ets.sweep import LIKELIHOOD
-from pyfable.kernels.survey import Survey, survey
-from pyfable.models.ets.forms import FORMS, HAS, SEASONAL
+from pyfable.models.ets.kernels.history import LOG_PREDICTIONS, MULTI_STEP, SQUARES, run_models
+from pyfable.models.ets.kernels.search import search
+from pyfable.models.ets.kernels.start import start_states
+from pyfable.models.ets.kernels.sweep import LIKELIHOOD
+from pyfable.numerics.extents import Survey, survey
 
 if TYPE_CHECKING:
     from pyfable.models.ets.spec import Ets

@@ -8,16 +8,12 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Distribution, Gathered, Normal, Sampled
+from pyfable.core.distributions.base import Distribution, Gathered, Normal, Sampled
 from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.ets import future
-from pyfable.kernels.ets.equations import ERROR, LEVEL, MULTIPLICATIVE, SEASONS
-from pyfable.kernels.ets.history import ABSOLUTES, FITTED, MULTI_STEP, SEASONALS, SQUARES
-from pyfable.kernels.survey import survey
-from pyfable.models.base import Components, Fit
-from pyfable.models.ets import tables
+from pyfable.models.contract import Components, Fit
+from pyfable.models.ets import report as tables
 from pyfable.models.ets.estimate import (
     Estimates,
     Plan,
@@ -28,7 +24,11 @@ from pyfable.models.ets.estimate import (
     run,
 )
 from pyfable.models.ets.forms import FORMS, HAS, LABELS
+from pyfable.models.ets.kernels import future
+from pyfable.models.ets.kernels.equations import ERROR, LEVEL, MULTIPLICATIVE, SEASONS
+from pyfable.models.ets.kernels.history import ABSOLUTES, FITTED, MULTI_STEP, SEASONALS, SQUARES
 from pyfable.models.simulation import Paths
+from pyfable.numerics.extents import survey
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from pyfable.kernels.ets.equations import ADDITIVE, MULTIPLICATIVE, NONE, SEASON, TREND
+from pyfable.models.ets.kernels.equations import ADDITIVE, MULTIPLICATIVE, NONE, SEASON, TREND
 
 ERRORS, TRENDS, SEASON_TYPES = ("A", "M"), ("N", "A", "Ad", "M", "Md"), ("N", "A", "M")
 

@@ -12,8 +12,7 @@ from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.ets.blocks import Rules
-from pyfable.models.base import Model
+from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.ets.estimate import Plan, estimate
 from pyfable.models.ets.fit import EtsFit
@@ -28,6 +27,7 @@ from pyfable.models.ets.forms import (
     TRENDS,
     is_unstable,
 )
+from pyfable.models.ets.kernels.blocks import Rules
 
 Range = tuple[float, float]
 

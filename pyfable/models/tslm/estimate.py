@@ -10,8 +10,8 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import REASONS, TOO_SHORT, bad_call, listing
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.regression import BAD_PREDICTOR, SUMS, Batch, fit_regressions
 from pyfable.models.design import Design, Terms
+from pyfable.models.tslm.kernels.regression import BAD_PREDICTOR, SUMS, Batch, fit_regressions
 
 CRITERIA = ("aic", "aicc", "bic", "cv", "adj_r_squared")
 SEARCHES = ("best_subset", "stepwise", "backward", "forward")
@@ -88,7 +88,7 @@ def regress(y: Panel, design: Design, included: Bools, held: Floats | None = Non
 
 def select(y: Panel, design: Design, selection: Selection) -> Bools:
     """The columns of each series' best terms."""
-    from pyfable.kernels.selection import Menu, select_terms
+    from pyfable.models.tslm.kernels.selection import Menu, select_terms
 
     # The intercept is a first term, which is always kept.
     terms, assign = design.terms, np.array(design.assign, np.int64) + 1

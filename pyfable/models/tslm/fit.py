@@ -9,17 +9,17 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions import Distribution, Normal
+from pyfable.core.distributions.base import Distribution, Normal
+from pyfable.core.distributions.parametric import StudentT
 from pyfable.core.errors import OK
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel, PerSeries
 from pyfable.core.runner import run_in_chunks
-from pyfable.core.student import StudentT
-from pyfable.kernels.regression import COUNT, RANK, RESIDUAL, new_leverages, predict
-from pyfable.models.base import SERIES, Fit
+from pyfable.models.contract import SERIES, Fit
 from pyfable.models.design import Design, Matrix
-from pyfable.models.tslm import tables
+from pyfable.models.tslm import report as tables
 from pyfable.models.tslm.estimate import batch_of, reasons_for, regress, seconds_for
+from pyfable.models.tslm.kernels.regression import COUNT, RANK, RESIDUAL, new_leverages, predict
 
 
 @dataclass(frozen=True, eq=False)

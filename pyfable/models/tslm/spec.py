@@ -6,9 +6,9 @@ from typing import ClassVar, Literal, Self
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, one_of
-from pyfable.core.formula import Node, parse
+from pyfable.core.formula.syntax import Node, parse
 from pyfable.core.panel import Panel
-from pyfable.models.base import Model
+from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.design import Design, Terms
 from pyfable.models.tslm.estimate import CRITERIA, SEARCHES, Selection, positions_of, select

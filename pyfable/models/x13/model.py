@@ -11,15 +11,15 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, bad_call
-from pyfable.core.formula import Node
+from pyfable.core.formula.syntax import Node
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.kernels.survey import survey
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.x13.program import Refusal, Summary, require_program, run
 from pyfable.models.x13.report import coefficient_table, describe
 from pyfable.models.x13.spec import Specs, gather_specs
+from pyfable.numerics.extents import survey
 
 SECONDS_PER_SERIES = 0.1
 MAX_TIMEOUT = 86_400

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from pyfable.core.coefficient_table import STARS, format_coefficients
 from pyfable.core.panel import Panel
-from pyfable.core.rformat import format_number
-from pyfable.models.base import SERIES
+from pyfable.core.printing.coefficient_table import STARS, format_coefficients
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.contract import SERIES
 from pyfable.models.x13.program import Summary
 from pyfable.stats.correlation import portmanteau
 

@@ -12,8 +12,8 @@ from numbers import Real
 from typing import Any
 
 from pyfable.core.errors import bad_call, listing, one_of
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Node
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Node
 
 # Each spec with its arguments, as they stand in the file.
 Specs = tuple[tuple[str, tuple[tuple[str, str], ...]], ...]

@@ -20,9 +20,9 @@ from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
 from pyfable.core.options import settings
-from pyfable.kernels.arima.plan import METHODS, NEVER, Plan
 from pyfable.models.arima.candidates import triple
 from pyfable.models.arima.fit import ArimaFit
+from pyfable.models.arima.kernels.plan import METHODS, NEVER, Plan
 from pyfable.models.arima.task import (
     MAX_DIFFERENCES,
     MAX_ORDER,

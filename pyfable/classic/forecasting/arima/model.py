@@ -19,12 +19,12 @@ from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Horizon
-from pyfable.core.distributions import Distribution
+from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.rformat import format_number
-from pyfable.kernels.arima.plan import CSS
-from pyfable.models.arima import tables
+from pyfable.core.printing.rformat import format_number
+from pyfable.models.arima import report as tables
 from pyfable.models.arima.fit import ArimaFit
+from pyfable.models.arima.kernels.plan import CSS
 from pyfable.models.arima.task import Regressors, arma_terms
 
 if TYPE_CHECKING:

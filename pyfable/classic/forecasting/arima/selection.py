@@ -17,11 +17,11 @@ from pyfable.classic.series import Series, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, warn, whole_number
 from pyfable.core.panel import Panel
-from pyfable.kernels.arima.plan import ALWAYS, CRITERIA, EXHAUSTIVE, GREEDY, NEVER
-from pyfable.kernels.arima.search import STOPPED_EARLY
 from pyfable.models.arima.candidates import candidates_of
 from pyfable.models.arima.differences import has_every_season, screen, survives
 from pyfable.models.arima.fit import ArimaFit
+from pyfable.models.arima.kernels.plan import ALWAYS, CRITERIA, EXHAUSTIVE, GREEDY, NEVER
+from pyfable.models.arima.kernels.search import STOPPED_EARLY
 from pyfable.models.arima.task import (
     MAX_DIFFERENCES,
     MAX_ORDER,

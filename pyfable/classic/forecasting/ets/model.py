@@ -19,16 +19,16 @@ from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions import Distribution, Normal
+from pyfable.core.distributions.base import Distribution, Normal
 from pyfable.core.errors import OK, bad_call, whole_number
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
-from pyfable.kernels.ets.equations import BETA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.kernels.ets.history import LEVELS, SEASONALS, SQUARES
-from pyfable.kernels.survey import survey
 from pyfable.models.ets.estimate import Plan, information, run
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, SMOOTHING
+from pyfable.models.ets.kernels.equations import BETA, LEVEL, PHI, SEASONS, SLOPE
+from pyfable.models.ets.kernels.history import LEVELS, SEASONALS, SQUARES
+from pyfable.numerics.extents import survey
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -260,7 +260,7 @@ class EtsModel(FittedModel):
 
     def plot(self, **options: Any) -> "Figure":
         """Draw the data above the level, the slope and the season."""
-        from pyfable.classic.graphics import plot_panels
+        from pyfable.classic.plots.series import plot_panels
 
         titles = {"l": "level", "b": "slope", "s1": "season"}
         parts = {

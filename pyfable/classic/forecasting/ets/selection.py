@@ -15,10 +15,10 @@ from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.options import settings
-from pyfable.kernels.ets.equations import LEVEL
 from pyfable.models.ets.estimate import estimate
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import NAMES, SMOOTHING, is_unstable
+from pyfable.models.ets.kernels.equations import LEVEL
 from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD, Ets
 from pyfable.stats.series import is_constant
 

@@ -8,14 +8,14 @@ from pyfable.classic.arguments import finite_number
 from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.forecasting.ets.model import EtsModel, apply_parameters
 from pyfable.classic.series import Ts
-from pyfable.classic.stats.box_search import least_squares
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
-from pyfable.kernels.ets.equations import ALPHA, BETA
-from pyfable.kernels.ets.history import FITTED, SQUARES
 from pyfable.models.ets.estimate import Filtered, run
 from pyfable.models.ets.forms import HAS, NAMES, NEUTRAL, SMOOTHING
+from pyfable.models.ets.kernels.equations import ALPHA, BETA
+from pyfable.models.ets.kernels.history import FITTED, SQUARES
+from pyfable.models.ets.least_squares import least_squares
 from pyfable.models.ets.spec import Ets
 
 Smoothing = Mapping[str, float | None]

@@ -26,8 +26,8 @@ from pyfable.classic.forecasting.regression.variables import (
 )
 from pyfable.classic.series import Ts, as_ts
 from pyfable.core.errors import bad_call, require_columns
-from pyfable.core.expressions import to_polars
-from pyfable.core.formula import Call, Node, names_in, parse
+from pyfable.core.formula.expressions import to_polars
+from pyfable.core.formula.syntax import Call, Node, names_in, parse
 from pyfable.models.design import Terms
 from pyfable.models.tslm.spec import Tslm
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from pyfable.classic.containers import Named, Record, Table
 from pyfable.core.arrays import Floats
-from pyfable.core.coefficient_table import HEADINGS, format_coefficients, format_p_values
-from pyfable.core.rformat import format_named
-from pyfable.models.tslm import tables
+from pyfable.core.printing.coefficient_table import HEADINGS, format_coefficients, format_p_values
+from pyfable.core.printing.rformat import format_named
+from pyfable.models.tslm import report as tables
 from pyfable.models.tslm.fit import TslmFit
 
 

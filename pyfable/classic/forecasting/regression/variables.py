@@ -18,9 +18,9 @@ from pyfable.classic.forecasting.seasonal_terms import (
 from pyfable.classic.series import Ts, as_ts, offsets_on_shared_grid
 from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, require_columns
-from pyfable.core.expressions import constant
-from pyfable.core.formula import Call, Name, Node, bind_arguments
-from pyfable.core.interval import Interval
+from pyfable.core.formula.expressions import constant
+from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments
+from pyfable.core.time.interval import Interval
 from pyfable.models.design import Terms
 from pyfable.models.design.terms import CALENDAR, function_of, inputs_of
 

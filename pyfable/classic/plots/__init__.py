@@ -1,0 +1,1 @@
+"""The classic face's plots."""

@@ -1,0 +1,1 @@
+"""AUTO, the default model."""

@@ -1,0 +1,130 @@
+"""Rolling origins: which stretches of a panel to train on, held as positions and not as copies."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+from pyfable.core.context import Context, Rows
+from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.options import settings
+from pyfable.core.panel import Panel, PerSeries
+from pyfable.numerics.extents import survey
+
+DEFAULT_ORIGINS = 5
+MAX_FORECASTS = 100_000_000
+# What each thread gets of a batch: this many values, but never too few windows to fill its lanes.
+VALUES_PER_THREAD = 500_000
+WINDOWS_PER_THREAD = 16
+
+Length = int | str
+
+
+@dataclass(frozen=True)
+class Origins:
+    """The arguments of `cross_validate` that place the origins."""
+
+    h: Length | None = None
+    origins: int | None = None
+    step: Length = 1
+    init: Length | None = None
+    window: Length | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            is_time = isinstance(value, str) and name != "origins"
+            if not is_time and (value is not None or name == "step"):
+                whole_number(name, value, most=MAX_FORECASTS)
+
+    def place(self, y: Panel, context: Context) -> "Windows":
+        def periods(length: Any) -> int:
+            return min(round(context.seasonal_period(length)), MAX_FORECASTS)
+
+        h, step, least = periods(self.h), periods(self.step), periods(self.init or 1)
+        starts = y.offsets[:-1]
+        # Nulls at the end of a series could score nothing.
+        facts = survey(y)
+        lengths = np.where(facts.observed > 0, facts.stop - starts, 0)
+        if self.init is not None and self.origins is None:
+            counts = np.maximum((lengths - 1 - least) // step + 1, 0)
+            first = np.full(len(y), least)
+        else:
+            most = int(self.origins or DEFAULT_ORIGINS)
+            counts = np.clip((lengths - h - least) // step + 1, 0, most)
+            first = lengths - h - (counts - 1) * step
+        if (total := int(counts.sum()) * h) > MAX_FORECASTS:
+            raise bad_call(
+                f"The backtest would make {total:,} forecasts with each model; the limit is "
+                f"{MAX_FORECASTS:,}.",
+                "raise `step`, or lower `origins` or `h`.",
+            )
+        series = np.repeat(np.arange(len(y)), counts)
+        stops = (starts + first)[series] + step * ranges(np.zeros_like(counts), counts)
+        begins = starts[series]
+        if self.window is not None:
+            begins = np.maximum(begins, stops - periods(self.window))
+        return Windows(series, begins, stops, (starts + lengths)[series], h)
+
+
+@dataclass(frozen=True, eq=False)
+class Windows(PerSeries):
+    """Window ``i`` trains on a panel's rows from ``starts[i]`` up to ``stops[i]``, and is tested on
+    the next `steps`, short of ``ends[i]``. They are in series and time order."""
+
+    series: Ints
+    starts: Ints
+    stops: Ints
+    ends: Ints
+    steps: int
+
+    def __len__(self) -> int:
+        return self.series.size
+
+    @property
+    def test_rows(self) -> Ints:
+        """Of shape (windows, steps); -1 past the end of a series."""
+        rows = self.stops[:, None] + np.arange(self.steps)
+        return np.where(rows < self.ends[:, None], rows, -1)
+
+    def actual(self, y: Panel) -> Floats:
+        """Of shape (windows, steps); NaN where there is nothing to score."""
+        rows = self.test_rows
+        return np.where((rows >= 0) & np.isfinite(y.values[rows]), y.values[rows], np.nan)
+
+    def batches(self) -> list[Self]:
+        """Runs of windows, each small enough to copy out of the panel."""
+        threads, cuts = settings().threads, [0]
+        sizes = offsets_from(self.stops - self.starts + self.steps)
+        while cuts[-1] < len(self):
+            full = int(np.searchsorted(sizes, sizes[cuts[-1]] + threads * VALUES_PER_THREAD))
+            cuts.append(min(max(full, cuts[-1] + threads * WINDOWS_PER_THREAD), len(self)))
+        return [self.take(np.arange(start, stop)) for start, stop in pairwise(cuts)]
+
+    def past(self, y: Panel, context: Context) -> tuple[Panel, Context]:
+        """The training data, with each window as a series of its own."""
+        lengths = self.stops - self.starts
+        rows, offsets = ranges(self.starts, lengths), offsets_from(lengths)
+        table = None if context.rows is None else Rows(context.rows.frame[rows], offsets)
+        return Panel(y.values[rows], offsets), self._context(context, table)
+
+    def future(self, context: Context, hidden: list[str]) -> Context:
+        """The times and regressors after each window, with the `hidden` columns null."""
+        if context.rows is None:
+            return self._context(context, None)
+        known, interval, index = context.rows.frame, context.interval, context.index
+        ahead = np.arange(self.steps)
+        frame = known[np.minimum(self.stops[:, None] + ahead, self.ends[:, None] - 1).ravel()]
+        columns: list[pl.Series] = [frame[name].clear(frame.height) for name in hidden]
+        if interval is not None and index is not None:  # the calendar outlasts the series
+            last = interval.ordinals(known[index].gather(self.stops - 1))
+            ordinals = last[:, None] + (ahead + 1) * interval.stride
+            columns.append(interval.times(ordinals.ravel(), index))
+        offsets = np.arange(len(self) + 1) * self.steps
+        return self._context(context, Rows(frame.with_columns(columns), offsets))
+
+    def _context(self, context: Context, rows: Rows | None) -> Context:
+        keys = None if context.keys is None else context.keys.take(self.series)
+        return Context(context.period, context.interval, context.index, rows, keys)

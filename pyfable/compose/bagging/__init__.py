@@ -1,0 +1,1 @@
+"""Bootstrapped series, and models averaged over them."""

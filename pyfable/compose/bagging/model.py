@@ -1,0 +1,202 @@
+"""Bagging: one model, fitted to bootstrapped versions of each series, and averaged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from pyfable.compose.bagging.bootstrap import Resampler
+from pyfable.compose.parts import composite
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.base import Normal
+from pyfable.core.errors import OK, bad_call, whole_number
+from pyfable.core.panel import Panel
+from pyfable.models.contract import SERIES, Fit, Model
+from pyfable.models.definition import Definition
+from pyfable.models.simulation import series_seeds
+
+MAX_TIMES = 10_000
+# A fit keeps every version of every series.
+MAX_VALUES = 200_000_000
+BLOCK_STREAM = 3
+
+
+def bagged_model(
+    model: Definition,
+    times: int = 100,
+    *,
+    block_size: int | None = None,
+    period: float | str | None = None,
+    seed: int = 0,
+) -> Definition:
+    """Average a model's forecasts over each series and bootstrapped versions of it.
+
+    Parameters
+    ----------
+    model
+        Any model; with `ETS`, this is bagged ETS. It is chosen afresh for each version.
+    times
+        How many versions, counting the series itself.
+    block_size
+        Periods in each resampled block: by default two cycles, or up to eight without seasons.
+    period
+        The seasonal period that the versions keep. By default, the index's.
+    seed
+        The versions repeat exactly until it changes.
+
+    Notes
+    -----
+    R equivalent: ``forecast::baggedModel``, whose bounds are only the range of the point
+    forecasts. Here the variance is that of the mixture of the versions' forecast distributions.
+
+    Examples
+    --------
+    >>> fit = pf.datasets.air_passengers().model(bagged=bagged_model(pf.ETS(), times=10))
+    >>> 430 < fit.forecast(h=1)[".mean"][0] < 460
+    True
+    """
+    return composite(
+        "bagged_model",
+        Bagged,
+        [model],
+        times=whole_number("times", times, most=MAX_TIMES),
+        block_size=None if block_size is None else whole_number("block_size", block_size, 1, 10**9),
+        period=period,
+        seed=whole_number("seed", seed, least=0),
+    )
+
+
+@dataclass(frozen=True)
+class Bagged(Model):
+    parts: tuple[Model]
+    times: int = 100
+    block_size: int | None = None
+    period: float | str | None = None
+    seed: int = 0
+
+    @property
+    def regressors(self) -> tuple[str, ...]:
+        return self.parts[0].regressors
+
+    def fit(self, y: Panel, context: Context) -> "BaggedFit":
+        return BaggedFit.of(y, self, self.parts[0].fit(*self.versions(y, context)))
+
+    def versions(self, y: Panel, context: Context) -> tuple[Panel, Context]:
+        """Each series, followed by its bootstrapped versions."""
+        if y.values.size * self.times > MAX_VALUES:
+            raise bad_call(
+                f"Bagging would hold {y.values.size * self.times:,} values; the limit is "
+                f"{MAX_VALUES:,}.",
+                "lower `times`, or fit fewer series at a time.",
+            )
+        resampler = Resampler.by_loess(y, context.seasonal_period(self.period), self.block_size)
+        seeds = series_seeds(context.identities, len(y), self.seed, BLOCK_STREAM)
+        rows = resampler.draw(seeds, self.times)
+        rows[0] = y.values
+        series, version = np.indices((len(y), self.times)).reshape(2, -1)
+        lengths = y.lengths[series]
+        values = rows.ravel()[ranges(version * y.values.size + y.offsets[series], lengths)]
+        return Panel(values, offsets_from(lengths)), context.take(series)
+
+
+@dataclass(frozen=True, eq=False)
+class BaggedFit(Fit):
+    """A series fails if the model fails on the series itself. Other failures are left out."""
+
+    model: Bagged
+    members: Fit  # `times` for each series in turn
+
+    @classmethod
+    def of(cls, y: Panel, model: Bagged, members: Fit) -> "BaggedFit":
+        return cls(y, members.status[:: model.times].copy(), model, members)
+
+    def take(self, series: Ints) -> Self:
+        times = self.model.times
+        members = self.members.take((series[:, None] * times + np.arange(times)).ravel())
+        return replace(self, y=self.y.take(series), status=self.status[series], members=members)
+
+    @property
+    def reasons(self) -> Mapping[int, str]:
+        return self.members.reasons
+
+    @property
+    def _usable(self) -> Bools:
+        """Of shape (series, times)."""
+        return (self.members.status == OK).reshape(len(self.y), -1) & (self.status == OK)[:, None]
+
+    @property
+    def _owners(self) -> Ints:
+        return np.arange(len(self.members.y)) // self.model.times
+
+    @np.errstate(invalid="ignore")
+    def _average(self, values: Floats) -> Floats:
+        """From (members, steps) to (series, steps)."""
+        usable = self._usable[..., None]
+        values = np.where(usable, values.reshape(*usable.shape[:2], -1), 0)
+        # A running sum keeps to one order, whatever the array's shape.
+        return values.cumsum(axis=1)[:, -1] / usable.sum(axis=1)
+
+    def labels(self) -> pl.Series:
+        return pl.repeat("BAGGED", len(self.y), eager=True)
+
+    @np.errstate(invalid="ignore")
+    def fitted(self) -> Floats:
+        members, fitted = self.members.y, self.members.fitted()
+        known = members.spread(self._usable.ravel()) & ~np.isnan(fitted)
+        rows = ranges(self.y.offsets[self._owners], members.lengths)[known]
+        size = self.y.values.size
+        return np.bincount(rows, fitted[known], size) / np.bincount(rows, minlength=size)
+
+    def innovation_variance(self) -> Floats:
+        return self.y.variances(self.innovations())
+
+    def forecast(self, horizon: Horizon) -> Normal:
+        forecasts = self.members.forecast(horizon.take(self._owners))
+        means = forecasts.mean()
+        mean = self._average(means)
+        return Normal(mean, self._average(forecasts.variance() + (means - mean[self._owners]) ** 2))
+
+    def extra_draws(self) -> Ints:
+        return self.members.extra_draws().reshape(len(self.y), -1).max(axis=1)
+
+    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+        """The members take the paths in turn, each with innovations at its own scale."""
+        series, times = np.arange(len(self.y)), self.model.times
+        usable, own = self._usable, self.innovation_variance()
+        order, count = np.argsort(~usable, axis=1, kind="stable"), np.maximum(usable.sum(axis=1), 1)
+        paths = np.empty(innovations.shape)
+        for turn in range(min(times, np.size(paths, 2))):
+            fit = self.members.take(
+                series * times + order[series, (turn + horizon.seed % times) % count]
+            )
+            scale = np.sqrt(fit.innovation_variance() / np.where(own > 0, own, np.inf))
+            shocks, more = (
+                x[..., turn::times] * scale[:, None, None] for x in (innovations, extra)
+            )
+            turn_of = replace(horizon, seed=horizon.seed + (turn << 96))
+            paths[..., turn::times] = fit.simulate(shocks, more, turn_of)
+        return paths
+
+    def glance(self) -> Mapping[str, Floats]:
+        return {"sigma2": self.innovation_variance(), "members": self._usable.sum(axis=1) * 1.0}
+
+    def tidy(self) -> pl.DataFrame:
+        """The share of the members that chose each model."""
+        chosen = pl.DataFrame({SERIES: self._owners, "term": self.members.labels()})
+        counts = chosen.filter(self._usable.ravel()).group_by(SERIES, "term").len("estimate")
+        shares = counts.with_columns(pl.col("estimate") / pl.col("estimate").sum().over(SERIES))
+        return shares.sort(SERIES, "estimate", "term", descending=[False, True, False])
+
+    def report(self, series: int) -> str:
+        one = self.take(np.array([series]))
+        lines = (f"  {share:4.0%}  {label}" for _, label, share in one.tidy().iter_rows())
+        return "\n".join([f"The mean of {one._usable.sum()} models:", *lines])
+
+    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+        members = self.members.refit(
+            *self.model.versions(y, context), reestimate=reestimate, reinitialise=reinitialise
+        )
+        return BaggedFit.of(y, self.model, members)

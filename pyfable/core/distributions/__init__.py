@@ -1,0 +1,1 @@
+"""Forecast distributions, held as arrays with one cell per series and step."""

@@ -1,0 +1,1 @@
+"""R's formulas: their syntax, and the meaning of their expressions."""

@@ -1,0 +1,1 @@
+"""Numbers and tables, laid out as R prints them."""

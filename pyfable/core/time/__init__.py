@@ -1,0 +1,1 @@
+"""Calendars: the interval of an index, and times written as text."""

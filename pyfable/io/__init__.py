@@ -1,0 +1,1 @@
+"""Files: reading users' tables, and saving fitted models."""

@@ -1,0 +1,182 @@
+"""Finding the table among a file's titles, empty rows, totals and footnotes."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+
+import polars as pl
+
+from pyfable.core.errors import bad_call, listing, warn
+from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, first_true
+from pyfable.io.reading.numbers import MISSING
+from pyfable.io.reading.times import is_time
+
+Row = Sequence[str | None]
+
+TOTAL = r"(?i)^(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)\b|\btotal$"
+_FIGURE = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?[-)%$€£ ]*")
+
+
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def has_names(row: Row, names: Iterable[str]) -> bool:
+    line = folded(" ".join(filter(None, row)))  # one pass rules out most of a wide file's rows
+    wanted = set(map(folded, names))
+    return all(name in line for name in wanted) and wanted <= {folded(c) for c in row if c}
+
+
+def is_data(row: Row) -> bool:
+    return any(_FIGURE.fullmatch(cell) or is_time(cell) for cell in row if cell)
+
+
+def period_names(names: Iterable[str | None]) -> list[str]:
+    """The names that are times, if there are enough for a table with a column to each period."""
+    filled = [name for name in names if name]
+    times = [name for name in filled if is_time(name)] if any(map(is_time, filled[:50])) else []
+    if len(times) > 2 and 2 * len(times) >= len(filled):
+        return times
+    years = [name for name in filled if re.fullmatch(r"(19|20)\d\d", name)]
+    in_order = all(int(year) == int(years[0]) + n for n, year in enumerate(years))
+    return years if len(years) > 2 and in_order else []
+
+
+def find_table(cells: Cells, header: int | None, names: Collection[str]) -> Cells:
+    """The rows below the header, in columns named by it. Empty rows are still among them."""
+    if header:
+        if not (cells.lines == header).any():
+            raise bad_call(f"{cells.source} has no line {header} for `header={header}`.")
+        at, is_header = first_true(cells.lines == header), True
+    elif header == 0:
+        at, is_header = -1, False
+    else:
+        at, is_header = _find_header(cells, names)
+    titles = cells.frame.row(at) if is_header else [None] * cells.frame.width
+    body = cells.after(at)
+
+    used: dict[str, str] = {}
+    last_title = max((n for n, title in enumerate(titles) if title), default=len(titles))
+    for n, (column, title) in enumerate(zip(body.frame, titles, strict=True)):
+        if title is None and column.null_count() == len(column):
+            continue
+        if n > last_title and cells.separator:
+            row = first_true(column.is_not_null())
+            raise bad_call(
+                f"{body.place(row)}: {column[row]!r} lies beyond the last column of the header, "
+                f"which is line {cells.lines[at]}.",
+                "put quotes around values that hold the separator, or set `separator=` or "
+                "`header=` if either was mistaken.",
+            )
+        name = unicodedata.normalize("NFC", " ".join(title.split())) if title else column.name
+        if name in used:
+            raise bad_call(f"{cells.place(at)}: two columns are named {name!r}.", "rename one.")
+        used[name] = column.name
+    if all(body.frame[name].null_count() == body.frame.height for name in used.values()):
+        raise bad_call(f"{cells.source} has no rows of data.")
+    if len(used) == 1 and not is_header:
+        used = {next(iter(names), "value"): next(iter(used.values()))}
+    return body.changed(
+        lambda frame: frame.select(list(used.values())).rename(
+            {old: new for new, old in used.items()}
+        )
+    )
+
+
+def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
+    """The last row above the data, and whether it names the columns."""
+    sample = cells.frame.head(max(min(SAMPLE_ROWS, 200_000 // max(cells.frame.width, 1)), 8))
+    rows = {n: row for n, row in enumerate(sample.rows()) if any(row)}
+    if not rows:
+        raise bad_call(f"{cells.source} is empty.")
+    sizes = {n: sum(map(bool, row)) for n, row in rows.items()}
+    usual = Counter(sizes.values()).most_common(1)[0][0]
+    full = [n for n in rows if sizes[n] >= min(usual, 2)]
+    # A title such as "Month" may hold the name too, so the fullest row wins.
+    if named := [n for n in rows if names and has_names(rows[n], names)]:
+        return next((n for n in named if n in full), named[0]), True
+    for n in full:
+        if not is_data([_lead(rows[n])] if rows[n][0] else []) and period_names(rows[n]):
+            return n, True
+
+    def holds_data(n: int) -> bool:
+        return is_data(rows[n]) or all(cell.lower() in MISSING for cell in rows[n] if cell)
+
+    runs = [list(run) for data, run in groupby(full, holds_data) if data]
+    if not runs:
+        return full[0], True
+    # Details of an export, such as its date, make short or narrow runs above the table.
+    first = max(runs, key=lambda run: (len(run) > 2, max(sizes[n] for n in run) >= usual))[0]
+    above = [n for n in full if n < first]
+    if lost := [
+        n for n in above if holds_data(n) and sizes[n] >= usual and _alike(rows[n], rows[first])
+    ]:
+        raise bad_call(
+            f"{cells.place(above[-1])}: {_lead(rows[above[-1]])!r} could start the header, but "
+            f"line {cells.lines[lost[0]]} above it looks like data.",
+            f"give the header's line, as in `header={cells.lines[above[-1]]}`; 0 means none.",
+        )
+    upper = above[-1] - 1 if above else -1
+    if upper in above and not is_data(rows[upper]) and sizes[upper] >= sizes[upper + 1] > 1:
+        raise bad_call(
+            f"{cells.place(upper)}: this line or the next could be the header.",
+            f"name the time column with `index=`, or give `header={cells.lines[upper]}`.",
+        )
+    if not above and usual > 1 and not is_data(rows[first][:1]) and is_data(rows[full[-1]][:1]):
+        return first, True  # names that are numbers, as stores' often are
+    return (above[-1], True) if above else (first - 1, False)
+
+
+def _lead(row: Row) -> str:
+    return next(cell for cell in row if cell)
+
+
+def _alike(one: Row, other: Row) -> bool:
+    return all(is_data([a]) == is_data([b]) for a, b in zip(one, other, strict=True))
+
+
+def spelt_as(cells: Cells, names: Iterable[str]) -> Cells:
+    """Give columns the caller's spelling of their names, where only case or spaces differ."""
+    columns, renamed = cells.frame.columns, {}
+    for name in set(names) - set(columns):
+        if len(near := [column for column in columns if folded(column) == folded(name)]) == 1:
+            renamed[near[0]] = name
+    return cells.changed(lambda frame: frame.rename(renamed))
+
+
+def filled_counts(cells: Cells) -> pl.Series:
+    return cells.frame.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+
+
+def without_asides(cells: Cells, index: str) -> Cells:
+    """Leave out totals, repeats of the header and footnotes, none of which has a time."""
+    label = cells.frame[index]
+    words = label.drop_nulls().unique()
+    words = words.filter(~words.str.contains(r"^[\d\-/.:+ TZ]+$"))
+    others = [word for word in words if not is_data([word])]
+    if not others and not label.has_nulls():
+        return cells
+    untimed = (label.is_in(others) | label.is_null()).fill_null(True)
+    rows = cells.frame.with_row_index("(row)").filter(untimed)
+    every = pl.exclude("(row)")
+    is_last = pl.col("(row)") - pl.int_range(pl.len()) == cells.frame.height - rows.height
+    is_note = (pl.sum_horizontal(every.is_not_null()) == 1) & pl.any_horizontal(
+        every.str.contains(r"\p{L}{2}|```")
+    )
+    aside = rows.filter(
+        pl.any_horizontal(every.str.contains(TOTAL))
+        | (rows[index].str.to_lowercase() == index.lower())
+        | (is_last & is_note)
+    )
+    return left_out(cells, aside["(row)"])
+
+
+def left_out(cells: Cells, rows: pl.Series) -> Cells:
+    if rows.is_empty():
+        return cells
+    leads = dict.fromkeys(_lead(cells.frame.row(row))[:40] for row in rows.head(20))
+    more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    warn(f"{cells.place(rows[0])}{more}: left out as a total or a note ({listing(leads, 4)}).")
+    return cells.filter(pl.repeat(True, cells.frame.height, eager=True).scatter(rows, False))

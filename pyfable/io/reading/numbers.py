@@ -1,0 +1,147 @@
+"""Numbers as they are written for people: 1,234.5, 1.234,5, (12), 45 %."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from pyfable.io.reading.cells import Column, first_true
+
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "#nv", ".", "..")
+# A number that is valid with either decimal mark, and a thousand times larger with one of them.
+EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_OTHER = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    group = f"[{_OTHER[decimal]} ']"
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{2,3}})*{group}[0-9]{{3}}"
+    return rf"^[-+]?(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][-+]?[0-9]+)?$"
+
+
+def read_numbers(
+    columns: Sequence[Column],
+    *,
+    named: bool,
+    decimal: str | None,
+    separator: str | None,
+    missing: Collection[str],
+) -> list[pl.Series]:
+    """Each column as numbers, or as it is if it holds words or codes.
+
+    Columns that the caller `named` are numbers if any of their cells is; others, if most are.
+    """
+    readings = [_Reading(column, missing) for column in columns]
+    numeric = [reading for reading in readings if reading.is_numeric(named)]
+    shown = {reading.mark for reading in numeric} - {None}
+    for reading in numeric:
+        mark = decimal or reading.mark or (next(iter(shown)) if len(shown) == 1 else None)
+        if mark is None and separator == "," and not reading.points_group_thousands():
+            mark = "."  # where a comma is the decimal mark, spreadsheets separate with semicolons
+        reading.convert(mark)
+    return [reading.result for reading in readings]
+
+
+class _Reading:
+    """One column. Only the cells that polars cannot cast go through regular expressions."""
+
+    def __init__(self, column: Column, missing: Collection[str]) -> None:
+        self.column, self.result = column, column.values
+        text, self.mark = column.values.alias(""), None  # polars takes a name like * for a pattern
+        if missing:
+            text = text.set(text.is_in(list(missing)).fill_null(False), None)
+        self.text, self.plain = text, text.cast(pl.Float64, strict=False)
+        self.stored = column.stored
+        if self.stored is not None:
+            self.stored = self.stored.alias("").set(text.is_null(), None)
+            self.plain = self.plain.set(self.stored.is_not_null(), None)
+            text = text.set(self.stored.is_not_null(), None)
+        odd = text.filter(self.plain.is_null()).drop_nulls().unique(maintain_order=True)
+        self.odd = odd.filter(~odd.str.to_lowercase().is_in(MISSING))
+        self.bare = _bare(self.odd)
+        self.fits = {mark: self.bare.str.contains(_pattern(mark)) for mark in _OTHER}
+
+        self.pointed = text.filter(self.plain.is_not_null() & text.str.contains(".", literal=True))
+        # The first few nearly always settle it.
+        certain = next(
+            (
+                count
+                for cells in (self.pointed.head(1000), self.pointed)
+                if (count := int((~cells.str.contains(EITHER_WAY)).sum()))
+            ),
+            0,
+        )
+        points = certain + int((self.fits["."] & ~self.fits[","]).sum())
+        commas = int((self.fits[","] & ~self.fits["."]).sum())
+        if points or commas:
+            self.mark = "." if points >= commas else ","
+
+    def is_numeric(self, named: bool) -> bool:
+        words = self.odd.filter(~(self.fits["."] | self.fits[","]))
+        stored = 0 if self.stored is None else self.stored.count()
+        count = self.plain.count() + stored + len(self.odd) - len(words)
+        if named:
+            return count > 0 or words.is_empty()
+        codes = self.text.filter(self.text.str.starts_with("0") & self.plain.is_not_null())
+        is_long = (self.plain.abs() >= 2**53).any() and self.text.str.contains(r"^\d+$").all()
+        if is_long or codes.str.contains(r"^0\d+$").any():
+            return False
+        wordy = self.text.is_in(words.implode()).sum() if len(words) else 0
+        return self.text.count() >= 2 * wordy and (count > 0 or words.is_empty())
+
+    def points_group_thousands(self) -> bool:
+        """1.250 beside 980: decimals would be padded in both, or in neither."""
+        return len(self.pointed) < self.plain.count() and self.pointed.str.ends_with("0").any()
+
+    def convert(self, mark: str | None) -> None:
+        column = self.column
+        if mark is None:
+            doubtful = self.pointed.append(self.odd.filter(self.bare.str.contains(EITHER_WAY)))
+            if len(doubtful):
+                raise column.error(
+                    column.row_of(doubtful[0]),
+                    "could have a decimal mark or a thousands separator",
+                    'name the decimal mark, with `decimal="."` or `decimal=","`.',
+                )
+            mark = "."
+        odd, bare, values = self.odd, self.bare, self.plain
+        if mark == "," and len(pointed := self.pointed.unique(maintain_order=True)):
+            odd, bare = pl.concat([odd, pointed]), pl.concat([bare, pointed])
+        if not (fits := bare.str.contains(_pattern(mark))).all():
+            at = first_true(~fits)
+            raise self._not_a_number(odd[at], bare[at : at + 1], mark)
+        if len(odd):
+            digits = bare.str.replace_all(f"[{_OTHER[mark]} ']", "").str.replace(",", ".")
+            divisors = odd.str.contains("[%％]").cast(pl.Int64) * 99 + 1
+            read = digits.cast(pl.Float64) / divisors
+            values = self.text.replace_strict(odd, read, default=values, return_dtype=pl.Float64)
+        if self.stored is not None:
+            values = self.stored.zip_with(self.stored.is_not_null(), values)
+        values = values.fill_nan(None)
+        is_whole = values.count() and ((values == values.floor()) & (values.abs() < 2**53)).all()
+        self.result = (values.cast(pl.Int64) if is_whole else values).alias(column.values.name)
+
+    def _not_a_number(self, value: str, bare: pl.Series, mark: str) -> ValueError:
+        row = self.column.row_of(value)
+        if bare.str.contains(_pattern(_OTHER[mark])).all():
+            return self.column.error(
+                row,
+                f"is not a number where the decimal mark is {mark!r}",
+                f'use one mark throughout the column, or pass `decimal="{_OTHER[mark]}"`.',
+            )
+        return self.column.error(
+            row,
+            "is not a number",
+            f'correct it, or pass `missing="{value[:40]}"` if it means that the value is unknown. '
+            "To read only some columns, name them with `value=`.",
+        )
+
+
+def _bare(text: pl.Series) -> pl.Series:
+    """Without currency or percent signs, and with any minus sign in front."""
+    return (
+        text.str.replace_many(
+            list("０１２３４５６７８９．，％－−–’\xa0\u202f\u2009"), list("0123456789.,%---'   ")
+        )
+        .str.replace(r"^([-+(]?) ?\p{Sc} ?| ?[\p{Sc}%](\)?)$", "${1}${2}")
+        .str.replace(r"^\( *(.*?) *\)$|^(.*\d) ?-$", "-${1}${2}")
+    )

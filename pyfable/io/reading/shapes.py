@@ -1,0 +1,285 @@
+"""From a table's cells to a tsibble, whichever way its times and series run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.errors import bad_call, listing, require_columns, warn
+from pyfable.core.time.text import month_number
+from pyfable.io.reading import index as indexes, layout
+from pyfable.io.reading.cells import Cells, Column, first_true
+from pyfable.io.reading.delimited import NO_SEPARATOR
+from pyfable.io.reading.numbers import read_numbers
+from pyfable.io.reading.times import read_times
+from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
+
+LINE = "(line)"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller asked for, and the steps from a table's cells to it."""
+
+    index: list[str]
+    key: list[str]
+    value: list[str]
+    wide: bool
+    start: indexes.Start | None
+    interval: str | int | None
+    date_order: str | None
+    date_format: str | None
+    decimal: str | None
+    missing: list[str]
+    fill_down: bool
+
+    @property
+    def header_names(self) -> list[str]:
+        """The names by which the header is known."""
+        if self.start is not None:
+            return self.key or self.value
+        return [*self.index, *self.key] or self.value
+
+    def table(self, cells: Cells) -> Tsibble:
+        cells = layout.spelt_as(cells, [*self.index, *self.key, *self.value])
+        columns = cells.frame.columns
+        require_columns(self.key, columns, f"file {cells.source}")
+        if self.start is not None:
+            return self._without_times(cells)
+        if cells.is_text:
+            cells = cells.filter(layout.filled_counts(cells) > 0)
+        if not set(self.index) & set(columns) and (periods := layout.period_names(columns)):
+            return self._periods_across(cells, periods)
+        require_columns(self.index, columns, f"file {cells.source}")
+        parts = indexes.with_its_year(cells, self.index, self.key) if self.index else None
+        parts = parts or indexes.guess_index(cells, self.key)
+        for part in parts if cells.is_text else ():
+            cells = layout.without_asides(cells, part)
+        if cells.frame.is_empty():
+            raise bad_call(f"{cells.source} has no rows of data.")
+        cells = self._with_keys(cells, parts)
+        measured = [name for name in columns if name not in (*parts, *self.key)]
+        if len(parts) == 1 and (unit := self._parts_across(cells, parts[0], measured)):
+            return self._years_down(cells, parts[0], measured, unit)
+        joined = indexes.joined_parts(cells, parts, indexes.unit_of_interval(self.interval))
+        return self._series_down(cells, self._times(joined), parts)
+
+    def _times(self, column: Column) -> pl.Series:
+        unit = indexes.unit_of_interval(self.interval) or indexes.unit_named(column.values.name)
+        return read_times(column, order=self.date_order, date_format=self.date_format, unit=unit)
+
+    def _numbers(self, cells: Cells, columns: Sequence[Column], named: bool) -> list[pl.Series]:
+        wanted = [c.values.dtype == pl.String and (named or cells.is_text) for c in columns]
+        read = iter(
+            read_numbers(
+                [column for column, is_text in zip(columns, wanted, strict=True) if is_text],
+                named=named,
+                decimal=self.decimal,
+                separator=cells.separator,
+                missing=self.missing,
+            )
+        )
+        return [next(read) if w else c.values for c, w in zip(columns, wanted, strict=True)]
+
+    def _with_keys(self, cells: Cells, time_parts: Sequence[str] = ()) -> Cells:
+        frame = cells.frame
+        if self.fill_down:
+            frame = frame.with_columns(frame[n].forward_fill() for n in {*self.key, *time_parts})
+        if not cells.is_text:
+            return replace(cells, frame=frame)
+        for name in self.key:
+            column = frame[name]
+            # Each name once, above a run of empty cells.
+            is_sparse = column.null_count() >= column.count() > 0
+            if is_sparse and column[0] and not (column == column.shift()).any():
+                raise cells.column(name).error(
+                    first_true(column.is_null()),
+                    "is empty, as under a merged cell",
+                    "pass `fill_down=True` to repeat the key above, or fill it in.",
+                )
+            # macOS and Windows encode accents differently, which would split a series in two.
+            if (column.str.len_bytes() != column.str.len_chars()).any():
+                frame = frame.with_columns(column.str.normalize("NFC"))
+        return replace(cells, frame=frame)
+
+    def _series_down(self, cells: Cells, times: pl.Series, parts: Sequence[str]) -> Tsibble:
+        """A row for each time."""
+        columns = cells.frame.columns
+        require_columns(self.value, columns, f"file {cells.source}")
+        if both := set(self.value) & {*parts, *self.key}:
+            raise bad_call(f"{both.pop()!r} cannot be both a value and the index or a key.")
+        measured = self.value or [name for name in columns if name not in (*parts, *self.key)]
+        if times.name in (*measured, *self.key):
+            raise bad_call(
+                f"The times need the name {times.name!r}, but {cells.source} has such a column.",
+                "rename it, or leave it out by naming the others with `value=`.",
+            )
+        if self.wide:
+            rows, series = _stacking(cells, measured)
+            names = pl.Series("series", measured).gather(series)
+            return self._stacked(cells, measured, [names, times.gather(rows)], "value")
+        values = self._numbers(cells, [cells.column(name) for name in measured], bool(self.value))
+        if self.value and all(column.dtype == pl.String for column in values):
+            raise _no_numbers(cells.column(measured[0]))
+        read = {c.name: c for c in (times, *map(cells.frame.get_column, self.key), *values)}
+        place = {name: n for n, name in enumerate(columns)}
+        place[times.name] = place[parts[0]] if parts else -1
+        frame = pl.DataFrame([read[name] for name in sorted(read, key=place.__getitem__)])
+        return self._checked(frame, cells.lines, times.name, self.key)
+
+    def _stacked(
+        self, cells: Cells, measured: Sequence[str], labels: Sequence[pl.Series], name: str
+    ) -> Tsibble:
+        """Columns end to end, beside `labels`: any new keys, then the times."""
+        if not measured:
+            raise bad_call(f"{cells.source} has no columns of values.")
+        rows, _ = _stacking(cells, measured)
+        column = cells.stacked(measured)
+        values = self._numbers(cells, [column], named=True)[0].alias(name)
+        if values.dtype == pl.String:
+            raise _no_numbers(column)
+        added = [*labels, values]
+        if len({*self.key, *(c.name for c in added)}) < len(self.key) + len(added):
+            names = listing(c.name for c in added)
+            raise bad_call(f"The stacked columns are named {names}, and must differ from the keys.")
+        frame = pl.DataFrame([*(cells.frame[key].gather(rows) for key in self.key), *added])
+        return self._checked(frame, cells.lines.gather(rows), labels[-1].name, frame.columns[:-2])
+
+    def _periods_across(self, cells: Cells, periods: list[str]) -> Tsibble:
+        """A row for each series, and a column for each period."""
+        others = pl.Series(
+            [n for n in cells.frame.columns if n not in set(periods)], dtype=pl.String
+        )
+        key = self.key or others.filter(~others.str.contains(layout.TOTAL)).to_list()
+        if unused := [name for name in others if name not in key]:
+            warn(f"{cells.source}: left out {listing(unused)}, being neither keys nor periods.")
+        if key and cells.frame[key[0]].dtype == pl.String:
+            is_total = cells.frame[key[0]].str.contains(layout.TOTAL).fill_null(False)
+            is_note = cells.frame.select(
+                pl.all_horizontal(pl.exclude(key[0]).is_null())
+            ).to_series()
+            last = (is_total | is_note).reverse().cum_min().reverse()
+            cells = layout.left_out(cells, last.arg_true()) if not last.all() else cells
+        request = replace(self, key=key)
+        cells = request._with_keys(cells)
+        names = pl.Series(_one(self.index, "index", "time"), periods)
+        times = self._times(Column(names, lambda _: f"{cells.source}, header"))
+        times = times.gather(_stacking(cells, periods)[1])
+        return request._stacked(cells, periods, [times], _one(self.value, "value", "value"))
+
+    def _parts_across(self, cells: Cells, index: str, measured: Sequence[str]) -> str | None:
+        """The unit, if the index holds years and the columns are their months or quarters."""
+        parts = [name for name in measured[:50] if indexes.unit_of_parts([name])]
+        unit = indexes.unit_of_parts(parts)
+        is_whole_year = len(parts) == {"month": 12, "quarter": 4}.get(unit or "")
+        if not is_whole_year or set(self.value) & set(parts):
+            return None
+        return unit if cells.frame[index].cast(pl.String).str.contains(r"^\d{4}$").all() else None
+
+    def _years_down(self, cells: Cells, index: str, measured: Sequence[str], unit: str) -> Tsibble:
+        parts = [name for name in measured if indexes.unit_of_parts([name])]
+        if unused := [name for name in measured if name not in parts]:
+            warn(f"{cells.source}: left out {listing(unused)}, being neither keys nor periods.")
+        if month_number(parts[0]) not in (None, 1):
+            raise bad_call(
+                f"The months of {cells.source} start with {parts[0]!r}, so a row spans two years.",
+                "save it with a row for each month.",
+            )
+        rows, part = _stacking(cells, parts)
+        years = cells.frame[index].cast(pl.String).gather(rows)
+        text = indexes.with_year(years, pl.Series(parts).gather(part), unit).alias(unit)
+        times = self._times(Column(text, cells.stacked(parts).place))
+        name = _one(self.value, "value", "value")
+        data = self._stacked(cells, parts, [times], name)
+        # The first and last years are seldom whole.
+        known = pl.col(name).is_not_null()
+        inside = known.cum_max() & known.cum_max(reverse=True)
+        return data.filter(inside.over(self.key) if self.key else inside)
+
+    def _without_times(self, cells: Cells) -> Tsibble:
+        """Values in time order, each series from `start`."""
+        assert self.start is not None
+        name = _one(self.index, "index", "time")
+        if self.index and name in cells.frame.columns:
+            raise bad_call(
+                f"`start=` is for values without times, but the index {name!r} is there."
+            )
+        if not self.value and (dated := indexes.dated_columns(cells, self.key)):
+            raise bad_call(
+                f"`start=` is for values without times, but {dated[0]!r} holds times.",
+                "leave it out, or read only the values by naming them with `value=`.",
+            )
+        filled = layout.filled_counts(cells) > 0
+        inside = filled.cum_max() & filled.cum_max(reverse=True)
+        if not self.key and (blank := inside & ~filled).any():
+            row = first_true(blank)
+            raise bad_call(
+                f"{cells.place(row)} is empty: it could be a missing value or only a space.",
+                f"write NA there, or leave it out with `skip={cells.lines[row]}`.",
+            )
+        cells = self._with_keys(cells.filter(filled))
+        is_unnamed = cells.frame.columns[0] == "column_1" and cells.frame.columns[1:2] == [
+            "column_2"
+        ]
+        if is_unnamed and not (self.wide or self.key or set(self.value) & set(cells.frame.columns)):
+            cells = self._along_lines(cells)
+        elif cells.separator == NO_SEPARATOR and cells.lines[0] == 1 and not self.decimal:
+            column = cells.column(cells.frame.columns[0])
+            if column.values.str.contains(r"^\d+(,\d+)+$").all():
+                raise column.error(
+                    0,
+                    "could be one number or several",
+                    'name the decimal mark with `decimal=`, or pass `separator=","`.',
+                )
+        count = pl.int_range(pl.len())
+        steps = cells.frame.select(count.over(self.key) if self.key else count).to_series()
+        times = indexes.counted_times(steps, self.start, self.interval).alias(name)
+        return self._series_down(cells, times, ())
+
+    def _along_lines(self, cells: Cells) -> Cells:
+        """One series, from several values to a line."""
+        height, width = cells.frame.shape
+        if height > 1 and not self.value:
+            raise bad_call(
+                f"{cells.place(0)} has {width} values, which could be of one series or of several.",
+                'pass `value="y"` for one series that runs along the lines, `wide=True` for a '
+                'series in each column, or `separator=";"` if each line is one number.',
+            )
+        name, order = _one(self.value, "value", "value"), np.arange(height * width)
+        lines = cells.lines.gather(order // width)
+        along = order % width * height + order // width
+        cells = cells.changed(lambda f: pl.concat(f.get_columns()).gather(along).to_frame(name))
+        given = cells.frame[name].is_not_null()
+        inside = given.reverse().cum_max().reverse()  # the last line may be short
+        if (inside & ~given).any() and height > 1:
+            line = lines[first_true(~given)]
+            raise bad_call(f"{cells.source}, line {line} lacks a value.", "write NA in its place.")
+        return replace(cells, lines=lines).filter(inside)
+
+    def _checked(
+        self, frame: pl.DataFrame, lines: pl.Series, index: str, key: Sequence[str]
+    ) -> Tsibble:
+        # The line numbers go along, so that a report of duplicates shows them.
+        numbered = frame.insert_column(0, lines.alias(LINE))
+        return tsibble(numbered, index, key, interval=self.interval).drop(LINE)
+
+
+def _stacking(cells: Cells, names: Sequence[str]) -> tuple[pl.Series, pl.Series]:
+    """The row and the column of each cell, once columns lie end to end."""
+    column, row = np.indices((len(names), cells.frame.height), np.uint32).reshape(2, -1)
+    return pl.Series(row), pl.Series(column)
+
+
+def _one(names: Sequence[str], option: str, default: str) -> str:
+    if len(names) > 1:
+        raise bad_call(f"`{option}=` names one new column for this file, not {listing(names)}.")
+    return names[0] if names else default
+
+
+def _no_numbers(column: Column) -> ValueError:
+    return column.error(
+        first_true(column.values.is_not_null()),
+        "is not a number",
+        "keep units and remarks out of the values, or name another column with `value=`.",
+    )

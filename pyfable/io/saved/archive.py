@@ -1,0 +1,127 @@
+"""The container: a ZIP file of one JSON manifest, raw arrays and Parquet tables."""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+
+from pyfable import __version__
+from pyfable.core.errors import bad_call
+from pyfable.io.saved import kinds
+from pyfable.io.saved.checks import need
+
+MANIFEST = "pyfable.json"
+# Little-endian, on every machine.
+ARRAY_TYPES = {"float64": "<f8", "int64": "<i8", "bool": "u1"}
+_FIRST_NAME = 30  # where a ZIP file has the name of its first member
+
+
+@dataclass
+class Contents:
+    """Records refer to arrays, tables and earlier records by position. The last is the mable."""
+
+    format: int
+    records: list[dict[str, Any]] = field(default_factory=list)
+    arrays: list[np.ndarray] = field(default_factory=list)
+    tables: list[pl.DataFrame] = field(default_factory=list)
+
+
+class _NewerError(Exception):
+    pass
+
+
+def write_archive(path: Path, contents: Contents) -> None:
+    manifest = {
+        "format": contents.format,
+        "written_by": __version__,
+        "arrays": [{"type": a.dtype.name, "shape": a.shape} for a in contents.arrays],
+        "tables": len(contents.tables),
+        "records": contents.records,
+    }
+    with zipfile.ZipFile(path, "w") as archive:
+        # A bare ZipInfo has a fixed date, so equal models make equal files.
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False))
+        for number, array in enumerate(contents.arrays):
+            stored = array.astype(ARRAY_TYPES[array.dtype.name], copy=False)
+            archive.writestr(zipfile.ZipInfo(f"arrays/{number}.bin"), raw_bytes(stored))
+        for number, table in enumerate(contents.tables):
+            parquet = io.BytesIO()
+            table.write_parquet(parquet, compression="zstd", compression_level=1, statistics=False)
+            archive.writestr(zipfile.ZipInfo(f"tables/{number}.parquet"), parquet.getbuffer())
+
+
+def raw_bytes(array: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[Contents]:
+    """A file's contents. Whatever goes wrong in the block is reported as damage to the file."""
+    name = repr(os.fspath(path))
+    with Path(path).expanduser().open("rb") as file:
+        ours = file.read(_FIRST_NAME + len(MANIFEST))[_FIRST_NAME:] == MANIFEST.encode()
+        if not (ours or _has_manifest(file)):
+            raise bad_call(
+                f"{name} is not a saved pyfable model.",
+                "`load` opens what `Mable.save` wrote; it reads no pickles and no R files.",
+            )
+        try:
+            with zipfile.ZipFile(file) as archive:
+                contents = _read(archive)
+            yield contents
+        except _NewerError as error:
+            raise bad_call(
+                f"{name} was saved by a newer pyfable than this one, {__version__}: {error}.",
+                "upgrade pyfable.",
+            ) from None
+        except MemoryError:
+            raise
+        # Readers of ZIP, JSON and Parquet each have many ways to fail on bad bytes.
+        except (Exception, pl.exceptions.PanicException) as error:
+            cause = "it is cut short" if "not a zip" in str(error) else str(error).split("\n")[0]
+            raise bad_call(
+                f"{name} is damaged: {cause or type(error).__name__}",
+                "restore it from a copy, or fit the models again.",
+            ) from error
+
+
+def _has_manifest(file: IO[bytes]) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return MANIFEST in archive.namelist()
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return False
+
+
+def _read(archive: zipfile.ZipFile) -> Contents:
+    def member(name: str) -> bytes:
+        # Without compression, a member takes no more memory than it has bytes in the file.
+        stored = archive.getinfo(name).compress_type == zipfile.ZIP_STORED
+        need(stored, f"{name} has been compressed")
+        return archive.read(name)  # which checks its CRC
+
+    manifest = json.loads(member(MANIFEST))
+    version, writer = manifest["format"], f"version {manifest.get('written_by')!s:.40}"
+    need(type(version) is int and version >= 1, "it has no format number")
+    if version > kinds.FORMAT:
+        raise _NewerError(f"{writer} wrote format {version}, and the latest here is {kinds.FORMAT}")
+    contents = Contents(version, manifest["records"])
+    kinds.migrate(contents.records, version)
+    for record in contents.records:
+        if record["kind"] not in kinds.KINDS:
+            need(manifest["written_by"] != __version__, f"{record['kind']!r:.60} is no known kind")
+            raise _NewerError(f"{writer} stored a model of a new kind, {record['kind']!r:.60}")
+    for number, array in enumerate(manifest["arrays"]):
+        stored = np.frombuffer(member(f"arrays/{number}.bin"), ARRAY_TYPES[array["type"]])
+        contents.arrays.append(stored.astype(array["type"]).reshape(array["shape"]))
+    for number in range(manifest["tables"]):
+        contents.tables.append(pl.read_parquet(io.BytesIO(member(f"tables/{number}.parquet"))))
+    return contents

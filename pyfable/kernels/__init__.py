@@ -1,1 +1,0 @@
-"""Compiled code: arrays in, arrays out, status codes in place of exceptions."""

@@ -1,0 +1,1 @@
+"""Brown's double exponential smoothing."""

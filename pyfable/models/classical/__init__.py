@@ -1,0 +1,1 @@
+"""The classical decomposition by moving averages."""

@@ -1,0 +1,1 @@
+"""Croston's method for intermittent demand."""

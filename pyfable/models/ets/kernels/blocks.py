@@ -1,0 +1,76 @@
+"""Making the blocks that a sweep reads, and putting jobs in their lanes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.models.ets.kernels.equations import ERROR, MULTIPLICATIVE, NONE, SEASON, SEASONS, TREND
+from pyfable.models.ets.kernels.sweep import (
+    AMSE,
+    EXPONENTIAL,
+    LENGTH,
+    MSE,
+    OBSERVED,
+    PROPORTIONAL,
+    RELATIVE,
+    SEASONAL,
+    WIDTH,
+)
+from pyfable.numerics.jit import hot
+
+ALIGNMENT = 8  # doubles in a cache line
+
+
+class Rules(NamedTuple):
+    criterion: int
+    horizons: int  # for AMSE
+    as_fable: bool  # see first_damping_power
+    usual: bool  # estimates stay within their ranges, with beta <= alpha and gamma <= 1 - alpha
+    admissible: bool
+    lower: tuple[float, float, float, float]
+    upper: tuple[float, float, float, float]
+
+
+def new_blocks(spans: Ints, period: int, rules: Rules) -> tuple[Floats, ...]:
+    """Clear blocks for these jobs: parameters, traits, observations, a polynomial and scores."""
+    length = int((spans[:, 1] - spans[:, 0]).max(initial=0))
+    rows = (SEASONS + period, OBSERVED + rules.horizons, length + rules.horizons, period + 2, 1)
+    block, traits, y, polynomial, scores = (aligned(count * WIDTH) for count in rows)
+    y.fill(np.nan)
+    return block, traits, y, polynomial, scores
+
+
+def aligned(size: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + ALIGNMENT)
+    start = -(spare.ctypes.data // spare.itemsize) % ALIGNMENT
+    return spare[start : start + size]
+
+
+@hot
+def load_series(series: Floats, form: Ints, i: int, traits: Floats, y: Floats, rules: Any) -> None:
+    """Give lane `i`, which must be clear, a series and a model."""
+    length, observed = series.size, 0
+    for t in range(length - 1, -1, -1):
+        y[t * WIDTH + i] = series[t]
+        observed += not np.isnan(y[t * WIDTH + i])
+        if t < rules.horizons:  # the observations that can be forecast t + 1 steps ahead
+            traits[(OBSERVED + t) * WIDTH + i] = observed
+    on_own_scale = rules.criterion != MSE and rules.criterion != AMSE
+    traits[RELATIVE * WIDTH + i] = form[ERROR] == MULTIPLICATIVE and on_own_scale
+    traits[EXPONENTIAL * WIDTH + i] = form[TREND] == MULTIPLICATIVE
+    traits[PROPORTIONAL * WIDTH + i] = form[SEASON] == MULTIPLICATIVE
+    traits[SEASONAL * WIDTH + i] = form[SEASON] != NONE
+    traits[LENGTH * WIDTH + i] = length
+
+
+@hot
+def clear_lane(i: int, block: Floats, traits: Floats, y: Floats) -> None:
+    for t in range(int(traits[LENGTH * WIDTH + i])):
+        y[t * WIDTH + i] = np.nan
+    for row in range(LENGTH + 1):
+        traits[row * WIDTH + i] = 0.0
+    # Leftovers in an idle lane could decay into denormal numbers, which are slow.
+    for position in range(i, block.size, WIDTH):
+        block[position] = 0.0

@@ -1,0 +1,83 @@
+"""The equations of all thirty ETS models (Hyndman et al. 2008, chapter 2), in one form.
+
+No trend is a slope of zero with beta = 0, no damping is phi = 1, and no season is an additive
+one of zero with gamma = 0. Both error types share the update. The functions take numbers or
+lanes alike.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pyfable.numerics.jit import inlined
+from pyfable.numerics.lanes import Lanes, Mask, fma, power, select
+
+# A model's form is a row (error, trend, season) of these.
+NONE, ADDITIVE, MULTIPLICATIVE = range(3)
+ERROR, TREND, SEASON = range(3)
+
+# A model's parameters are a row of these, then the seasonal states in the order of their use.
+ALPHA, BETA, GAMMA, PHI, LEVEL, SLOPE, SEASONS = range(7)
+
+# (multiplicative trend, multiplicative season, whether any lane has a multiplicative trend)
+Products = tuple[Mask, Mask, bool]
+
+
+@inlined
+def products_of(form: Any) -> Products:
+    """For one model on its own."""
+    exponential = form[TREND] == MULTIPLICATIVE
+    return exponential, form[SEASON] == MULTIPLICATIVE, exponential
+
+
+@inlined
+def predict(
+    level: Lanes, slope: Lanes, season: Lanes, damping: Lanes, products: Products
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The damped slope, the level that it leads to, and the prediction.
+
+    `damping` is phi for one step ahead, and phi + ... + phi**h for h steps.
+    """
+    exponential, proportional, any_exponential = products
+    growth, base = damping * slope, fma(damping, slope, level)
+    if any_exponential:
+        damped = select(damping == 1.0, slope, power(slope, damping))
+        growth = select(exponential, select(slope < 0.0, np.nan, damped), growth)
+        base = select(exponential, level * growth, base)
+    factor, term = select(proportional, season, 1.0), select(proportional, 0.0, season)
+    return growth, base, fma(base, factor, term)
+
+
+@inlined
+def correct(
+    states: tuple[Lanes, Lanes, Lanes, Lanes],
+    error: Lanes,
+    relative_error: Lanes,
+    smoothing: tuple[Lanes, Lanes, Lanes],
+    products: Products,
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The new level, slope and season, from the old level and season and `predict`'s first two.
+
+    Under a multiplicative season, error / season is relative_error * base and error / base is
+    relative_error * season, so one division serves the whole step.
+    """
+    level, season, growth, base = states
+    alpha, beta, gamma = smoothing
+    exponential, proportional, any_exponential = products
+    shock = slope_shock = select(proportional, relative_error * base, error)
+    if any_exponential:
+        slope_shock = select(exponential, shock / level, shock)
+    return (
+        fma(alpha, shock, base),
+        fma(beta, slope_shock, growth),
+        fma(gamma, select(proportional, relative_error * season, error), season),
+    )
+
+
+@inlined
+def first_damping_power(phi: Lanes, as_fable: bool) -> Lanes:
+    """What phi is multiplied by for the second step of the multi-step errors.
+
+    fable sums phi + phi + phi**2 + ..., where the model has phi + phi**2 + phi**3 + ...
+    """
+    return select(as_fable, 1.0, phi)

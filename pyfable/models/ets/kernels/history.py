@@ -1,0 +1,93 @@
+"""Running fitted models over their series."""
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.models.ets.kernels.equations import (
+    ALPHA,
+    BETA,
+    ERROR,
+    GAMMA,
+    LEVEL,
+    MULTIPLICATIVE,
+    PHI,
+    SEASONS,
+    SLOPE,
+    correct,
+    first_damping_power,
+    predict,
+    products_of,
+)
+from pyfable.numerics.jit import kernel
+
+# The rows of `history`, and the columns of `sums`. MULTI_STEP is followed by further horizons.
+FITTED, LEVELS, SLOPES, SEASONALS = range(4)
+SQUARES, ABSOLUTES, LOG_PREDICTIONS, MULTI_STEP = range(4)
+
+
+@kernel
+def run_models(
+    values: Floats,
+    spans: Ints,
+    forms: Ints,
+    parameters: Floats,
+    as_fable: bool,
+    final: Floats,
+    sums: Floats,
+    history: Floats,
+) -> None:
+    """Filter ``values[spans[i, 0]:spans[i, 1]]`` with model ``i``.
+
+    `final` gets the parameters with the last states, seasons in the order of their next use.
+    `sums`, which starts at zero, gets sums over the innovations and, for each column from
+    MULTI_STEP on, one horizon's mean squared error. `history` fills as many rows as it has; if
+    it has any, the costly LOG_PREDICTIONS are left out.
+    """
+    period, horizons = parameters.shape[1] - SEASONS, sums.shape[1] - MULTI_STEP
+    seasons, counts = np.empty(period), np.empty(horizons)
+    for i in range(len(spans)):
+        row, products = parameters[i], products_of(forms[i])
+        relative = forms[i, ERROR] == MULTIPLICATIVE
+        smoothing, phi = (row[ALPHA], row[BETA], row[GAMMA]), row[PHI]
+        level, slope, slot = row[LEVEL], row[SLOPE], 0
+        for k in range(period):
+            seasons[k] = row[SEASONS + k]
+        for ahead in range(horizons):
+            counts[ahead] = 0
+
+        for t in range(spans[i, 0], spans[i, 1]):
+            damping, power = phi, first_damping_power(phi, as_fable)
+            for ahead in range(min(horizons, spans[i, 1] - t)):
+                if not np.isnan(values[t + ahead]):
+                    season = seasons[(slot + ahead) % period]
+                    miss = values[t + ahead] - predict(level, slope, season, damping, products)[2]
+                    sums[i, MULTI_STEP + ahead] += miss * miss
+                    counts[ahead] += 1
+                power *= phi
+                damping += power
+
+            growth, base, prediction = predict(level, slope, seasons[slot], phi, products)
+            error = relative_error = 0.0
+            if not np.isnan(values[t]):
+                error = values[t] - prediction
+                relative_error = error / prediction
+                innovation = relative_error if relative else error
+                sums[i, SQUARES] += innovation * innovation
+                sums[i, ABSOLUTES] += abs(innovation)
+                if relative and len(history) == 0:
+                    sums[i, LOG_PREDICTIONS] += np.log(abs(prediction))
+            states = level, seasons[slot], growth, base
+            level, slope, seasons[slot] = correct(
+                states, error, relative_error, smoothing, products
+            )
+            for kept in range(len(history)):
+                history[kept, t] = (prediction, level, slope, seasons[slot])[kept]
+            slot = slot + 1 if slot + 1 < period else 0
+
+        for ahead in range(horizons):
+            sums[i, MULTI_STEP + ahead] /= counts[ahead]
+        for k in range(LEVEL):
+            final[i, k] = row[k]
+        final[i, LEVEL], final[i, SLOPE] = level, slope
+        for k in range(period):
+            final[i, SEASONS + k] = seasons[(slot + k) % period]

@@ -1,0 +1,94 @@
+"""The states that the search starts from (Hyndman et al. 2008, section 2.6.1)."""
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.models.classical.moving_average import centred_average, seasonal_figure
+from pyfable.models.ets.kernels.equations import (
+    ADDITIVE,
+    LEVEL,
+    MULTIPLICATIVE,
+    NONE,
+    SEASON,
+    SEASONS,
+    SLOPE,
+    TREND,
+)
+from pyfable.numerics.jit import hot, kernel, routine
+from pyfable.numerics.least_squares import fit_line, solve_least_squares
+from pyfable.numerics.stretches import bridge_gaps
+
+LEAST_FACTOR = 0.01  # for multiplicative seasons
+NEARLY_ZERO = 1e-8
+
+
+@kernel
+def start_states(values: Floats, spans: Ints, forms: Ints, parameters: Floats) -> None:
+    """Fill in the states of each job, whose series is ``values[spans[job, 0]:spans[job, 1]]``."""
+    period = parameters.shape[1] - SEASONS
+    for job in range(len(spans)):
+        y, row = values[spans[job, 0] : spans[job, 1]].copy(), parameters[job]
+        bridge_gaps(y)
+        seasonal = forms[job, SEASON] != NONE
+        head = y[: max(10, 2 * period if seasonal else 0)]
+        if seasonal:
+            proportional = forms[job, SEASON] == MULTIPLICATIVE
+            _take_out_season(head, _seasonal_pattern(y, period, proportional), proportional, row)
+        row[LEVEL], row[SLOPE] = _level_and_slope(head, forms[job, TREND])
+
+
+@routine
+def _seasonal_pattern(y: Floats, period: int, proportional: bool) -> Floats:
+    """A seasonal effect for each observation."""
+    pattern = np.empty(y.size)
+    if y.size >= 3 * period:
+        figure = np.empty(period)
+        centred_average(y, period, pattern)
+        seasonal_figure(y, pattern, proportional, figure)
+        for t in range(y.size):
+            pattern[t] = figure[t % period]
+        return pattern
+
+    # Too few cycles to average: take all that a line leaves, fitted beside one harmonic.
+    columns, coefficients = np.empty((5, y.size)), np.empty(4)
+    for t in range(y.size):
+        angle = 2 * np.pi * (t + 1) / period
+        columns[0, t], columns[1, t], columns[2, t] = 1.0, t + 1.0, np.cos(angle)
+        columns[3, t], columns[4, t] = np.sin(angle) if period > 2 else 0.0, y[t]
+    solve_least_squares(columns, np.empty((4, 5)), coefficients)
+    for t in range(y.size):
+        line = coefficients[0] + coefficients[1] * (t + 1)
+        pattern[t] = y[t] / line if proportional else y[t] - line
+    return pattern
+
+
+@hot
+def _take_out_season(head: Floats, pattern: Floats, proportional: bool, row: Floats) -> None:
+    """Adjust the first observations, and set the free seasonal states: all but the first."""
+    period, total = row.size - SEASONS, 0.0
+    for t in range(head.size):
+        effect = max(pattern[t], LEAST_FACTOR) if proportional else pattern[t]
+        head[t] = head[t] / effect if proportional else head[t] - effect
+        if 0 < t < period:
+            row[SEASONS + t] = effect
+            total += effect
+    if proportional and total > period:  # the first state, period - total, would be negative
+        for t in range(1, period):
+            row[SEASONS + t] /= total + (period - 1) * LEAST_FACTOR
+
+
+@hot
+def _level_and_slope(head: Floats, trend: int) -> tuple[float, float]:
+    intercept, slope = fit_line(head)
+    if trend == NONE:
+        return intercept + slope * (head.size + 1) / 2, 0.0
+    first_fit = intercept + slope
+    if trend == ADDITIVE:
+        # A first prediction of zero would leave a relative error undefined.
+        nudge = 1e-3 if abs(first_fit) < NEARLY_ZERO else 0.0
+        return intercept * (1 + nudge), slope * (1 - nudge)
+    first_fit = first_fit if abs(first_fit) >= NEARLY_ZERO else 1e-7
+    growth = (intercept + 2 * slope) / first_fit
+    if growth >= NEARLY_ZERO and first_fit / growth >= NEARLY_ZERO:
+        return first_fit / growth, min(growth, 1e10)
+    return max(head[0], 1e-3), max(head[1] / head[0], 1e-3)

@@ -1,0 +1,1 @@
+"""The classical Holt-Winters method."""

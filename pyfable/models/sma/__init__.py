@@ -1,0 +1,1 @@
+"""The simple moving average as a statistical model."""

@@ -1,0 +1,1 @@
+"""Transformations of the response, and the screening that comes before any model."""

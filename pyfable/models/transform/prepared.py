@@ -1,0 +1,136 @@
+"""What happens around every model: screening the data, transforming it, and transforming back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.base import BackTransformed, Distribution, Sampled
+from pyfable.core.errors import (
+    INFINITE_VALUE,
+    OK,
+    OUT_OF_RANGE,
+    OUTSIDE_TRANSFORMATION,
+    REASONS,
+)
+from pyfable.core.panel import Panel
+from pyfable.models.contract import Components, Fit, Model
+from pyfable.models.simulation import Paths
+from pyfable.models.transform.steps import Transformation
+from pyfable.numerics.extents import survey
+
+# Variances are squares, and sums of them must stay within the range of a double.
+SQUARABLE = (1e-140, 1e140)
+
+
+@dataclass(frozen=True)
+class Prepared(Model):
+    """A model of the transformed data, which answers on the data's own scale."""
+
+    model: Model
+    transformation: Transformation = field(default_factory=Transformation)
+
+    @property
+    def regressors(self) -> tuple[str, ...]:
+        return self.model.regressors
+
+    def fit(self, y: Panel, context: Context) -> "PreparedFit":
+        transformation = self.transformation.estimated(y, context.period, context.rows)
+        clean, refused = _prepare(y, transformation)
+        inner = self.model.fit(clean, _context_under(transformation, context))
+        return PreparedFit.of(y, refused, transformation, inner)
+
+
+def _context_under(transformation: Transformation, context: Context) -> Context:
+    return replace(context, transformed=True) if transformation.steps else context
+
+
+def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
+    """The transformed panel with unusable series blanked out, and the status of each series."""
+    z = y.with_values(transformation.shaped(y.spread).forward(y.values))
+    magnitude = survey(z).magnitude
+    extreme = (magnitude > SQUARABLE[1]) | ((magnitude > 0) & (magnitude < SQUARABLE[0]))
+    status = np.where(extreme, OUT_OF_RANGE, OK)
+    if transformation.steps:
+        undefined = ~np.isfinite(z.values) & ~np.isnan(y.values)
+        status[y.series_at(np.flatnonzero(undefined))] = OUTSIDE_TRANSFORMATION
+    status[y.series_at(np.flatnonzero(np.isinf(y.values)))] = INFINITE_VALUE
+    return z.only(status == OK), status
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedFit(Fit):
+    transformation: Transformation
+    inner: Fit
+
+    @classmethod
+    def of(
+        cls, y: Panel, refused: Ints, transformation: Transformation, inner: Fit
+    ) -> "PreparedFit":
+        return cls(y, np.where(refused == OK, inner.status, refused), transformation, inner)
+
+    @property
+    def reasons(self) -> Mapping[int, str]:
+        return {**REASONS, **self.inner.reasons}
+
+    def labels(self) -> pl.Series:
+        return self.inner.labels()
+
+    def fitted(self) -> Floats:
+        """Transformed back without a bias adjustment, as in fable."""
+        return self.transformation.shaped(self.y.spread).inverse(self.inner.fitted())
+
+    def innovations(self) -> Floats:
+        return self.inner.innovations()
+
+    def interpolated(self) -> Floats:
+        return self.transformation.shaped(self.y.spread).inverse(self.inner.interpolated())
+
+    def regression_residuals(self) -> Floats:
+        return self.inner.regression_residuals()
+
+    def innovation_variance(self) -> Floats:
+        return self.inner.innovation_variance()
+
+    def forecast(self, horizon: Horizon) -> Distribution:
+        distribution = self.inner.forecast(horizon)
+        if not self.transformation.steps:
+            return distribution
+        return BackTransformed(distribution, self.transformation.shaped(lambda x: x[:, None]))
+
+    def simulated_forecast(self, horizon: Horizon) -> Sampled:
+        return Sampled(Paths(self, horizon))
+
+    def extra_draws(self) -> Ints:
+        return self.inner.extra_draws()
+
+    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+        paths = self.inner.simulate(innovations, extra, horizon)
+        return self.transformation.shaped(lambda x: x[:, None, None]).inverse(paths)
+
+    def glance(self) -> Mapping[str, Floats]:
+        return self.inner.glance()
+
+    def tidy(self) -> pl.DataFrame:
+        return self.inner.tidy()
+
+    def report(self, series: int) -> str:
+        return self.inner.report(series)
+
+    def components(self) -> Components:
+        return self.inner.components()
+
+    def refit(
+        self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool
+    ) -> "PreparedFit":
+        clean, refused = _prepare(y, self.transformation)
+        context = _context_under(self.transformation, context)
+        inner = self.inner.refit(clean, context, reestimate=reestimate, reinitialise=reinitialise)
+        # A series that was refused has no model to apply, and keeps its reason.
+        had_no_model = (self.status != self.inner.status) & (inner.status != OK)
+        return PreparedFit.of(
+            y, np.where(had_no_model, self.status, refused), self.transformation, inner
+        )

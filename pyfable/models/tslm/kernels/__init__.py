@@ -1,0 +1,1 @@
+"""Least squares and the choice of terms, compiled."""

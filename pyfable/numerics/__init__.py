@@ -1,0 +1,1 @@
+"""Compiled building blocks that belong to no one model."""

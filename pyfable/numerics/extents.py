@@ -1,0 +1,38 @@
+"""What each series of a panel holds, from one pass over it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+from pyfable.core.panel import Panel
+from pyfable.numerics.jit import kernel
+
+
+class Survey(NamedTuple):
+    """Per series. The observed values lie in ``values[first:stop]``."""
+
+    observed: Ints
+    first: Ints
+    stop: Ints
+    lowest: Floats
+    magnitude: Floats  # the largest absolute value
+
+
+def survey(y: Panel) -> Survey:
+    spans, extremes = np.empty((3, len(y)), np.int64), np.empty((2, len(y)))
+    _survey(y.values, y.offsets, spans, extremes)
+    return Survey(spans[0], spans[1], spans[2], extremes[0], extremes[1])
+
+
+@kernel
+def _survey(values: Floats, offsets: Ints, spans: Ints, extremes: Floats) -> None:
+    for i in range(offsets.size - 1):
+        observed, first, stop, lowest, magnitude = 0, offsets[i], offsets[i], np.inf, 0.0
+        for t in range(offsets[i], offsets[i + 1]):
+            if not np.isnan(values[t]):
+                first = first if observed else t
+                observed, stop = observed + 1, t + 1
+                lowest, magnitude = min(lowest, values[t]), max(magnitude, abs(values[t]))
+        spans[0, i], spans[1, i], spans[2, i] = observed, first, stop
+        extremes[0, i], extremes[1, i] = lowest, magnitude

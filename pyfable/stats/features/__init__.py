@@ -1,0 +1,1 @@
+"""feasts' features: a few numbers that describe each series."""

@@ -1,0 +1,1 @@
+"""Seasonal-trend decomposition by loess."""

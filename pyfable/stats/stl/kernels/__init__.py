@@ -1,0 +1,1 @@
+"""STL and its smoothers, compiled."""

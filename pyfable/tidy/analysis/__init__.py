@@ -1,0 +1,1 @@
+"""Correlations and features of a tsibble's series."""

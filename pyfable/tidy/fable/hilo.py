@@ -1,0 +1,69 @@
+"""Intervals and quantiles, for any table that has a forecast distribution in each row."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats
+from pyfable.core.distributions.base import Gathered
+from pyfable.core.errors import bad_call, warn
+from pyfable.tidy.stacking import numbers
+from pyfable.tidy.table import Table
+
+
+class Forecasts(Table):
+    @property
+    @abstractmethod
+    def distribution(self) -> Gathered:
+        """A cell for each row."""
+
+    def hilo(
+        self, *levels: float | Iterable[float], level: float | Iterable[float] = ()
+    ) -> pl.DataFrame:
+        """Add the bounds of central prediction intervals, by default at 80 and 95 percent.
+
+        >>> pf.datasets.a10().model(pf.ETS()).forecast(h=1).hilo(95).columns
+        ['.model', 'Month', '.mean', '95%_lower', '95%_upper']
+        """
+        wanted = confidence_levels(*levels, level) or [80.0, 95.0]
+        bounds = zip(wanted, *self.distribution.intervals(wanted), strict=True)
+        return self._with_bounds(
+            (f"{percent:.10g}%_{side}", values)
+            for percent, lower, upper in bounds
+            for side, values in (("lower", lower), ("upper", upper))
+        )
+
+    def quantile(self, *probabilities: float | Iterable[float]) -> pl.DataFrame:
+        """Add a column for each probability, named as R names quantiles: ``90%`` for 0.9."""
+        wanted = _distinct_numbers(probabilities)
+        if not wanted or not all(0 < p < 1 for p in wanted):
+            raise bad_call(f"Probabilities must lie between 0 and 1, as 0.9 does, not {wanted}.")
+        names = (f"{100 * p:.10g}%" for p in wanted)
+        return self._with_bounds(zip(names, self.distribution.quantiles(wanted), strict=True))
+
+    def _with_bounds(self, bounds: Iterable[tuple[str, Floats]]) -> pl.DataFrame:
+        named = dict(bounds)
+        if unbounded := [name for name, values in named.items() if np.isinf(values).any()]:
+            warn(
+                f"{', '.join(unbounded)} is infinite in some rows: it lies beyond all that the "
+                "transformation can give."
+            )
+        return self.to_polars().hstack([numbers(*column) for column in named.items()])
+
+
+def _distinct_numbers(given: Iterable[Any]) -> list[float]:
+    flat = [x for item in given for x in (item if np.ndim(item) else [item]) if x is not None]
+    if not all(isinstance(x, Real) and not isinstance(x, bool) for x in flat):
+        raise bad_call(f"Expected numbers, not {flat}.")
+    return list(dict.fromkeys(map(float, flat)))
+
+
+def confidence_levels(*given: Any) -> list[float]:
+    levels = _distinct_numbers(given)
+    if not all(1 <= level < 100 for level in levels):
+        raise bad_call(f"Levels are percentages from 1 up to 100, such as 95, not {levels}.")
+    return levels

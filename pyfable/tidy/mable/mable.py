@@ -1,0 +1,191 @@
+"""The mable: fitted models, a row to each series and a column to each model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pyfable.compose.combination import Combination, CombinationFit, Weights, combination_rule
+from pyfable.core.arrays import Ints, ranges
+from pyfable.core.errors import OK, bad_call, require_columns, warn
+from pyfable.core.formula.syntax import Node
+from pyfable.io import saved
+from pyfable.models.transform.prepared import Prepared, PreparedFit
+from pyfable.tidy import plots as plotting
+from pyfable.tidy.fable import accuracy
+from pyfable.tidy.keys import find_series, keyed
+from pyfable.tidy.mable import forecasting, reconciling, streaming, summaries
+from pyfable.tidy.mable.future import aligned
+from pyfable.tidy.mable.modelling import ModelColumn, context_of, response_name, response_panel
+from pyfable.tidy.stacking import per_model, stack
+from pyfable.tidy.table import Shown, Table, describe_series, heading, preview
+from pyfable.tidy.tsibble.frame_verbs import condition
+from pyfable.tidy.tsibble.gaps import require_no_gaps
+from pyfable.tidy.tsibble.tsibble import Tsibble
+
+SHOWN_REASONS = 5
+
+
+class Mable(Table):
+    """Made by `Tsibble.model`."""
+
+    def __init__(self, data: Tsibble, response: Node, models: Mapping[str, ModelColumn]) -> None:
+        self.data, self.response_expression, self.models = data, response, dict(models)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """The names of the keys."""
+        return self.data.key
+
+    @property
+    def response(self) -> str:
+        """The name of what is modelled."""
+        return response_name(self.response_expression)
+
+    def to_polars(self) -> pl.DataFrame:
+        """The keys, and each model's label; null where it failed."""
+        labels = (
+            column.fit.labels().alias(name).scatter(np.flatnonzero(column.fit.status != OK), None)
+            for name, column in self.models.items()
+        )
+        return keyed(self.data.key_data(), np.arange(self.data.n_keys), *labels)
+
+    def failures(self) -> pl.DataFrame:
+        """The series that could not be fitted: the keys, ``.model`` and ``reason``."""
+        tables = {}
+        for name, column in self.models.items():
+            failed = np.flatnonzero(column.fit.status != OK)
+            status = pl.Series("reason", column.fit.status[failed], pl.Int64)
+            reasons = status.replace_strict(dict(column.fit.reasons), return_dtype=pl.String)
+            tables[name] = per_model(failed, reasons)
+        return stack(self.data.key_data(), tables)
+
+    def warn_of_failures(self) -> Mable:
+        lines, failed = [], 0
+        for name, column in self.models.items():
+            status = column.fit.status
+            for code in np.unique(status[status != OK]):
+                series = np.flatnonzero(status == code)
+                first = describe_series(self.data.key_data(), series[0])
+                where = f"{name}, {series.size:,} series" + (
+                    f" (first: {first})" if self.key else ""
+                )
+                lines.append(f"  {where}: {column.fit.reasons[code]}")
+                failed += series.size
+        if not failed:
+            return self
+        total = self.data.n_keys * len(self.models)
+        summary = f"{failed:,} of {total:,} fits failed, and their forecasts will be null:"
+        warn("\n".join([summary, *lines[:SHOWN_REASONS], "`.failures()` lists them."]))
+        return self
+
+    def filter(self, *predicates: Any, **equal_to: Any) -> Mable:
+        """Keep the series whose keys and labels meet every condition."""
+        frame = self.to_polars()
+        keep = frame.with_row_index("(row)").filter(condition(frame.schema, predicates, equal_to))
+        return self.take(keep["(row)"].cast(pl.Int64).to_numpy())
+
+    def head(self, n: int = 5) -> Mable:
+        """The first series."""
+        return self.take(np.arange(self.data.n_keys)[:n])
+
+    def take(self, series: Ints) -> Mable:
+        """The series in these rows, which must ascend."""
+        if not series.size:
+            raise bad_call(
+                "No series of the mable is left.", "check the condition against `.to_polars()`."
+            )
+        rows = ranges(self.data.offsets[series], np.diff(self.data.offsets)[series])
+        models = {name: replace(c, fit=c.fit.take(series)) for name, c in self.models.items()}
+        return Mable(
+            self.data.with_frame(self.data.to_polars()[rows]), self.response_expression, models
+        )
+
+    def select(self, *models: str | list[str]) -> Mable:
+        """Keep these models. The keys always stay."""
+        listed = [name for item in models for name in ([item] if isinstance(item, str) else item)]
+        require_columns(listed, [*self.key, *self.models], "mable")
+        kept = {name: self.models[name] for name in listed if name in self.models}
+        if not kept:
+            raise bad_call("A mable needs at least one model.")
+        return Mable(self.data, self.response_expression, kept)
+
+    def combine(self, name: str, *models: str, weights: Weights = "equal") -> Mable:
+        """Add a combination of fitted models, by default of all, without fitting them again.
+
+        `weights` are those of `combination_model`. In R: ``mutate(name = (a + b) / 2)``.
+        """
+        require_columns(models, self.models, "mable")
+        if name in self.columns:
+            raise bad_call(f"The mable has a column {name!r} already.")
+        parts = [self.models[model] for model in models or self.models]
+        if not all(part.model.model.forecasts for part in parts):
+            raise bad_call("A decomposition does not forecast, so it cannot be combined.")
+        rule, y = combination_rule(weights, len(parts)), parts[0].fit.y
+        model = Prepared(Combination(tuple(part.model for part in parts), rule))
+        inner = CombinationFit.of(y, [part.fit for part in parts], rule)
+        fit = PreparedFit(y, inner.status, model.transformation, inner)
+        column = ModelColumn("A combination", model, self.response_expression, fit)
+        return Mable(self.data, self.response_expression, self.models | {name: column})
+
+    def refit(self, new_data: Any, *, reestimate: bool = False, reinitialise: bool = True) -> Mable:
+        """Apply each series' model to new data, without choosing it again.
+
+        The parameters stay unless `reestimate`. ETS estimates its initial states again unless
+        `reinitialise` is False. Series that the new data lacks are left out.
+        """
+        data = aligned(self.data, new_data, "new data")
+        require_columns(self.key, data.columns, "new data")
+        if (
+            isinstance(new_data, Tsibble)
+            and len(data) > data.n_keys
+            and new_data.interval != data.interval
+        ):
+            raise bad_call(f"The model's interval is {data.interval}, not {new_data.interval}.")
+        series = find_series(data.key_data(), data.n_keys, self.data.key_data(), "new data")
+        if (unknown := np.flatnonzero(series < 0)).size or not len(data):
+            first = f" (first: {describe_series(data.key_data(), unknown[0])})" if len(data) else ""
+            raise bad_call(
+                f"{unknown.size:,} of the new data's {data.n_keys:,} series have no model{first}.",
+                "filter them out, or fit them with `.model()`.",
+            )
+        y, models = response_panel(data, self.response_expression), {}
+        for name, column in self.models.items():
+            if column.model.model.needs_consecutive_rows:
+                require_no_gaps(data, column.family)
+            context = context_of(data, column.model.regressors)
+            fit = column.fit.take(series).refit(
+                y, context, reestimate=reestimate, reinitialise=reinitialise
+            )
+            models[name] = replace(column, fit=fit)
+        return Mable(data, self.response_expression, models).warn_of_failures()
+
+    forecast = forecasting.forecast
+    reconcile = reconciling.reconcile
+    save = saved.save
+    stream = update = streaming.stream
+    generate = forecasting.generate
+    accuracy = accuracy.training_accuracy
+
+    report = summaries.report
+    glance = summaries.glance
+    tidy = coef = summaries.tidy
+    augment = summaries.augment
+    fitted = summaries.fitted
+    residuals = summaries.residuals
+    interpolate = summaries.interpolate
+    components = summaries.components
+
+    autoplot = plotting.plot_fitted
+    gg_tsresiduals = plotting.gg_tsresiduals
+
+    def _heading(self) -> list[str]:
+        return heading("mable", self, None, self.key, self.data.n_keys)
+
+    def _preview(self) -> Mapping[str, Shown]:
+        shown = preview(self.to_polars(), longest=60)
+        return shown | {name: ("model", *shown[name][1:]) for name in self.models}

@@ -1,0 +1,266 @@
+"""The frame verbs that must keep a tsibble's key and index. They take polars expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import polars as pl
+
+from pyfable.core.errors import bad_call, listing, one_of, require_columns
+from pyfable.core.time.interval import Interval
+from pyfable.tidy.keys import joinable, key_value
+from pyfable.tidy.tsibble.ingest import arrange, to_frame
+from pyfable.tidy.tsibble.time_verbs import POSITION, positions
+
+if TYPE_CHECKING:
+    from pyfable.tidy.tsibble.tsibble import Tsibble
+
+Kind = TypeVar("Kind", bound="Tsibble")
+_ROWS = pl.len().cast(pl.Int64)
+
+
+def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]:
+    """Arguments as polars' own verbs read them: text names a column, and lists are unpacked."""
+
+    def expression(value: Any) -> pl.Expr:
+        if isinstance(value, pl.Expr):
+            return value
+        if isinstance(value, str):
+            return pl.col(value)
+        return pl.lit(pl.Series(value) if isinstance(value, list | range) else value)
+
+    several = (list, tuple, Iterator)
+    flat = (v for item in given for v in (item if isinstance(item, several) else [item]))
+    return [*map(expression, flat), *(expression(v).alias(name) for name, v in named.items())]
+
+
+def with_positions(data: Tsibble, wanted: Sequence[pl.Expr]) -> pl.DataFrame:
+    """The data, with the column that `difference` reads if any of the expressions uses it."""
+    if any(POSITION[1:] in str(expression) for expression in wanted):
+        return data.to_polars().with_columns(pl.Series(POSITION, positions(data)))
+    return data.to_polars()
+
+
+def evaluate(data: Tsibble, wanted: Sequence[pl.Expr], by: Sequence[str] = ()) -> pl.DataFrame:
+    """The data with these columns added, each computed within groups if there are any."""
+    frame = with_positions(data, wanted)
+    added = frame.with_columns(expression.over(by) if by else expression for expression in wanted)
+    return added.drop(POSITION, strict=False)
+
+
+def _rebuilt(data: Kind, frame: pl.DataFrame) -> Kind:
+    """Wrap changed columns, checking again only if the key or the index changed."""
+    if all(frame[name].equals(data[name], check_dtypes=True) for name in (data.index, *data.key)):
+        return data.with_frame(frame, data.offsets)
+    return _checked(data, frame, data.key)
+
+
+def _checked(data: Kind, frame: pl.DataFrame, key: tuple[str, ...]) -> Kind:
+    """New times have their interval inferred again, unless it is one that is never inferred."""
+    times, before = frame[data.index], data[data.index]
+    known: Interval | str | None = (
+        str(data.interval) if data.interval.unit == "business day" else None
+    )
+    if times.dtype == before.dtype and times.is_in(before.implode()).all():
+        known = data.interval
+    frame, offsets, interval = arrange(frame, data.index, key, known)
+    result = data.with_frame(frame, offsets)
+    result.key, result.interval = key, interval
+    return result
+
+
+def filter(data: Kind, *predicates: Any, **equal_to: Any) -> Kind:
+    """Keep the rows that meet every condition. The interval stays as it is.
+
+    >>> pf.datasets.tourism().filter(pl.col("Trips") > 0, Region="Adelaide").n_keys
+    4
+    """
+    return Grouped(data).filter(*predicates, **equal_to)  # type: ignore[return-value]
+
+
+def with_columns(data: Kind, *columns: Any, **named: Any) -> Kind:
+    """Add or replace columns. R equivalent: ``mutate``.
+
+    As in R and polars, expressions see the whole table: put `group_by_key` first to work within
+    each series. `difference` stays within its series either way.
+    """
+    return _rebuilt(data, evaluate(data, expressions(columns, named)))
+
+
+def select(data: Kind, *columns: Any, **named: Any) -> Kind:
+    """Keep these columns, and the key and the index."""
+    wanted = expressions(columns, named)
+    names = data.to_polars().lazy().select(wanted).collect_schema().names()
+    kept = [name for name in (*data.key, data.index) if name not in names]
+    return _rebuilt(data, evaluate(data, wanted).select(*kept, *names))
+
+
+def drop(data: Kind, *columns: str) -> Kind:
+    """Remove columns. A key can go if the others still tell the series apart."""
+    require_columns(columns, data.columns)
+    if data.index in columns:
+        raise bad_call(f"The index {data.index!r} cannot be dropped.", "use `.to_polars()` first.")
+    frame, key = data.to_polars().drop(columns), tuple(k for k in data.key if k not in columns)
+    if key == data.key:
+        return data.with_frame(frame, data.offsets)
+    return _checked(data, frame, key)
+
+
+def rename(data: Kind, mapping: Mapping[str, str]) -> Kind:
+    """Rename columns, old name to new; the key and the index follow."""
+    require_columns(mapping, data.columns)
+    result = data.with_frame(data.to_polars().rename(dict(mapping)), data.offsets)
+    result.index = mapping.get(data.index, data.index)
+    result.key = tuple(mapping.get(name, name) for name in data.key)
+    return result
+
+
+def join(
+    data: Kind,
+    other: Any,
+    on: str | Sequence[str] | None = None,
+    how: Literal["left", "inner", "full", "semi", "anti"] = "left",
+    *,
+    suffix: str = "_right",
+) -> Kind:
+    """Join another table, by default on the columns that both have. Null keys match."""
+    one_of("how", how, ("left", "inner", "full", "semi", "anti"))
+    right = to_frame(other)
+    on = [on] if isinstance(on, str) else on or [n for n in data.columns if n in right.columns]
+    if not on:
+        raise bad_call(
+            "The tables share no column to join on.", f"it has {listing(right.columns)}."
+        )
+    require_columns(on, data.columns)
+    require_columns(on, right.columns, "other table")
+    if data.index in on:
+        right = right.with_columns(data.interval.conform(right[data.index]))
+    left, right = joinable(data.to_polars(), right, on)
+    frame = left.join(
+        right, on, how, suffix=suffix, nulls_equal=True, coalesce=True, maintain_order="left"
+    )
+    return _checked(data, frame, data.key)
+
+
+def head(data: Kind, n: int = 5) -> Kind:
+    """The table's first rows."""
+    return data.with_frame(data.to_polars().head(n))
+
+
+def tail(data: Kind, n: int = 5) -> Kind:
+    """The table's last rows."""
+    return data.with_frame(data.to_polars().tail(n))
+
+
+def group_by(data: Tsibble, *columns: str | Sequence[str]) -> Grouped:
+    """Group by columns, which become the keys of a summary.
+
+    >>> pf.datasets.tourism().group_by("State").summarise(pl.col("Trips").sum()).n_keys
+    8
+    """
+    names = [name for item in columns for name in ([item] if isinstance(item, str) else item)]
+    require_columns(names, data.columns)
+    return Grouped(data, tuple(name for name in dict.fromkeys(names) if name != data.index))
+
+
+def group_by_key(data: Tsibble) -> Grouped:
+    """Group by series."""
+    return Grouped(data, data.key)
+
+
+def index_by(data: Tsibble, *index: pl.Expr | str, **named: pl.Expr) -> Grouped:
+    """Group by a coarser time, which becomes the index of a summary.
+
+    As in R, the summary pools all series unless `group_by_key` or `group_by` comes first.
+
+    >>> years = pf.datasets.a10().index_by(Year=pl.col("Month").dt.year())
+    >>> years.summarise(pl.col("Cost").sum()).shape
+    (18, 2)
+    """
+    return Grouped(data).index_by(*index, **named)
+
+
+def summarise(data: Tsibble, *columns: Any, **named: Any) -> Tsibble:
+    """Aggregate over all series, at each time."""
+    return Grouped(data).summarise(*columns, **named)
+
+
+@dataclass(frozen=True)
+class Grouped:
+    """A tsibble with groups, and perhaps a coarser index, waiting for a verb."""
+
+    data: Tsibble
+    by: tuple[str, ...] = ()
+    new_index: pl.Expr | None = None
+
+    def index_by(self, *index: pl.Expr | str, **named: pl.Expr) -> Grouped:
+        given = expressions(index, named)
+        if len(given) != 1:
+            raise bad_call(
+                "`index_by` takes one expression.",
+                f'for example `.index_by(quarter=pf.yearquarter("{self.data.index}"))`.',
+            )
+        return replace(self, new_index=given[0])
+
+    def group_by(self, *columns: str | Sequence[str]) -> Grouped:
+        return replace(self, by=group_by(self.data, *columns).by)
+
+    def group_by_key(self) -> Grouped:
+        return replace(self, by=self.data.key)
+
+    def summarise(self, *columns: Any, **named: Any) -> Tsibble:
+        """One row for each group and time."""
+        from pyfable.tidy.tsibble.tsibble import Tsibble
+
+        data = self.data
+        time = pl.col(data.index) if self.new_index is None else self.new_index
+        frame = data.to_polars().group_by(*self.by, time).agg(expressions(columns, named))
+        for name, dtype in frame.schema.items():
+            if dtype == pl.List:
+                raise bad_call(
+                    f"The summary {name!r} gives several values for a group.",
+                    "end its expression with an aggregation such as `.sum()`.",
+                )
+        index = frame.columns[len(self.by)]
+        interval = data.interval if self.new_index is None else None
+        frame, offsets, interval = arrange(frame, index, self.by, interval)
+        return Tsibble(frame, index, self.by, interval, offsets)
+
+    agg = summarize = summarise
+
+    def with_columns(self, *columns: Any, **named: Any) -> Tsibble:
+        """Add columns computed within each group."""
+        data, by = self._with_time_groups()
+        return _rebuilt(data, evaluate(data, expressions(columns, named), by))
+
+    def filter(self, *predicates: Any, **equal_to: Any) -> Tsibble:
+        """Keep rows by conditions computed within each group."""
+        data, by = self._with_time_groups()
+        keep = condition(data.to_polars().schema, predicates, equal_to).alias("(keep)")
+        return data.with_frame(evaluate(data, [keep], by).filter("(keep)").drop("(keep)"))
+
+    def head(self, n: int = 5) -> Tsibble:
+        """Each group's first rows; with a negative `n`, all but its last."""
+        return self.filter(pl.int_range(pl.len()) < (n if n >= 0 else _ROWS + n))
+
+    def tail(self, n: int = 5) -> Tsibble:
+        """Each group's last rows; with a negative `n`, all but its first."""
+        return self.filter(pl.int_range(pl.len()) >= (_ROWS - n if n >= 0 else -n))
+
+    def _with_time_groups(self) -> tuple[Tsibble, tuple[str, ...]]:
+        if self.new_index is None:
+            return self.data, self.by
+        return self.data.with_columns(self.new_index), (*self.by, self.new_index.meta.output_name())
+
+
+def condition(
+    schema: Mapping[str, pl.DataType], predicates: Iterable[Any], equal_to: Mapping[str, Any]
+) -> pl.Expr:
+    """The arguments of a `filter` as one expression. ``name=None`` matches nulls."""
+    require_columns(equal_to, schema)
+    equalities = (
+        pl.col(name).eq_missing(key_value(schema[name], value)) for name, value in equal_to.items()
+    )
+    return pl.all_horizontal(pl.lit(True), *expressions(predicates, {}), *equalities)

@@ -1,0 +1,153 @@
+"""Finding and filling the periods that a series lacks.
+
+With ``full=True``, every series is held to the span of the whole table.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Ints, offsets_from, ranges
+from pyfable.core.errors import bad_call, require_columns
+from pyfable.tidy.keys import keyed
+from pyfable.tidy.table import describe_series
+from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows
+
+if TYPE_CHECKING:
+    from pyfable.tidy.tsibble.tsibble import Tsibble
+
+Kind = TypeVar("Kind", bound="Tsibble")
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """Runs of missing periods, in series and time order."""
+
+    series: Ints
+    start: Ints
+    count: Ints
+
+
+def _spans(data: Tsibble, full: bool) -> tuple[Ints, Ints]:
+    """The first ordinal and the number of periods that each series should have."""
+    first, last = data.ends()
+    stride = data.interval.stride
+    if full and data.n_keys:
+        first, last = first.min() + (first - first.min()) % stride, np.full_like(last, last.max())
+    return first, (last - first) // stride + 1
+
+
+def _runs(data: Tsibble, full: bool) -> _Runs:
+    first, periods = _spans(data, full)
+    stride = data.interval.stride
+    # Fence each series with the periods just outside it, so that its ends are ordinary gaps.
+    fences = np.column_stack([first - stride, first + periods * stride]).ravel()
+    places = np.column_stack([data.offsets[:-1], data.offsets[1:]]).ravel()
+    ordinals = np.insert(data.interval.ordinals(data[data.index]), places, fences)
+    missing = np.diff(ordinals) // stride - 1
+    starts = data.offsets + 2 * np.arange(data.n_keys + 1)
+    missing[starts[1:-1] - 1] = 0
+    at = np.flatnonzero(missing > 0)
+    return _Runs(np.searchsorted(starts, at, side="right") - 1, ordinals[at] + stride, missing[at])
+
+
+def has_gaps(data: Tsibble, *, full: bool = False) -> pl.DataFrame:
+    """The keys, and whether each series lacks any period, in ``.gaps``."""
+    gappy = _spans(data, full)[1] != np.diff(data.offsets)
+    return keyed(data.key_data(), np.arange(data.n_keys), pl.Series(".gaps", gappy))
+
+
+def count_gaps(data: Tsibble, *, full: bool = False) -> pl.DataFrame:
+    """Each run of missing periods: the keys, ``.from``, ``.to`` and ``.n``.
+
+    >>> pf.tsibble({"t": [1, 2, 3, 6, 7]}, index="t").count_gaps().rows()
+    [(4, 5, 2)]
+    """
+    runs, interval = _runs(data, full), data.interval
+    return keyed(
+        data.key_data(),
+        runs.series,
+        interval.times(runs.start, ".from"),
+        interval.times(runs.start + (runs.count - 1) * interval.stride, ".to"),
+        pl.Series(".n", runs.count),
+    )
+
+
+def _missing_rows(data: Tsibble, full: bool) -> tuple[pl.DataFrame, Ints, Ints]:
+    runs = _runs(data, full)
+    refuse_too_many_rows(
+        runs.count.sum(dtype=float),
+        f"Filling the gaps at an interval of {data.interval}",
+        "the times may be irregular; round them with `.index_by()`.",
+    )
+    series = np.repeat(runs.series, runs.count)
+    within_run = ranges(np.zeros_like(runs.count), runs.count)
+    ordinals = np.repeat(runs.start, runs.count) + within_run * data.interval.stride
+    times = data.interval.times(ordinals, data.index)
+    return keyed(data.key_data(), series, times), series, ordinals
+
+
+def scan_gaps(data: Tsibble, *, full: bool = False) -> Tsibble:
+    """The keys and time of every missing row."""
+    from pyfable.tidy.tsibble.tsibble import Tsibble
+
+    return Tsibble(_missing_rows(data, full)[0], data.index, data.key, data.interval)
+
+
+def fill_gaps(data: Kind, /, *, full: bool = False, **values: Any) -> Kind:
+    """Insert the missing rows. Their columns are null, or the `values` given by name.
+
+    A value may be an expression, which is computed for each series. Nulls that were already in
+    the data stay null.
+
+    >>> data = pf.tsibble({"t": [1, 2, 4], "y": [5, None, 7]}, index="t")
+    >>> data.fill_gaps(y=0)["y"].to_list()
+    [5, None, 0, 7]
+    """
+    require_columns(values, data.measured_vars, "measured columns")
+    added, added_series, added_ordinals = _missing_rows(data, full)
+    first, periods = _spans(data, full)
+    offsets = offsets_from(periods)
+    is_added = np.zeros(offsets[-1], bool)
+    steps = (added_ordinals - first[added_series]) // data.interval.stride
+    is_added[offsets[added_series] + steps] = True
+    source = np.where(is_added, len(data) + np.cumsum(is_added), np.cumsum(~is_added)) - 1
+    frame = pl.concat([data.to_polars(), added], how="diagonal")[source]
+
+    def filled(name: str, value: Any) -> pl.Expr:
+        if not isinstance(value, pl.Expr):
+            if isinstance(value, str) and frame[name].dtype.is_numeric():
+                raise bad_call(
+                    f"The column {name!r} holds numbers; it cannot be filled with {value!r}."
+                )
+            value = pl.lit(value)
+        elif data.key:
+            value = value.over(data.key)
+        return pl.when(pl.Series(is_added)).then(value).otherwise(pl.col(name)).alias(name)
+
+    return data.with_frame(frame.with_columns(filled(*item) for item in values.items()), offsets)
+
+
+def require_no_gaps(data: Tsibble, needed_by: str) -> None:
+    """Raise, naming the first gap, unless every series has consecutive periods."""
+    gappy = np.count_nonzero(_spans(data, full=False)[1] != np.diff(data.offsets))
+    if not gappy:
+        return
+    runs, interval = _runs(data, full=False), data.interval
+    missing = f"missing {interval.label(runs.start[0])}"
+    if runs.count[0] > 1:
+        missing += f" to {interval.label(runs.start[0] + (runs.count[0] - 1) * interval.stride)}"
+    hint = "list them with `.scan_gaps()`, or insert them with `.fill_gaps()`."
+    if interval.unit == "day" and (data[data.index].dt.weekday() <= 5).all():
+        hint += ' For weekdays only, pass `interval="business day"` to `tsibble()`.'
+    elif runs.count.sum() > 5 * len(data):
+        hint += f" If the interval is not {interval}, pass `interval=` to `tsibble()`."
+    where = f"the series has gaps (first: {missing})"
+    if data.key:
+        named = describe_series(data.key_data(), runs.series[0])
+        where = f"{gappy:,} of {data.n_keys:,} series have gaps (first: {named}, {missing})"
+    raise bad_call(f"{needed_by} needs consecutive periods, but {where}.", hint)

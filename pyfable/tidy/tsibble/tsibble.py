@@ -1,0 +1,210 @@
+"""The tsibble: a polars frame with an index, keys and an interval."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Ints
+from pyfable.core.errors import bad_call, listing, require_columns
+from pyfable.core.panel import Panel
+from pyfable.core.time.interval import Interval
+from pyfable.tidy import plots as plotting
+from pyfable.tidy.analysis import correlations, features
+from pyfable.tidy.mable import modelling
+from pyfable.tidy.table import Shown, Table, heading, preview
+from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, time_verbs, windows
+from pyfable.tidy.tsibble.ingest import arrange, series_offsets, to_frame
+
+
+def tsibble(
+    data: Any,
+    index: str | None = None,
+    key: str | Iterable[str] | None = None,
+    *,
+    interval: str | int | None = None,
+) -> "Tsibble":
+    """Declare a table's time index and the keys that tell its series apart.
+
+    Parameters
+    ----------
+    data
+        A polars or pandas frame, an Arrow table, a dict of columns, or another tsibble.
+    index
+        The time column: dates, datetimes, whole numbers, or text such as "2020 Q1".
+        By default, the table's only date or datetime column.
+    key
+        The columns that identify a series. Null is a key like any other.
+    interval
+        The spacing, such as "1 month", "business day" or "30 minutes". By default, the
+        longest that fits every series.
+
+    Notes
+    -----
+    R equivalent: ``tsibble::as_tsibble``. Rows are put in key and time order.
+
+    Examples
+    --------
+    >>> tsibble({"quarter": ["2020 Q2", "2020 Q1"], "units": [12, 10]}, index="quarter")
+    # A tsibble: 2 x 2 [1Q]
+      quarter    units
+        <qtr>  <int64>
+      2020 Q1       10
+      2020 Q2       12
+    """
+    if hasattr(data, "to_tsibble"):
+        data = data.to_tsibble()
+        if index is None and key is None and interval is None:
+            return data
+    if isinstance(data, Tsibble):
+        if data.interval.unit == "business day":  # which is never inferred
+            interval = interval or str(data.interval)
+        index, key = index or data.index, data.key if key is None else key
+    key = (key,) if isinstance(key, str) else tuple(key or ())
+    frame = to_frame(data, key if index is None else (index, *key))
+    if index is None:
+        dated = [name for name, dtype in frame.schema.items() if dtype in (pl.Date, pl.Datetime)]
+        if len(dated) != 1:
+            raise bad_call(
+                "Name the time column with `index=`.", f"choose from {listing(frame.columns)}."
+            )
+        index = dated[0]
+    frame, offsets, found = arrange(frame, index, key, interval)
+    return Tsibble(frame, index, key, found, offsets)
+
+
+class Tsibble(Table):
+    """Keyed series in one table. Make one with `tsibble`, which checks what this class trusts:
+    that each series' rows lie together, in time order, without duplicates."""
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        index: str,
+        key: tuple[str, ...],
+        interval: Interval,
+        offsets: Ints | None = None,
+    ) -> None:
+        self._frame, self.index, self.key, self.interval = frame, index, key, interval
+        if offsets is not None:
+            self.offsets = offsets
+
+    def to_polars(self) -> pl.DataFrame:
+        """The data as a plain frame."""
+        # A clone shares the data, and keeps in-place polars methods from reaching this table.
+        return self._frame.clone()
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """Series ``i`` has the rows from ``offsets[i]`` up to ``offsets[i + 1]``."""
+        return series_offsets(self._frame, self.key)
+
+    @property
+    def n_keys(self) -> int:
+        """The number of series."""
+        return self.offsets.size - 1
+
+    @property
+    def measured_vars(self) -> list[str]:
+        """The columns other than the index and the keys."""
+        return [name for name in self.columns if name != self.index and name not in self.key]
+
+    def key_data(self) -> pl.DataFrame:
+        """The keys of each series, in order. It has no columns if there are no keys."""
+        return pl.DataFrame([self._frame[name].gather(self.offsets[:-1]) for name in self.key])
+
+    def only_measured(self, needed_for: str) -> str:
+        """The one numeric measured column, for a call that named none."""
+        numeric = [name for name in self.measured_vars if self._frame[name].dtype.is_numeric()]
+        if len(numeric) != 1:
+            raise bad_call(
+                f"{needed_for} needs the name of a column, since the table has "
+                f"{len(numeric)} numeric measured columns.",
+                f"name one of {listing(numeric or self.measured_vars)}.",
+            )
+        return numeric[0]
+
+    def panel(self, column: str | pl.Expr) -> Panel:
+        """A numeric column's values, series by series, with NaN for nulls."""
+        if isinstance(column, str):
+            require_columns([column], self.columns)
+            values = self._frame[column]
+        else:
+            values = frame_verbs.evaluate(self, [column.alias(".value")])[".value"]
+        if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)):
+            raise bad_call(
+                f"{str(column)!r} is of type {values.dtype}, not numbers.",
+                "convert it with `.with_columns(pl.col(...).cast(pl.Float64))`.",
+            )
+        return Panel(values.cast(pl.Float64).to_numpy(), self.offsets)
+
+    def ends(self) -> tuple[Ints, Ints]:
+        """The ordinals of each series' first and last rows."""
+        rows = np.concatenate([self.offsets[:-1], self.offsets[1:] - 1])
+        ordinals = self.interval.ordinals(self._frame[self.index].gather(rows))
+        return ordinals[: self.n_keys], ordinals[self.n_keys :]
+
+    def with_frame(self, frame: pl.DataFrame, offsets: Ints | None = None) -> Self:
+        """The same kind of table around other rows, which must be in order already."""
+        other = copy.copy(self)
+        other.__dict__.pop("offsets", None)
+        Tsibble.__init__(other, frame, self.index, self.key, self.interval, offsets)
+        return other
+
+    filter = frame_verbs.filter
+    with_columns = frame_verbs.with_columns
+    select = frame_verbs.select
+    drop = frame_verbs.drop
+    rename = frame_verbs.rename
+    join = frame_verbs.join
+    head = frame_verbs.head
+    tail = frame_verbs.tail
+    group_by = frame_verbs.group_by
+    group_by_key = frame_verbs.group_by_key
+    index_by = frame_verbs.index_by
+    summarise = summarize = frame_verbs.summarise
+
+    aggregate_key = aggregation.aggregate_key
+
+    filter_index = time_verbs.filter_index
+    new_data = time_verbs.new_data
+
+    has_gaps = gaps.has_gaps
+    scan_gaps = gaps.scan_gaps
+    count_gaps = gaps.count_gaps
+    fill_gaps = gaps.fill_gaps
+
+    ACF = correlations.ACF
+    PACF = correlations.PACF
+    CCF = correlations.CCF
+    features = features.features
+
+    stretch_tsibble = windows.stretch_tsibble
+    slide_tsibble = windows.slide_tsibble
+    tile_tsibble = windows.tile_tsibble
+
+    model = modelling.model
+    cross_validate = windows.cross_validate
+
+    autoplot = plotting.plot_data
+    autolayer = plotting.layer_data
+    gg_season = plotting.gg_season
+    gg_subseries = plotting.gg_subseries
+    gg_lag = plotting.gg_lag
+    gg_tsdisplay = plotting.gg_tsdisplay
+    scatter_matrix = plotting.scatter_matrix
+
+    def to_ts(self) -> Any:
+        """The same data for the classic face. R equivalent: ``as.ts``."""
+        from pyfable.classic.series import as_ts
+
+        return as_ts(self, multiple=True)
+
+    def _heading(self) -> list[str]:
+        return heading(type(self).__name__.lower(), self, self.interval, self.key, self.n_keys)
+
+    def _preview(self) -> Mapping[str, Shown]:
+        return preview(self._frame, self.index, self.interval)
