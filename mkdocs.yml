@@ -91,4 +91,5 @@ nav:
       - parity.md
       - benchmarks.md
       - differences-from-r.md
+      - extending.md
       - architecture.md

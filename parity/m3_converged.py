@@ -14,7 +14,7 @@ from parity.competitions import as_frame, ask_r_of_each, competition
 from parity.m3_ets import R_CODE
 from pyfable.models.ets.estimate import deviance_of, run
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, NEUTRAL, SEASONAL
-from pyfable.models.ets.kernels.equations import LEVEL
+from pyfable.models.ets.layout import LEVEL
 
 ROUNDING = 1e-9
 

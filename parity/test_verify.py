@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import pyfable as pf
 from pyfable import classic
 from pyfable.cli import main
-from pyfable.core.distributions.base import Normal
+from pyfable.core.distributions.parametric import Normal
 from pyfable.models.ets.fit import EtsFit
 from pyfable.verify import bridge
 from pyfable.verify.departures import UNIT_ROOT

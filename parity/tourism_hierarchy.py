@@ -24,7 +24,7 @@ from parity.competitions import CACHE
 from pyfable.compose.hierarchy.branches import key_codes
 from pyfable.compose.hierarchy.methods import Evidence
 from pyfable.compose.hierarchy.structure import Hierarchy
-from pyfable.core.distributions.base import Normal
+from pyfable.core.distributions.parametric import Normal
 from pyfable.verify.bridge import run_r
 
 SPEC, STEPS, TOLERANCE = "State / Region * Purpose", 8, 1e-6

@@ -1,7 +1,7 @@
 """R's forecasting stack in Python: R's numbers, in a tidy API, on polars."""
 
-from pyfable.core.lazy import lazy_namespace
+import lazy_loader
 
 __version__ = "0.1.0"
 
-__getattr__, __dir__, __all__ = lazy_namespace(__name__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

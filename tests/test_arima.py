@@ -328,6 +328,6 @@ import sys, pyfable as pf
 from pyfable.classic import ets, forecast
 data = pf.datasets.air_passengers()
 data.model(pf.ETS()).forecast(h=2).hilo(95), forecast(ets(data))
-sys.exit(", ".join(name for name in sys.modules if "arima" in name or "bfgs" in name) or 0)
+sys.exit(", ".join(name for name in sys.modules if "arima" in name or name.endswith(".bfgs")) or 0)
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 
 import pyfable as pf
 from pyfable.cli import main
-from pyfable.cli.model_text import read_models
+from pyfable.cli.jobs.model_text import read_models
 from pyfable.core.files import replacing
 
 TABLE = ("sales.csv", "--index", "month", "--key", "store", "--value", "units")

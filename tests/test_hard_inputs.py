@@ -174,17 +174,20 @@ def test_gamma_acts_after_a_whole_period():
     variance = fit.forecast(h=6).distribution.variance()
     assert_allclose(variance / variance[0], [1, 1.04, 1.08, 1.12, 1.76, 1.80])
     with pf.options(match_r=True):
+        fit = fit.data.model(model)
         assert fit.forecast(h=6).distribution.variance()[3] / variance[0] == pytest.approx(1.72)
 
 
 def test_damping_starts_at_the_first_step():
     values = (100 + 6 * np.arange(1, 33)) * np.tile([1.2, 0.9, 0.75, 1.15], 8) + noise(32)
-    fit = series(values, "1q").model(pf.ETS(error="M", trend="Ad", season="M", phi=0.8))
+    model = pf.ETS(error="M", trend="Ad", season="M", phi=0.8)
+    fit = series(values, "1q").model(model)
     states = fit.components().to_polars()
     trend = states["level"][-1] + np.cumsum(0.8 ** np.arange(1, 9)) * states["slope"][-1]
     error_free = trend * np.tile(states["season"][-4:], 2)
     assert_allclose(fit.forecast(h=8)[".mean"], error_free, rtol=1e-3)
     with pf.options(match_r=True):
+        fit = fit.data.model(model)
         assert np.all(fit.forecast(h=8)[".mean"].to_numpy() / error_free > 1.003)
 
 

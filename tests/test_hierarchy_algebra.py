@@ -10,7 +10,7 @@ from pyfable.compose.hierarchy import projection
 from pyfable.compose.hierarchy.covariance import Covariance, Errors
 from pyfable.compose.hierarchy.methods import Evidence, top_down
 from pyfable.compose.hierarchy.structure import AGGREGATED, Hierarchy
-from pyfable.core.distributions.base import Normal
+from pyfable.core.distributions.parametric import Normal
 
 
 def structure(rng, levels):

@@ -1,4 +1,4 @@
-"""What every exported forecasting model must do. Models are found by their return annotation."""
+"""What every registered forecasting model must do, pyfable's own and those of tests/extensions."""
 
 import inspect
 import pickle
@@ -10,8 +10,10 @@ from hypothesis import given, settings, strategies as st
 from polars.testing import assert_frame_equal
 
 import pyfable as pf
+import tests.extensions  # noqa: F401
 from pyfable.core import runner
 from pyfable.models.definition import Definition
+from pyfable.models.registry import import_own_models, model_functions
 from tests.recipes import keyed, noise, quarterly_series, replaced, wave
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
@@ -42,14 +44,21 @@ class Recent:
 
 def exported_models():
     yield pytest.param(pf.new_model(Recent)("y"), id="own")
-    for name in pf.__all__:
-        function = getattr(pf, name)
-        if not inspect.isfunction(function):
-            continue
-        if inspect.signature(function).return_annotation in (Definition, "Definition"):
-            definition = EXAMPLES[name]() if name in EXAMPLES else function("y")
-            if definition.resolve(["y"])[1].forecasts:
-                yield pytest.param(definition, id=name)
+    import_own_models()
+    for name, function in model_functions().items():
+        definition = EXAMPLES[name]() if name in EXAMPLES else function("y")
+        if definition.resolve(["y"])[1].forecasts:
+            yield pytest.param(definition, id=name)
+
+
+def test_every_function_that_defines_a_model_is_registered():
+    functions = {name: getattr(pf, name) for name in pf.__all__}
+    defining = {
+        name
+        for name, function in functions.items()
+        if inspect.isfunction(function) and function.__annotations__.get("return") is Definition
+    }
+    assert set(model_functions()) == defining | {"POISSON", "POOLED"}
 
 
 @pytest.fixture(params=list(exported_models()))
@@ -89,8 +98,12 @@ def test_ordinary_series_succeed(model):
 @pytest.mark.parametrize("options", [{}, {"bootstrap": True, "times": 20}], ids=str)
 def test_a_series_ignores_its_neighbours(model, options):
     together = forecasts(AWKWARD, model, **options)
+    fit = keyed(AWKWARD, "1q").model(m=model)
     for key, values in AWKWARD.items():
-        alone = forecasts({key: values}, model, **options)
+        if model.resolve(["y"])[1].pools_series:  # its estimates are shared, but not its forecasts
+            alone = fit.filter(pl.col("k").eq_missing(key)).forecast(h=6, **options).hilo(90)
+        else:
+            alone = forecasts({key: values}, model, **options)
         assert_frame_equal(alone, together.filter(pl.col("k").eq_missing(key)), check_exact=True)
 
 

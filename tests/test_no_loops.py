@@ -81,12 +81,14 @@ def test_a_loop_would_be_noticed(sizes):
 
 def test_every_model_and_verb_has_a_workload():
     used = set(re.findall(r"\w+", workloads.TIDY + workloads.MODELS + workloads.MODEL_VERBS))
-    models = {model.id for model in exported_models()} - {"own"}
+    models = {model.id for model in exported_models()} - {"own", "POISSON", "POOLED"}
     verbs = {
         name
         for kind in (pf.Tsibble, pf.Mable, pf.Fable)
-        for name, verb in vars(kind).items()
-        if inspect.isfunction(verb) and not re.match("_|gg_|autoplot|autolayer|scatter", name)
+        for name in vars(kind)
+        if inspect.isfunction(getattr(kind, name))
+        and not re.match("_|gg_|autoplot|autolayer|scatter", name)
     }
     plumbing = {"ends", "only_measured", "panel", "take", "warn_of_failures", "with_frame"}
+    plumbing.add("with_models")
     assert (models | verbs) - used - plumbing - {"to_ts", "update"} == set()

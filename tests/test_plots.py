@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pyfable as pf
-from pyfable.models.simulation import Paths
+from pyfable.models.contract import Paths
 from pyfable.plot.series import Fan, draw_fan
 from pyfable.plot.style import INK, PALETTE
 

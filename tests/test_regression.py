@@ -286,6 +286,7 @@ def test_aicc_never_rewards_too_many_terms():
     fit = fit_of(frame(5), "y ~ x + z + w")
     assert fit.glance()["AICc"].item() == np.inf
     with pf.options(match_r=True):
+        fit = fit_of(frame(5), "y ~ x + z + w")
         assert fit.glance()["AICc"].item() == pytest.approx(fit.glance()["AIC"].item() - 60)
 
 

@@ -18,7 +18,7 @@ from pyfable.core import runner
 from pyfable.core.context import Context
 from pyfable.core.keys import stable_hashes
 from pyfable.core.panel import Panel
-from pyfable.models.ets.spec import Ets
+from pyfable.models.ets.model import Ets
 from pyfable.numerics import jit
 from tests.recipes import quarterly_series
 

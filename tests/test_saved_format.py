@@ -1,54 +1,57 @@
 """What users have saved must open, whole, in every later release."""
 
+import inspect
 import json
 import zipfile
 
 import numpy as np
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import pyfable as pf
 from pyfable.compose.custom import Custom, CustomFit
-from pyfable.core.panel import PerSeries
-from pyfable.io.saved import kinds
-from pyfable.io.saved.invariants import INVARIANTS
+from pyfable.compose.joined import JoinedFit
+from pyfable.core.state import KIND_OF, KINDS, PerSeries
+from pyfable.io.saved.archive import FORMAT
 from pyfable.models.contract import Fit, Model
+from pyfable.models.registry import import_own_models
 from pyfable.models.transform.steps import Pair, Step
 from tests.recipes import level_series, series
-from tests.saved.examples import HERE, answers
+from tests.saved.examples import HERE, answers, future_of, models
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
 
 FIXTURES = sorted(HERE.glob("*.pyfable"))
 MIGRATE = (
-    "Files that users have saved must still open. Append a migration to MIGRATIONS in "
-    "pyfable/tidy/saved/kinds.py, and add fixtures of the new format: see tests/saved/examples.py."
+    "Files that users have saved must still open. Give a new field a default, or else raise the "
+    "format and migrate: see docs/saved-models.md."
 )
 
 
-def saved_records():
-    """The records of every fixture, as today's migrations leave them."""
-    for path in FIXTURES:
+def saved_records(format):
+    for path in HERE.glob(f"format-{format}-*.pyfable"):
         with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read("pyfable.json"))
-        kinds.migrate(manifest["records"], manifest["format"])
-        yield from manifest["records"]
+            yield from json.loads(archive.read("pyfable.json"))["records"]
+
+
+def own_kinds():
+    import_own_models()
+    return {kind: cls for kind, cls in KINDS.items() if cls.__module__.startswith("pyfable.")}
 
 
 def test_saved_classes_keep_their_fields():
-    for record in saved_records():
-        kind, saved = record["kind"], set(record["fields"])
-        assert kind in kinds.KINDS, f"The kind {kind!r} has gone. {MIGRATE}"
-        now = set(kinds.fields_of(kind))
-        assert now == saved, (
-            f"{kinds.KINDS[kind].home} has gained {sorted(now - saved)} and lost "
-            f"{sorted(saved - now)}. {MIGRATE}"
-        )
+    for stored in saved_records(FORMAT):
+        kind, saved = stored["kind"], set(stored["fields"])
+        assert kind in own_kinds(), f"The kind {kind!r} has gone. {MIGRATE}"
+        parameters = inspect.signature(KINDS[kind]).parameters
+        required = {name for name, one in parameters.items() if one.default is one.empty}
+        assert required <= saved <= set(parameters), f"The fields of {kind} have changed. {MIGRATE}"
 
 
 def test_every_kind_is_in_a_fixture():
-    lacking = set(kinds.KINDS) - {record["kind"] for record in saved_records()}
+    lacking = set(own_kinds()) - {stored["kind"] for stored in saved_records(FORMAT)}
     assert not lacking, "Add an example with these to tests/saved/examples.py, and save it."
-    assert any(path.name.startswith(f"format-{kinds.FORMAT}-") for path in FIXTURES), MIGRATE
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
@@ -69,24 +72,21 @@ def descendants(cls):
 
 
 def test_every_model_and_fit_has_a_kind():
-    for name in pf.__all__:
-        getattr(pf, name)
+    import_own_models()
     concrete = {
         cls
         for base in (Model, Fit, Step)
         for cls in descendants(base)
         if not cls.__abstractmethods__ and cls.__module__.startswith("pyfable.")
     }
-    lacking = {cls for cls in concrete if kinds.name_of(cls) is None} - {Custom, CustomFit, Pair}
-    assert not lacking, "Give each a line in KINDS, in pyfable/tidy/saved/kinds.py."
+    # Users' own code is never saved, and a bare joined fit lives only within a backtest.
+    assert concrete - set(KIND_OF) == {Custom, CustomFit, Pair, JoinedFit}
 
 
 def test_a_record_that_subsets_itself_says_how_its_parts_fit():
-    for kind in kinds.KINDS:
-        cls = kinds.class_of(kind)
-        assert kinds.name_of(cls) == kind
+    for cls in own_kinds().values():
         if issubclass(cls, PerSeries) and cls.take is not PerSeries.take:
-            assert kind in INVARIANTS or "offsets" in kinds.fields_of(kind)
+            assert cls.is_consistent is not PerSeries.is_consistent
 
 
 def test_mables_and_tsibbles_hold_nothing_that_is_not_saved():
@@ -95,15 +95,20 @@ def test_mables_and_tsibbles_hold_nothing_that_is_not_saved():
     assert set(vars(fit.data)) == {"_frame", "index", "key", "interval", "offsets"}, MIGRATE
 
 
-def test_a_migration_opens_the_files_from_before_it(tmp_path, monkeypatch):
-    def halve_the_windows(records):
-        for record in records:
-            if record["kind"] in ("mean", "mean.fit"):
-                record["fields"]["window"] //= 2
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("format-1-*.pyfable")), ids=lambda path: path.stem
+)
+def test_a_migrated_file_saves_in_todays_format_with_the_same_answers(path, tmp_path):
+    migrated = pf.load(path)
+    migrated.save(tmp_path / "again")
+    assert answers(pf.load(tmp_path / "again")) == answers(migrated)
 
-    old, new = tmp_path / "old", tmp_path / "new"
-    series(level_series()).model(m=pf.MEAN(window=8)).save(old)
-    monkeypatch.setattr(kinds, "MIGRATIONS", [*kinds.MIGRATIONS, halve_the_windows])
-    monkeypatch.setattr(kinds, "FORMAT", kinds.FORMAT + 1)
-    pf.load(old).save(new)
-    assert [pf.load(path).models["m"].fit.inner.window for path in (old, new)] == [4, 4]
+
+def test_a_migrated_fit_streams_and_keeps_its_reasons_like_a_fresh_one():
+    old = pf.load(HERE / "format-1-models.pyfable")
+    # The stepwise search of that file left one series without a model, which it now fits.
+    old = old.select([name for name in old.models if name != "chosen"])
+    fresh = models().select(list(old.models))
+    rows = future_of(old, 1).with_columns(y=pl.lit(110.0))
+    assert_frame_equal(old.failures(), fresh.failures())
+    assert_frame_equal(old.stream(rows).glance(), fresh.stream(rows).glance())

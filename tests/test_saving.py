@@ -237,25 +237,27 @@ def sound(tmp_path_factory):
         ("panel", "offsets", lambda a: a[[0, 2, 1, 3]]),
         ("panel", "offsets", lambda a: a - [0, 1, 0, 0]),
         ("panel", "values", lambda a: a[:-1]),
-        ("tsibble", "offsets", lambda a: a[[0, 3]]),
+        ("mable", "offsets", lambda a: a[[0, 3]]),
         ("mean.fit", "window", -5),
         ("prepared.fit", "status", lambda a: a + 1000),
         ("prepared.fit", "inner", "text"),
         ("prepared.fit", "inner", {"record": 10**6}),
-        ("ets.fit", "model", lambda a: a + 30),
-        ("ets.fit", "model", lambda a: a * 1.0),
+        ("ets.fit", "form", lambda a: a + 30),
+        ("ets.fit", "form", lambda a: a * 1.0),
         ("ets.fit", "skipped", lambda a: a - 3),
         ("ets.fit", "final", lambda a: a[:, :5]),
         ("ets.fit", "sigma2", lambda a: a[:1]),
-        ("ets.plan", "period", 400),
-        ("es.method", "period", 50),
+        ("ets.fit", "fixed", [True]),
+        ("es.options", "horizon", -1),
+        ("sma.fit", "orders", lambda a: a + 100),
+        ("holt_winters.fit", "final", lambda a: a[:, :2]),
         ("es.fit", "points", lambda a: a[:, :6]),
         ("croston.fit", "parameters", lambda a: a[:, :2]),
-        ("arima.fit", "orders", lambda a: -a),
-        ("arima.fit", "orders", lambda a: a * [1, 1, 1, 1, 1, 1, 10**9]),
-        ("arima.fit", "outcomes", lambda a: a + 2),
+        ("arima.fit", "arma_orders", lambda a: -a),
+        ("arima.search", "period", 10**9),
+        ("arima.fit", "d", lambda a: a + 20),
         ("arima.fit", "coefficients", np.nan_to_num),
-        ("arima.plan", "widths", [9, 9, 9, 9]),
+        ("arima.search", "widths", [9, 9, 9, 9]),
         ("arima.regressors", "values", lambda a: a[:, :0]),
         ("design", "twins", np.zeros_like),
         ("design", "recipes", []),
@@ -275,7 +277,7 @@ def test_a_file_names_nothing_but_registered_kinds(sound, path):
     for kind in ("builtins.dict", "pyfable.core.panel:Panel", "compose.custom:Custom"):
         edited = Edited(sound)
         edited.manifest["records"][0]["kind"] = kind
-        with pytest.raises(ValueError, match="is no known kind"):
+        with pytest.raises(ValueError, match="needs code that is not loaded"):
             edited.load(path)
     edited = Edited(sound)
     edited.manifest["arrays"][0]["type"] = "object"
@@ -299,7 +301,9 @@ def test_a_newer_file_asks_for_an_upgrade(sound, path):
         edited.load(path)
     edited = Edited(sound)
     edited.manifest["written_by"], edited.manifest["records"][0]["kind"] = "9.1", "tbats"
-    with pytest.raises(ValueError, match=r"newer pyfable.*new kind, 'tbats'"):
+    with pytest.raises(
+        ValueError, match=r"(?s)9\.1 stored a model of the kind 'tbats'.*upgrade pyfable"
+    ):
         edited.load(path)
 
 
@@ -309,3 +313,18 @@ def test_deeply_nested_models_come_back(path):
         model = pf.combination_model(model)
     fit = series(quarterly_series()).model(m=model)
     assert_same(reloaded(fit, path), fit)
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "how"),
+    [
+        ("tsibble", "offsets", lambda a: a[[0, 3]]),
+        ("ets.fit", "model", lambda a: a + 30),
+        ("arima.fit", "orders", lambda a: -a),
+        ("arima.plan", "widths", [9, 9, 9, 9]),
+        ("arima.plan", "walk", 7),
+    ],
+)
+def test_a_migrated_file_is_checked_too(path, kind, field, how):
+    with pytest.raises(ValueError, match="is damaged"):
+        Edited(examples.HERE / "format-1-models.pyfable").change(kind, field, how).load(path)

@@ -75,12 +75,12 @@ def test_failing_on_both_sides_is_not_passed_off_as_a_match(r_as):
     assert "3 agree (3 by failing on both sides)" in str(pf.verify(DATA, pf.SNAIVE(lag=50)))
 
 
-def test_every_departure_is_a_row_of_the_list():
+def test_every_clue_is_to_a_listed_departure():
     page = (Path(__file__).parents[1] / "docs/differences-from-r.md").read_text("utf-8")
     sections = dict(part.split("\n", 1) for part in page.split("\n## ")[1:])
-    named = (*departures.SLIPS, *departures.UNDOABLE, departures.UNIT_ROOT, *departures.CONDITIONS)
-    for departure in named:
-        assert f"\n| {departure.row} |" in sections[departure.section]
+    for clue in (*departures.UNDOABLE, departures.UNIT_ROOT, *departures.CONDITIONS):
+        section, row = clue.explanation.name.split(": ", 1)
+        assert f"\n| {row} |" in sections[section]
 
 
 def test_column_names_never_reach_r():

@@ -25,6 +25,7 @@ INTRODUCTIONS = {
 # Members that the package's own modules call, and users have no need of.
 INTERNAL = {
     *("ends", "offsets", "only_measured", "panel", "with_frame", "take", "warn_of_failures"),
+    "with_models",
     *("after", "last", "like", "position_at", "back_transformed", "bands", "from_distribution"),
     *("first_observed", "has_whole_seasons", "n_observed"),
 }
@@ -59,7 +60,7 @@ def _members(owner):
     """A class's documented methods and properties, bar those that an exported base shows."""
     exported = [base for base in owner.__mro__[1:] if base.__name__ in pf.__all__]
     for name in sorted(dir(owner), key=str.lower):
-        member = inspect.getattr_static(owner, name)
+        member = getattr(owner, name)
         inherited = any(getattr(base, name, None) is member for base in exported)
         if name.startswith("_") or name in INTERNAL or inherited:
             continue

@@ -6,14 +6,10 @@ import polars as pl
 import pyfable as pf
 from parity.case import Case
 from parity.tidy_data import R_TSIBBLE, box_jenkins_sales, drug_sales, holidays, trips, tsibble_of
-from pyfable.core.distributions.base import Sampled
+from pyfable.core.distributions.sampled import Sampled
 from pyfable.stats.scores import crps
-from pyfable.tidy.tsibble.windows import (
-    cross_validate,
-    slide_tsibble,
-    stretch_tsibble,
-    tile_tsibble,
-)
+from pyfable.tidy.fable.cross_validation import cross_validate
+from pyfable.tidy.tsibble.windows import slide_tsibble, stretch_tsibble, tile_tsibble
 from tests.recipes import noise
 
 POINT = ["ME", "RMSE", "MAE", "MPE", "MAPE", "MASE", "RMSSE", "ACF1"]

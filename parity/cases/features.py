@@ -228,7 +228,9 @@ CASES = [
         bumpy_curves,
         "mapply(function(a, b) "
         "optimize(function(x) abs(x - a)^b + sin(9 * x) / 9, 0:1)$minimum, a, b)",
-        lambda a, b: minimise(lambda x: abs(x - a) ** b + np.sin(9 * x) / 9, 0 * a, 0 * a + 1)[0],
+        lambda a, b: minimise(lambda x, _: abs(x - a) ** b + np.sin(9 * x) / 9, 0 * a, 0 * a + 1)[
+            0
+        ],
         (),
         tolerance=1e-9,
     ),

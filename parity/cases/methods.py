@@ -37,6 +37,7 @@ def tidy_case(name, inputs, r, model, parts, h=14, **options):
         fit = tsibble_of(frame, unit).model(m=model())
         fc, history, estimates = fit.forecast(h=h), fit.augment(), fit.tidy()
         column = fit.models["m"].fit
+        first = column.take(np.array([0]))
         return {
             "mean": fc[".mean"],
             "variance": fc.distribution.variance(),
@@ -46,7 +47,7 @@ def tidy_case(name, inputs, r, model, parts, h=14, **options):
             "term": estimates["term"],
             "estimate": estimates["estimate"],
             "label": fit.to_polars()["m"][0],
-            "report": f"Series: y \nModel: {column.labels()[0]} \n{column.report(0)}".split("\n"),
+            "report": ["Series: y ", f"Model: {first.labels()[0]} ", *first.report().split("\n")],
         }
 
     answers = ", ".join(f"{part} = {R_PARTS[part]}" for part in parts.split())

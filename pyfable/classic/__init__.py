@@ -1,6 +1,6 @@
 """R's stats, forecast, smooth and tsutils in one namespace, for one series at a time."""
 
-from pyfable.core.lazy import lazy_namespace
+import lazy_loader
 
 # Importing a submodule binds its name here, so none may share a name with an export.
-__getattr__, __dir__, __all__ = lazy_namespace(__name__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,55 +1,55 @@
-# The exports: editors and type checkers read them here, and so does core.lazy.
+# The exports: editors and type checkers read them here, and so does lazy_loader.
 
-from pyfable.classic.boxcox import (
+from .boxcox import (
     BoxCox as BoxCox,
     BoxCox_lambda as BoxCox_lambda,
     InvBoxCox as InvBoxCox,
 )
-from pyfable.classic.containers import Named as Named, Table as Table
-from pyfable.classic.forecasting.arima.estimation import Arima as Arima, arima as arima
-from pyfable.classic.forecasting.arima.model import arimaorder as arimaorder
-from pyfable.classic.forecasting.arima.selection import auto_arima as auto_arima
-from pyfable.classic.forecasting.bagged_models import (
+from .containers import Named as Named, Table as Table
+from .forecasting.arima.estimation import Arima as Arima, arima as arima
+from .forecasting.arima.model import arimaorder as arimaorder
+from .forecasting.arima.selection import auto_arima as auto_arima
+from .forecasting.bagged_models import (
     baggedETS as baggedETS,
     baggedModel as baggedModel,
     bld_mbb_bootstrap as bld_mbb_bootstrap,
 )
-from pyfable.classic.forecasting.components import (
+from .forecasting.components import (
     remainder as remainder,
     seasadj as seasadj,
     seasonal as seasonal,
     trendcycle as trendcycle,
 )
-from pyfable.classic.forecasting.cross_validation import tsCV as tsCV
-from pyfable.classic.forecasting.croston_method import (
+from .forecasting.cross_validation import tsCV as tsCV
+from .forecasting.croston_method import (
     croston as croston,
     croston_model as croston_model,
 )
-from pyfable.classic.forecasting.differencing import ndiffs as ndiffs, nsdiffs as nsdiffs
-from pyfable.classic.forecasting.ets.methods import holt as holt, hw as hw, ses as ses
-from pyfable.classic.forecasting.ets.selection import ets as ets
-from pyfable.classic.forecasting.multiple_stl import mstl as mstl, na_interp as na_interp
-from pyfable.classic.forecasting.regression.estimation import tslm as tslm
-from pyfable.classic.forecasting.regression.model import CV as CV
-from pyfable.classic.forecasting.seasonal_terms import (
+from .forecasting.differencing import ndiffs as ndiffs, nsdiffs as nsdiffs
+from .forecasting.ets.methods import holt as holt, hw as hw, ses as ses
+from .forecasting.ets.selection import ets as ets
+from .forecasting.multiple_stl import mstl as mstl, na_interp as na_interp
+from .forecasting.regression.estimation import tslm as tslm
+from .forecasting.regression.model import CV as CV
+from .forecasting.seasonal_terms import (
     fourier as fourier,
     monthdays as monthdays,
     seasonaldummy as seasonaldummy,
 )
-from pyfable.classic.forecasting.simple_methods import (
+from .forecasting.simple_methods import (
     meanf as meanf,
     naive as naive,
     rwf as rwf,
     snaive as snaive,
 )
-from pyfable.classic.forecasting.spline_method import (
+from .forecasting.spline_method import (
     spline_model as spline_model,
     splinef as splinef,
 )
-from pyfable.classic.forecasting.stl_method import stlf as stlf
-from pyfable.classic.forecasting.theta_method import theta_model as theta_model, thetaf as thetaf
-from pyfable.classic.forecasts import Forecast as Forecast
-from pyfable.classic.generics import (
+from .forecasting.stl_method import stlf as stlf
+from .forecasting.theta_method import theta_model as theta_model, thetaf as thetaf
+from .forecasts import Forecast as Forecast
+from .generics import (
     AIC as AIC,
     BIC as BIC,
     AICc as AICc,
@@ -71,25 +71,25 @@ from pyfable.classic.generics import (
     summary as summary,
     vcov as vcov,
 )
-from pyfable.classic.multiseasonal import msts as msts
-from pyfable.classic.plots.correlations import tsdisplay as tsdisplay
-from pyfable.classic.plots.series import abline as abline, legend as legend, points as points
-from pyfable.classic.random_stream import (
+from .multiseasonal import msts as msts
+from .plots.correlations import tsdisplay as tsdisplay
+from .plots.series import abline as abline, legend as legend, points as points
+from .random_stream import (
     rnorm as rnorm,
     runif as runif,
     sample as sample,
     set_seed as set_seed,
 )
-from pyfable.classic.series import Ts as Ts, as_ts as as_ts, ts as ts
-from pyfable.classic.smooth.error_measures import measures as measures
-from pyfable.classic.smooth.estimation import es as es
-from pyfable.classic.smooth.moving_average import sma as sma
-from pyfable.classic.smooth.results import (
+from .series import Ts as Ts, as_ts as as_ts, ts as ts
+from .smooth.error_measures import measures as measures
+from .smooth.estimation import es as es
+from .smooth.moving_average import sma as sma
+from .smooth.results import (
     actuals as actuals,
     modelType as modelType,
     rmultistep as rmultistep,
 )
-from pyfable.classic.stats.correlations import (
+from .stats.correlations import (
     Acf as Acf,
     Ccf as Ccf,
     Pacf as Pacf,
@@ -97,15 +97,15 @@ from pyfable.classic.stats.correlations import (
     ccf as ccf,
     pacf as pacf,
 )
-from pyfable.classic.stats.decompositions import (
+from .stats.decompositions import (
     decompose as decompose,
     seasonal_index as seasonal_index,
 )
-from pyfable.classic.stats.diagnostics import Box_test as Box_test, checkresiduals as checkresiduals
-from pyfable.classic.stats.holt_winters import HoltWinters as HoltWinters
-from pyfable.classic.stats.loess import stl as stl
-from pyfable.classic.stats.moving_averages import filter as filter, ma as ma
-from pyfable.classic.stats.time_tools import (
+from .stats.diagnostics import Box_test as Box_test, checkresiduals as checkresiduals
+from .stats.holt_winters import HoltWinters as HoltWinters
+from .stats.loess import stl as stl
+from .stats.moving_averages import filter as filter, ma as ma
+from .stats.time_tools import (
     cycle as cycle,
     diff as diff,
     end as end,
@@ -120,17 +120,17 @@ from pyfable.classic.stats.time_tools import (
     tsp as tsp,
     window as window,
 )
-from pyfable.classic.tsutils.comparison import nemenyi as nemenyi
-from pyfable.classic.tsutils.decomposition import decomp as decomp
-from pyfable.classic.tsutils.portfolio import abc as abc, abcxyz as abcxyz, xyz as xyz
-from pyfable.classic.tsutils.seasonality import mseastest as mseastest, seasplot as seasplot
-from pyfable.classic.tsutils.theta_method import theta as theta
-from pyfable.classic.tsutils.trend import (
+from .tsutils.comparison import nemenyi as nemenyi
+from .tsutils.decomposition import decomp as decomp
+from .tsutils.portfolio import abc as abc, abcxyz as abcxyz, xyz as xyz
+from .tsutils.seasonality import mseastest as mseastest, seasplot as seasplot
+from .tsutils.theta_method import theta as theta
+from .tsutils.trend import (
     cmav as cmav,
     coxstuart as coxstuart,
     trendtest as trendtest,
 )
-from pyfable.classic.tsutils.vectors import (
+from .tsutils.vectors import (
     geomean as geomean,
     lagmatrix as lagmatrix,
     leadtrail as leadtrail,

@@ -3,9 +3,7 @@
 import contextlib
 import functools
 import inspect
-import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from numbers import Real
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -31,18 +29,6 @@ def match_arg(name: str, value: str, choices: Sequence[str]) -> str:
     """
     matches = [choice for choice in choices if isinstance(value, str) and choice.startswith(value)]
     return matches[0] if len(matches) == 1 else one_of(name, value, choices)
-
-
-def finite_number(
-    name: str, value: object, least: float = -math.inf, most: float = math.inf
-) -> float:
-    """Return an argument as a float if it is a finite number within limits."""
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if math.isfinite(number) and least <= number <= most:
-            return number
-    limits = f" from {least:g} to {most:g}" if math.isfinite(most) else ""
-    raise bad_call(f"`{name}` must be a finite number{limits}, not {value!r}.")
 
 
 def numbers_in(values: Any, what: str, hint: str | None = None) -> Floats:

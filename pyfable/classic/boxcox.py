@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg, numbers_in
+from pyfable.classic.arguments import checks_switches, match_arg, numbers_in
 from pyfable.classic.series import Series, Ts, as_ts, has_times
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions.base import BackTransformed, Normal
-from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, warn
+from pyfable.core.distributions.derived import BackTransformed
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, finite_number, warn
+from pyfable.core.status import OUT_OF_RANGE, REASONS
 from pyfable.models.transform import steps as transformations
 from pyfable.models.transform.prepared import SQUARABLE
+from pyfable.stats.guerrero import forecast_lambda
 
 Lambda = float | str | None
 
@@ -135,7 +138,6 @@ def BoxCox_lambda(
     >>> round(BoxCox_lambda(pf.datasets.a10()), 3)
     0.131
     """
-    from pyfable.stats.guerrero import forecast_lambda
 
     y, method = as_ts(x), match_arg("method", method, ("guerrero", "loglik"))
     lower, upper = finite_number("lower", lower), finite_number("upper", upper)

@@ -1,18 +1,16 @@
 """Between `Ts` and lists, arrays, polars, pandas and the tidy face."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+import pyfable as pf
 from pyfable.classic.containers import Named
-from pyfable.classic.series import MOST_VALUES, Ts
+from pyfable.classic.series import MOST_VALUES, Ts, as_ts
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.time.interval import DAYS_IN, MONTHS_IN, NANOSECONDS_IN, Interval
-
-if TYPE_CHECKING:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
 INDEX = "index"
 # Without dates, the index counts the unit whose usual seasonal period is the frequency.
@@ -91,16 +89,15 @@ def _pandas_column(name: str, column: Any) -> pl.Series:
 
 
 def _from_dated_frame(frame: pl.DataFrame, index: str, frequency: float | None) -> Ts:
-    from pyfable.tidy.tsibble.tsibble import tsibble
 
-    data = tsibble(frame, index)
+    data = pf.tsibble(frame, index)
     weekdays = frame[index].dt.weekday()
     if str(data.interval) == "1D" and weekdays.le(5).all() and len(frame) > 5:
-        data = tsibble(frame, index, interval="business day")
+        data = pf.tsibble(frame, index, interval="business day")
     return _from_tsibble(data, frequency)
 
 
-def _from_tsibble(data: "Tsibble", frequency: float | None) -> Ts:
+def _from_tsibble(data: "pf.Tsibble", frequency: float | None) -> Ts:
     """A column for each numeric variable, or for each key."""
     frame, interval = data.to_polars(), data.interval
     variables = [name for name in data.measured_vars if frame[name].dtype.is_numeric()]
@@ -176,8 +173,7 @@ def _steps(series: Ts) -> pl.Series:
     return pl.Series(INDEX, round(series.first * series.frequency) + np.arange(len(series)))
 
 
-def tsibble_of(series: Ts) -> "Tsibble":
-    from pyfable.tidy.tsibble.tsibble import tsibble
+def tsibble_of(series: Ts) -> "pf.Tsibble":
 
     frame, interval = frame_of(series), None
     if frame[INDEX].dtype.is_float():
@@ -191,5 +187,12 @@ def tsibble_of(series: Ts) -> "Tsibble":
     elif series.frequency > 1:
         interval = f"{12 // series.period} months"
     if series.names is None:
-        return tsibble(frame, INDEX, interval=interval)
-    return tsibble(frame.unpivot(index=INDEX, variable_name="key"), INDEX, "key", interval=interval)
+        return pf.tsibble(frame, INDEX, interval=interval)
+    return pf.tsibble(
+        frame.unpivot(index=INDEX, variable_name="key"), INDEX, "key", interval=interval
+    )
+
+
+def to_ts(data: "pf.Tsibble") -> Any:
+    """The same data for the classic face. R equivalent: ``as.ts``."""
+    return as_ts(data, multiple=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from pyfable.classic.boxcox import InvBoxCox
@@ -13,8 +14,9 @@ from pyfable.classic.forecasts import Forecast, horizon_of, level_of
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
 from pyfable.core.distributions.base import Distribution
-from pyfable.core.errors import OK, bad_call, warn
+from pyfable.core.errors import bad_call, warn
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.status import OK
 from pyfable.models.contract import Fit
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
@@ -82,7 +84,7 @@ class FittedModel(Record):
 def fitted_or_raise(fit: AnyFit, failure: str) -> AnyFit:
     """An engine's fit of one series, or else an error that gives the reason after `failure`."""
     if fit.status[0] != OK:
-        raise bad_call(f"{failure}: {fit.reasons[fit.status[0]]}.")
+        raise bad_call(f"{failure}: {fit.failure_reasons()[0]}.")
     return fit
 
 
@@ -94,7 +96,6 @@ def confidence_table(
     freedom: float = np.inf,
 ) -> Table:
     """Intervals for the coefficients named in `parm`, or for all that have a `covariance`."""
-    from scipy.special import stdtrit
 
     names = covariance.rownames if parm is None else np.atleast_1d(parm).tolist()
     variances = np.array([covariance[name, name] for name in names])
@@ -103,5 +104,5 @@ def confidence_table(
     tail = 0.5 - level_of(level) / 200
     errors = np.sqrt(np.where(variances >= 0, variances, np.nan))
     estimates = np.array([coefficients[name] for name in names])
-    bounds = estimates[:, None] + np.outer(errors, stdtrit(freedom, [tail, 1 - tail]))
+    bounds = estimates[:, None] + np.outer(errors, scipy.special.stdtrit(freedom, [tail, 1 - tail]))
     return Table(bounds, names, [f"{format_number(100 * p, 3)} %" for p in (tail, 1 - tail)])

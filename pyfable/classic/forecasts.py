@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
-from pyfable.classic.arguments import finite_number
+from pyfable.classic import plots
 from pyfable.classic.boxcox import InvBoxCox
 from pyfable.classic.containers import Printout, Record, Table
 from pyfable.classic.generics import accuracy
@@ -16,7 +16,7 @@ from pyfable.classic.series import Ts
 from pyfable.classic.series_text import has_calendar
 from pyfable.core.arrays import Floats
 from pyfable.core.distributions.base import WILD_SPREAD, Distribution
-from pyfable.core.errors import bad_call, warn, whole_number
+from pyfable.core.errors import bad_call, finite_number, warn, whole_number
 from pyfable.core.printing.rformat import format_number
 
 if TYPE_CHECKING:
@@ -196,6 +196,5 @@ class Forecast(Record):
 
     def plot(self, include: int | None = None, **options: Any) -> "Figure":
         """Draw the last `include` observations, the forecasts and their intervals."""
-        from pyfable.classic.plots.forecasts import plot_forecast
 
-        return plot_forecast(self, include, **options)
+        return plots.plot_forecast(self, include, **options)

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.containers import Printout, Record, Table
 from pyfable.classic.series import Series, Ts
+from pyfable.classic.stats.summaries import summarise_series
 from pyfable.core.errors import bad_call, whole_number
 
 if TYPE_CHECKING:
@@ -115,8 +117,6 @@ def summary(object: Any) -> Any:
     if hasattr(object, "summary"):
         return object.summary()
     if _is_data(object):
-        from pyfable.classic.stats.summaries import summarise_series
-
         return summarise_series(object)
     if isinstance(object, Record) and not hasattr(object, "fitted"):
         return Printout(repr(object))
@@ -170,18 +170,15 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
     R equivalent: ``plot``.
     """
     if _is_data(x):
-        from pyfable.classic.plots.series import plot_values
-
-        return plot_values(x, *args, **options)
+        return plots.plot_values(x, *args, **options)
     figure: Figure = _part(x, "plot")(*args, **options)
     return figure
 
 
 def lines(x: Any, *args: Any, **options: Any) -> "Figure":
     """Add a series, or a forecast's means, to the latest plot. R equivalent: ``lines``."""
-    from pyfable.classic.plots.series import add_values
 
-    return add_values(x if _is_data(x) else _part(x, "lines", "mean"), *args, **options)
+    return plots.add_values(x if _is_data(x) else _part(x, "lines", "mean"), *args, **options)
 
 
 def _reader(generic: str, field: str, meaning: str) -> Callable[[Any], Any]:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import finite_number
 from pyfable.classic.series import Series, Ts, ts
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, finite_number
 
 
 class Msts(Ts):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import checks_switches, numbers_in
@@ -69,7 +70,6 @@ def runif(n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> Floats:
 
 def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Floats:
     """Normal draws. R equivalent: ``stats::rnorm``."""
-    from scipy.special import ndtri
 
     n = whole_number("n", n, 0, MOST_VALUES)
     draws, scale = _recycled("mean", mean, n), _recycled("sd", sd, n)
@@ -77,7 +77,9 @@ def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Floats:
         raise bad_call("`sd` must not be negative.")
     # Two uniforms make one with enough bits for the tails. A draw without spread uses none.
     coarse, fine = _uniform(2 * int(np.count_nonzero(scale))).reshape(-1, 2).T
-    draws[scale > 0] += scale[scale > 0] * ndtri((np.floor(coarse * 2**27) + fine) / 2**27)
+    draws[scale > 0] += scale[scale > 0] * scipy.special.ndtri(
+        (np.floor(coarse * 2**27) + fine) / 2**27
+    )
     return draws
 
 

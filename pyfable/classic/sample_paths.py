@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,8 @@ from pyfable.classic.random_stream import rnorm, sample
 from pyfable.classic.series import MOST_VALUES
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.derived import Derived
+from pyfable.core.distributions.sampled import HeldPaths, Sampled, sample_quantiles
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.models.contract import Fit
 
@@ -59,12 +60,16 @@ def draw_paths(
 
 
 @dataclass(frozen=True, eq=False)
-class Simulated(Distribution):
+class Simulated(Derived):
     """Point forecasts with the spread of sample paths, as the forecast package pairs them."""
 
     points: Floats
     paths: Floats
-    rule: Literal["median_unbiased", "linear"] = "median_unbiased"  # R's quantile type 8
+    median_unbiased: bool
+
+    @classmethod
+    def of(cls, points: Floats, paths: Floats, *, median_unbiased: bool = True) -> Self:
+        return cls(Sampled(HeldPaths(paths[None])), points, paths, median_unbiased)
 
     def mean(self) -> Floats:
         return self.points
@@ -73,10 +78,6 @@ class Simulated(Distribution):
         return np.nanvar(self.paths, axis=1)[None]
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        # Paths that left the model's domain do not count; a step that has none stays NaN.
-        lost = np.isnan(self.paths)
-        usable, bounds = ~lost.all(axis=1), np.full((len(probabilities), 1, len(lost)), np.nan)
-        quantile = np.nanquantile if lost.any() else np.quantile
-        with np.errstate(invalid="ignore"):
-            bounds[:, 0, usable] = quantile(self.paths[usable], probabilities, 1, method=self.rule)
-        return bounds
+        return sample_quantiles(
+            self.paths[None], probabilities, median_unbiased=self.median_unbiased
+        )

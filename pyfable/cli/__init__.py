@@ -1,13 +1,10 @@
-"""The command line. Commands import the engines when they run, so that `--help` is instant."""
+"""The command line."""
 
 import click
 
 from pyfable import __version__
+from pyfable.cli.commands import demo, evaluate, forecast, update, verify
 from pyfable.cli.conduct import Program
-from pyfable.cli.demo import demo
-from pyfable.cli.evaluate import evaluate
-from pyfable.cli.forecast import forecast, update
-from pyfable.cli.verify import verify
 
 
 @click.group(

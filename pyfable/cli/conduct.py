@@ -4,7 +4,6 @@ import contextlib
 import errno
 import io
 import os
-import re
 import signal
 import socket
 import sys
@@ -18,21 +17,10 @@ import click
 from pyfable.core.errors import PyfableWarning
 from pyfable.core.files import discard_drafts
 from pyfable.core.options import options
+from pyfable.core.wording import as_command
 
 SOME_FAILED = 3
 _ending = threading.RLock()
-
-# The library's advice, in the words of the command line.
-_ADVICE = {
-    "list them with `.scan_gaps()`, or insert them with `.fill_gaps()`": (
-        "pass `--gaps zero` if no row means that nothing was sold, or `--gaps missing` if the "
-        "value is unknown"
-    ),
-    "`.failures()` lists them.": "`--failures FILE` lists them.",
-    "`.accuracy()` compares": "The table compares",
-    " to `tsibble()`": "",
-    "combine them with polars' `.group_by().agg()`": "add them up in the file",
-}
 
 
 class Program(click.Group):
@@ -41,16 +29,13 @@ class Program(click.Group):
             if isinstance(stream, io.TextIOWrapper):  # a key may hold more than the locale can
                 stream.reconfigure(errors="backslashreplace")
 
-        def in_own_words(message: object) -> str:
-            return _reworded(str(message), self.commands.get(ctx.invoked_subcommand or ""))
-
         with warnings.catch_warnings(), _stopping_at_once():
             warnings.simplefilter("always", PyfableWarning)
-            warnings.showwarning = lambda text, *_, **__: say(f"Warning: {in_own_words(text)}")
+            warnings.showwarning = lambda text, *_, **__: say(f"Warning: {text}")
             try:
                 return super().invoke(ctx)
             except (ValueError, ImportError) as error:
-                raise click.ClickException(in_own_words(error)) from None
+                raise click.ClickException(str(error)) from None
             except MemoryError:
                 raise click.ClickException("Out of memory; split the file by key.") from None
             except OSError as error:
@@ -68,27 +53,12 @@ def say(message: str) -> None:
 
 
 def reporter(quiet: bool, threads: int | None) -> Callable[[str], None]:
-    """Apply `--quiet` and `--threads` to this command; return its way to report progress."""
-    settings = options(threads=threads, progress=False if quiet else None)
-    click.get_current_context().with_resource(settings)
+    """Apply `--quiet`, `--threads` and its own wording to a command; return its way to report."""
+    context = click.get_current_context()
+    context.with_resource(options(threads=threads, progress=False if quiet else None))
+    flags = {flag for parameter in context.command.params for flag in parameter.opts}
+    context.with_resource(as_command(flags))
     return (lambda _: None) if quiet else say
-
-
-def _reworded(message: str, command: click.Command | None) -> str:
-    flags = {flag for parameter in (command.params if command else ()) for flag in parameter.opts}
-
-    def as_flag(match: re.Match[str]) -> str:
-        flag = "--" + match[1].replace("_", "-")
-        if flag not in flags:
-            return match[0]
-        value = "" if match[2] in (None, "True") else re.sub(r'^\[|\]$|(?<=,) |"', "", match[2])
-        is_plain = re.fullmatch(r"[\w.,]*", value)
-        quoted = value if is_plain else "'" + value.replace("'", "'\\''") + "'"
-        return f"`{f'{flag} {quoted}'.strip()}`"
-
-    for advice, own in _ADVICE.items():
-        message = message.replace(advice, own)
-    return re.sub(r"`([a-z_]+)(?:=([^`]*))?`", as_flag, message)
 
 
 def _stop(number: int, *_: object) -> None:

@@ -102,3 +102,6 @@ output_options = together(
     ),
     click.option("--quiet", "-q", is_flag=True, help="Only warnings and errors."),
 )
+
+
+DEFAULT_MEASURES = ("ME", "RMSE", "MAE", "MAPE", "MASE", "RMSSE")

@@ -18,7 +18,7 @@ from pyfable import __version__
 from pyfable.cluster.engines import Mapper, mapper_of
 from pyfable.cluster.partition import Task, forecast_partition
 from pyfable.core.errors import bad_call, listing, require_columns, warn, whole_number
-from pyfable.core.options import Settings, pinned, settings
+from pyfable.core.options import Settings, settings, using
 from pyfable.core.time.interval import Interval, infer_interval
 from pyfable.models.definition import Definition
 from pyfable.tidy.fable.hilo import confidence_levels
@@ -146,7 +146,7 @@ def _run(
         work += named.items()
     _require_one_kind_each(run(partial(_stage, job), work))
 
-    surveys = run(partial(_survey, job, staged["data"]), range(job.partitions))
+    surveys = run(partial(_measure, job, staged["data"]), range(job.partitions))
     filled = [number for number, (count, _) in enumerate(surveys) if count]
     interval = _settle(pl.concat(steps for _, steps in surveys).unique(), declared)
     written = run(partial(_forecast, job, staged, interval), filled)
@@ -203,7 +203,7 @@ def _read(
     return pl.concat(frames, how="diagonal_relaxed").drop(PARTITION, strict=False)
 
 
-def _survey(job: _Job, names: list[str], partition: int) -> tuple[int, pl.DataFrame]:
+def _measure(job: _Job, names: list[str], partition: int) -> tuple[int, pl.DataFrame]:
     """The number of series, and each distinct time with the one before it in its series."""
     index, key = job.task.index, job.task.key
     rows = _read(job, names, partition, [index, *key])
@@ -241,7 +241,7 @@ def _forecast(
 ) -> tuple[int, int]:
     rows = _read(job, staged["data"], partition)
     future = _read(job, staged["future"], partition) if "future" in staged else None
-    with pinned(job.settings):
+    with using(job.settings):
         forecasts, failures = forecast_partition(job.task, interval, rows, future)
     if forecasts is not None:
         job.destination.write(f"forecasts/part-{partition:05}.parquet", forecasts)

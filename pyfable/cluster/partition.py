@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pyfable.core.errors import bad_call
 from pyfable.core.time.interval import Interval
 from pyfable.models.definition import Definition
 from pyfable.tidy.table import MODEL
@@ -59,6 +60,11 @@ def forecast_partition(
 def _unusable_series(task: Task, interval: Interval, rows: pl.DataFrame) -> pl.DataFrame:
     """The series whose times would stop a local run, with the first such problem of each."""
     models = [definition.resolve(rows.columns)[1] for definition in task.models.values()]
+    if any(model.pools_series for model in models):
+        raise bad_call(
+            "A model pools series, so its answers would depend on the partitions.",
+            "fit it to the whole table with `.model()`.",
+        )
     allows_gaps = task.fill_gaps is not None or not any(m.needs_consecutive_rows for m in models)
     rows = rows.select(*task.key, task.index).sort(*task.key, task.index)
     offsets, times = series_offsets(rows, task.key), rows[task.index]

@@ -1,28 +1,34 @@
 """Combinations of forecasts: weighted sums and medians."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 
 from pyfable.compose.parts import Composite, composite
-from pyfable.core.arrays import Floats, Ints
-from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Distribution, Normal
-from pyfable.core.errors import FIRST_MODEL_STATUS, bad_call, one_of
+from pyfable.core.arrays import Bools, Floats
+from pyfable.core.context import Context
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.state import record, shared
+from pyfable.models.blend import Blend, Spread, first_failure
 from pyfable.models.coefficients import estimates_table
-from pyfable.models.contract import Fit, Model
+from pyfable.models.contract import Fit, Model, Update
 from pyfable.models.definition import Definition
+from pyfable.models.pooling import Forecasts, Pooling
+from pyfable.models.registry import register
 
 Weights = Literal["equal", "inv_var", "median"] | Sequence[float]
 _ARITHMETIC = "Arithmetic on models"
 
 
+@register
 def combination_model(*models: Definition, weights: Weights = "equal") -> Definition:
     """Combine the forecasts of models of one response.
 
@@ -79,61 +85,34 @@ def _weight(value: Any) -> float:
     return float(value)
 
 
-@dataclass(frozen=True)
+@record("combination")
 class Combination(Model):
     parts: tuple[Model, ...]
     weights: str | tuple[float, ...] = "equal"
 
     @property
-    def regressors(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for part in self.parts for name in part.regressors))
+    def submodels(self) -> tuple[Model, ...]:
+        return self.parts
 
     def fit(self, y: Panel, context: Context) -> "CombinationFit":
         return CombinationFit.of(y, [part.fit(y, context) for part in self.parts], self.weights)
 
 
-def sum_of_forecasts(
-    forecasts: Sequence[Distribution], residuals: Sequence[Panel], weights: Floats
-) -> Normal:
-    """A weighted sum, with (series, parts) weights, as fable forms it: one part at a time, with
-    the errors of the part and of the sum so far correlated as their residuals are."""
-    mean, variance = np.zeros((2, *forecasts[0].mean().shape))
-    summed = np.zeros(residuals[0].values.size)
-    for forecast, errors, weight in zip(forecasts, residuals, weights.T, strict=True):
-        added, spread = (
-            errors.values * errors.spread(weight),
-            forecast.variance() * weight[:, None] ** 2,
-        )
-        correlation = _correlation(errors, summed, added)[:, None]
-        mean = mean + weight[:, None] * forecast.mean()
-        with np.errstate(invalid="ignore"):
-            variance = variance + spread + 2 * correlation * np.sqrt(variance) * np.sqrt(spread)
-        variance, summed = np.maximum(variance, 0), summed + added
-    return Normal(mean, variance)
+@record("combination.fit")
+class CombinationFit(Blend):
+    """A median has equal weights, and the variance of the mean of the same models."""
 
+    rule: str | tuple[float, ...] = shared()
 
-@np.errstate(all="ignore")
-def _correlation(layout: Panel, x: Floats, y: Floats) -> Floats:
-    """Over the rows where both are known; zero where it is undefined."""
-    unknown = np.isnan(x + y)
-    x, y = (np.where(unknown, np.nan, values) for values in (x, y))
-    x, y = (values - layout.spread(layout.means(values)) for values in (x, y))
-    correlation = layout.sums(x * y) / np.sqrt(layout.sums(x * x)) / np.sqrt(layout.sums(y * y))
-    return np.where(np.isfinite(correlation), correlation, 0)
-
-
-@dataclass(frozen=True, eq=False)
-class CombinationFit(Fit):
-    parts: tuple[Fit, ...]
-    rule: str | tuple[float, ...]
-    weights: Floats  # (series, parts); equal for a median
+    pooling = Pooling.CORRELATED_SUM
 
     @classmethod
-    def of(cls, y: Panel, parts: Sequence[Fit], rule: str | tuple[float, ...]) -> "CombinationFit":
-        weights = np.tile(1 / len(parts) if isinstance(rule, str) else rule, (len(y), 1))
-        weights = np.broadcast_to(weights, (len(y), len(parts))).copy()
+    def of(cls, y: Panel, members: Sequence[Fit], rule: str | tuple[float, ...]) -> Self:
+        weights = np.full(
+            (len(y), len(members)), 1 / len(members) if isinstance(rule, str) else rule
+        )
         if rule == "inv_var":
-            variances = np.column_stack([y.variances(y.values - part.fitted()) for part in parts])
+            variances = np.column_stack([y.variances(y.values - one.fitted()) for one in members])
             with np.errstate(all="ignore"):
                 least = np.fmin.reduce(variances, axis=1, keepdims=True)
                 # A perfect fit takes all the weight, and one with no residuals takes none.
@@ -141,95 +120,50 @@ class CombinationFit(Fit):
                 weights = np.where(
                     np.isnan(least), weights, shares / shares.sum(axis=1, keepdims=True)
                 )
-        status = np.zeros(len(y), np.int64)
-        for code, (number, theirs, _) in reversed(_failure_codes(parts).items()):
-            status[parts[number].status == theirs] = code
-        return cls(y, status, tuple(parts), rule, weights)
+        return cls(y, first_failure(members), tuple(members), weights, rule)
 
     @property
-    def reasons(self) -> Mapping[int, str]:
-        return {
-            code: f"model {number + 1} of the combination: {reason}"
-            for code, (number, _, reason) in _failure_codes(self.parts).items()
-        }
+    def used(self) -> Bools:
+        """As in fable, a member counts even if it has no weight."""
+        return np.ones(self.weights.shape, np.bool_)
 
-    def _combine(self, arrays: Sequence[Floats], shape: Callable[[Floats], Floats]) -> Floats:
-        if self.rule == "median":
-            return np.median(arrays, axis=0)
-        return np.sum([shape(w) * a for w, a in zip(self.weights.T, arrays, strict=True)], axis=0)
+    def name_of_member(self, number: int) -> str:
+        return f"model {number + 1} of the combination: "
 
     def labels(self) -> pl.Series:
-        return pl.repeat("COMBINATION", len(self.y), eager=True)
+        return self.same_label("COMBINATION")
 
-    def fitted(self) -> Floats:
-        return self._combine([part.fitted() for part in self.parts], self.y.spread)
+    def weighted_sum(self, answer: Callable[[Fit], Floats], spread: Spread) -> Floats:
+        if self.rule == "median":
+            return np.median([answer(member) for member in self.members], axis=0)
+        return super().weighted_sum(answer, spread)
 
-    def innovation_variance(self) -> Floats:
-        return self.y.variances(self.innovations())
-
-    def forecast(self, horizon: Horizon) -> Normal:
-        """A median has the variance of the mean of the same models."""
-        forecasts = [part.forecast(horizon) for part in self.parts]
-        residuals = [self.y.with_values(self.y.values - part.fitted()) for part in self.parts]
-        total = sum_of_forecasts(forecasts, residuals, self.weights)
+    def pool(self, forecasts: Forecasts) -> Distribution:
+        total = super().pool(forecasts)
         if self.rule != "median":
             return total
-        return Normal(np.median([forecast.mean() for forecast in forecasts], axis=0), total.sigma2)
-
-    def extra_draws(self) -> Ints:
-        return np.max([part.extra_draws() for part in self.parts], axis=0)
-
-    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
-        """All the models see the same future shocks, each at its own scale."""
-        variance = self.innovation_variance()
-        paths = [
-            part.simulate(*rescaled_shocks(variance, part, innovations, extra), horizon)
-            for part in self.parts
-        ]
-        return self._combine(paths, lambda weight: weight[:, None, None])
-
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
+        median = np.where(np.isnan(total.mean()), np.nan, np.median(forecasts.means, axis=0))
+        return Normal(median, total.variance())
 
     def tidy(self) -> pl.DataFrame:
         """The weights, which a median does not have."""
         table = estimates_table({f"weight[{n}]": w for n, w in enumerate(self.weights.T, 1)})
         return table.clear() if self.rule == "median" else table
 
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
-        labels = [part.labels()[0] for part in one.parts]
+    def report(self) -> str:
+        labels = [member.labels()[0] for member in self.members]
         terms = [
-            f"{format_number(w, 4)} * {label}"
-            for w, label in zip(one.weights[0], labels, strict=True)
+            f"{format_number(weight, 4)} * {label}"
+            for weight, label in zip(self.weights[0], labels, strict=True)
         ]
         text = f"median({', '.join(labels)})" if self.rule == "median" else " + ".join(terms)
         reports = (
-            f"Model: {label} \n{part.report(0)}"
-            for label, part in zip(labels, one.parts, strict=True)
+            f"Model: {label} \n{member.report()}"
+            for label, member in zip(labels, self.members, strict=True)
         )
         return "\n\n".join([f"Combination: {text}", *reports])
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
-        parts = [
-            part.refit(y, context, reestimate=reestimate, reinitialise=reinitialise)
-            for part in self.parts
-        ]
-        fresh = CombinationFit.of(y, parts, self.rule)
-        weights = fresh.weights if reestimate else self.weights
-        return CombinationFit(y, fresh.status, fresh.parts, self.rule, weights)
-
-
-def rescaled_shocks(
-    variance: Floats, part: Fit, innovations: Floats, extra: Floats
-) -> tuple[Floats, Floats]:
-    """Shocks that were drawn with the variance of a whole fit, at the scale of one of its parts."""
-    divisor = np.where(variance > 0, variance, np.inf)
-    scale = np.sqrt(part.innovation_variance() / divisor)[:, None, None]
-    return innovations * scale, extra * scale
-
-
-def _failure_codes(parts: Sequence[Fit]) -> dict[int, tuple[int, int, str]]:
-    """A status for each way in which each part can fail."""
-    ways = [(n, *way) for n, part in enumerate(parts) for way in part.reasons.items()]
-    return dict(enumerate(ways, FIRST_MODEL_STATUS))
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        members = [member.updated(y, context, update) for member in self.members]
+        fresh = CombinationFit.of(y, members, self.rule)
+        return fresh if update is Update.REESTIMATE else replace(fresh, weights=self.weights)

@@ -10,11 +10,12 @@ import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, bad_call, warn
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, warn
 from pyfable.core.panel import Panel
-from pyfable.core.printing.rformat import format_named
-from pyfable.models.contract import SERIES, Components, Fit, Model
+from pyfable.core.state import per_row, per_series, record, shared
+from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK
+from pyfable.models.contract import SERIES, Components, Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula
 
 
@@ -76,7 +77,7 @@ class Custom(Model):
 def _fit_each(model: Custom, y: Panel, train: Callable[[int, Floats], Any]) -> "CustomFit":
     status = np.where(y.counts(y.values) > 0, OK, NO_DATA)
     trained, fitted = np.full(len(y), None), y.with_values(np.full(y.values.size, np.nan))
-    codes: dict[str, int] = {}
+    errors: list[str | None] = [None] * len(y)
     for i in np.flatnonzero(status == OK).tolist():
         try:
             one = train(i, y[i].copy())
@@ -84,9 +85,8 @@ def _fit_each(model: Custom, y: Panel, train: Callable[[int, Floats], Any]) -> "
             fitted[i][:] = _sized(_attribute(one, "fitted", fitted[i]), y[i].size, "fitted")
             trained[i] = one
         except Exception as error:  # the user's code can raise anything
-            reason = f"{type(error).__name__}: {error}"
-            status[i] = codes.setdefault(reason, FIRST_MODEL_STATUS + len(codes))
-    return CustomFit(y, status, model, trained, fitted, {code: why for why, code in codes.items()})
+            status[i], errors[i] = FIRST_MODEL_STATUS, f"{type(error).__name__}: {error}"
+    return CustomFit(y, status, model, trained, fitted, pl.Series(errors, dtype=pl.String))
 
 
 def _attribute(trained: Any, name: str, default: Any) -> Any:
@@ -110,19 +110,18 @@ def _forecast_one(trained: Any, steps: int) -> tuple[Floats, Floats]:
     return mean, variance
 
 
-@dataclass(frozen=True, eq=False)
-class CustomFit(Fit):
-    model: Custom
-    trained: np.ndarray  # the user's objects
-    one_step: Panel
-    own_reasons: Mapping[int, str]
+@record()
+class CustomFit(InnovationsFit):
+    model: Custom = shared()
+    trained: np.ndarray = per_series()  # the user's objects
+    one_step: Panel = per_row()
+    errors: pl.Series = per_series()  # what the user's code raised
 
-    @property
-    def reasons(self) -> Mapping[int, str]:
-        return {**REASONS, **self.own_reasons}
+    def failure_reasons(self) -> pl.Series:
+        return self.errors.fill_null(super().failure_reasons())
 
     def labels(self) -> pl.Series:
-        return pl.repeat(self.model.name, len(self.y), eager=True)
+        return self.same_label(self.model.name)
 
     def fitted(self) -> Floats:
         return self.one_step.values
@@ -152,9 +151,6 @@ class CustomFit(Fit):
         scale = np.sqrt(forecast.sigma2 / np.where(walk > 0, walk, np.inf))
         return forecast.mu[..., None] + scale[..., None] * np.cumsum(innovations, axis=1)
 
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
-
     def tidy(self) -> pl.DataFrame:
         rows = [
             (i, str(term), float(estimate))
@@ -164,11 +160,6 @@ class CustomFit(Fit):
         return pl.DataFrame(
             rows, {SERIES: pl.Int64, "term": pl.String, "estimate": pl.Float64}, orient="row"
         )
-
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
-        terms = dict(one.tidy().select("term", "estimate").iter_rows())
-        return "\n" + format_named(terms | {"sigma^2": one.innovation_variance()[0]})
 
     def components(self) -> Components:
         columns: dict[str, Panel] = {}
@@ -182,11 +173,17 @@ class CustomFit(Fit):
         flat = {name: panel.values for name, panel in columns.items()}
         return Components(flat, np.zeros(len(self.y), np.int64), self.model.name)
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         """A model without a ``refit`` of its own is trained again."""
-        if reestimate or not any(hasattr(one, "refit") for one in self.trained):
+        can_refit = [hasattr(one, "refit") for one in self.trained[self.status == OK]]
+        if update is Update.EXTEND and not all(can_refit):
+            raise bad_call(
+                f"{self.model.name} has no `refit(y)` method, so it cannot keep its parameters.",
+                "give it one, or train it again with `.model()`.",
+            )
+        if update is Update.REESTIMATE or (update is not Update.EXTEND and not any(can_refit)):
             return self.model.fit(y, context)
         known = y.only(self.status == OK)
-        return replace(
-            _fit_each(self.model, known, lambda i, values: self.trained[i].refit(values)), y=y
-        )
+        fit = _fit_each(self.model, known, lambda i, values: self.trained[i].refit(values))
+        errors = self.errors.fill_null(fit.errors)
+        return replace(fit, y=y, status=self.keeping_failures(fit.status), errors=errors)

@@ -7,28 +7,31 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from pyfable.compose.combination import CombinationFit, sum_of_forecasts
 from pyfable.compose.parts import Composite, composite
-from pyfable.core.arrays import Bools, Floats
+from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import OK, bad_call, listing
+from pyfable.core.errors import bad_call, listing
 from pyfable.core.formula.syntax import Call, Name, Node, terms
 from pyfable.core.panel import Panel
-from pyfable.models.contract import SERIES, Fit, Model
+from pyfable.core.state import per_series, record, shared
+from pyfable.core.status import OK
+from pyfable.models.blend import Blend, first_failure
+from pyfable.models.contract import SERIES, Fit, Model, Update
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition
+from pyfable.models.pooling import Pooling
 from pyfable.models.random_walk import RandomWalk
-from pyfable.models.simulation import Paths
+from pyfable.models.registry import register
 from pyfable.models.stl import StlModel
 from pyfable.models.transform.prepared import Prepared
 from pyfable.models.transform.response import split_response
 
 ADJUSTED = "season_adjust"
-# Added to the decomposition's own statuses, to keep them apart from the models'.
-DECOMPOSITION_FAILED = 1_000_000
+# Users' seeds lie below this, so that multiples of it give each component draws of its own.
+COMPONENT_SEED_STEP = 2**64
 
 
+@register
 def decomposition_model(dcmp: Definition, *models: Definition) -> Definition:
     """Decompose each series, forecast its components, and add the forecasts up.
 
@@ -70,7 +73,7 @@ class _Definition(Composite):
         return left, Decomposed(decomposition, tuple(map(_part, others)))
 
 
-@dataclass(frozen=True)
+@record("decomposed.part")
 class Part:
     """A model of the sum of some components."""
 
@@ -91,15 +94,14 @@ def _part(definition: Definition) -> Part:
     return Part(names, Prepared(model, transformation))
 
 
-@dataclass(frozen=True)
+@record("decomposed")
 class Decomposed(Model):
     decomposition: Decomposition
     parts: tuple[Part, ...]
 
     @property
-    def regressors(self) -> tuple[str, ...]:
-        models = (self.decomposition, *(part.model for part in self.parts))
-        return tuple(dict.fromkeys(name for model in models for name in model.regressors))
+    def submodels(self) -> tuple[Model, ...]:
+        return (self.decomposition, *(part.model for part in self.parts))
 
     def fit(self, y: Panel, context: Context) -> "DecomposedFit":
         return self.fit_with(y, context, lambda _, part, target: part.model.fit(target, context))
@@ -115,7 +117,7 @@ class Decomposed(Model):
                 'decompose the logarithm, as in `pf.STL("log(y)")`.',
             )
         columns, periods = split.components().columns, self._periods(split, context)
-        parts, fits, used = self._completed(split.names, periods), [], []
+        parts, members, used = self._completed(split.names, periods), [], []
         for number, part in enumerate(parts):
             total, present = np.zeros(y.values.size), np.zeros(len(y), np.bool_)
             for name in part.components:
@@ -123,19 +125,20 @@ class Decomposed(Model):
                 # A series goes without any season that it is too short for.
                 has = y.counts(values) > 0 if name in periods else np.ones(len(y), np.bool_)
                 total, present = total + np.where(y.spread(has), values, 0), present | has
-            fit = fit_part(number, part, y.with_values(np.where(y.spread(present), total, np.nan)))
-            fits.append(replace(fit, status=np.where(present, fit.status, OK)))
+            target = y.with_values(np.where(y.spread(present), total, np.nan))
+            members.append(fit_part(number, part, target))
             used.append(present)
-        both = CombinationFit.of(y, fits, (1.0,) * len(fits))
-        status = np.where(split.status == OK, both.status, split.status + DECOMPOSITION_FAILED)
-        names = [" + ".join(part.components) for part in parts]
-        reasons = {code + DECOMPOSITION_FAILED: text for code, text in split.reasons.items()}
-        for code, text in both.reasons.items():
-            for number, name in enumerate(names, 1):
-                text = text.replace(f"model {number} of the combination", f"the model of {name}")
-            reasons[code] = text
-        fields = (self, split.method, tuple(names), both.parts, np.column_stack(used), reasons)
-        return DecomposedFit(y, status, *fields)
+        needed = np.column_stack(used)
+        return DecomposedFit(
+            y=y,
+            status=split.keeping_failures(first_failure(members, needed)),
+            members=tuple(members),
+            weights=needed.astype(np.float64),
+            model=self,
+            method=split.method,
+            names=tuple(" + ".join(part.components) for part in parts),
+            decomposition_failures=split.failure_reasons(),
+        )
 
     def _periods(self, split: DecompositionFit, context: Context) -> Mapping[str, float]:
         """Every season that a series could have."""
@@ -170,88 +173,69 @@ class Decomposed(Model):
         return (*self.parts, *defaults)
 
 
-@dataclass(frozen=True, eq=False)
-class DecomposedFit(Fit):
-    model: Decomposed
-    method: str
-    names: tuple[str, ...]
-    parts: tuple[Fit, ...]
-    used: Bools  # (series, parts)
-    failures: Mapping[int, str]
+@record("decomposed.fit")
+class DecomposedFit(Blend):
+    """A member for each component. Its weight is one, or zero in a series that lacks it."""
 
-    @property
-    def reasons(self) -> Mapping[int, str]:
-        return self.failures
+    model: Decomposed = shared()
+    method: str = shared()
+    names: tuple[str, ...] = shared()
+    decomposition_failures: pl.Series = per_series()
+
+    pooling = Pooling.CORRELATED_SUM
+
+    def failure_reasons(self) -> pl.Series:
+        return self.decomposition_failures.fill_null(super().failure_reasons())
+
+    def name_of_member(self, number: int) -> str:
+        return f"the model of {self.names[number]}: "
 
     def labels(self) -> pl.Series:
-        return pl.repeat(f"{self.method} decomposition model", len(self.y), eager=True)
-
-    def _sum_over_rows(self, arrays: Sequence[Floats]) -> Floats:
-        return np.where([self.y.spread(used) for used in self.used.T], arrays, 0).sum(axis=0)
-
-    def fitted(self) -> Floats:
-        return self._sum_over_rows([part.fitted() for part in self.parts])
+        return self.same_label(f"{self.method} decomposition model")
 
     def interpolated(self) -> Floats:
         """The trend and the seasons run through nulls, so only the rest needs estimating."""
-        return self._sum_over_rows(
-            [np.where(np.isnan(p.y.values), p.interpolated(), p.y.values) for p in self.parts]
-        )
 
-    def innovation_variance(self) -> Floats:
-        return self.y.variances(self.innovations())
+        def filled(member: Fit) -> Floats:
+            return np.where(np.isnan(member.y.values), member.interpolated(), member.y.values)
 
-    def forecast(self, horizon: Horizon) -> Normal:
-        forecasts, residuals = [], []
-        for part, used in zip(self.parts, self.used.T, strict=True):
-            forecast = part.forecast(horizon)
-            moments = (
-                np.where(used[:, None], x, 0) for x in (forecast.mean(), forecast.variance())
-            )
-            forecasts.append(Normal(*moments))
-            errors = np.where(self.y.spread(used), part.y.values - part.fitted(), 0)
-            residuals.append(self.y.with_values(errors))
-        return sum_of_forecasts(forecasts, residuals, np.ones(self.used.shape))
+        return self.weighted_sum(filled, self.y.spread)
 
-    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+    def sample(self, horizon: Horizon) -> Floats:
         """Each component draws innovations of its own, as in fable."""
-        total = np.zeros(innovations.shape)
-        for number, (part, used) in enumerate(zip(self.parts, self.used.T, strict=True)):
-            series = np.flatnonzero(used)
-            own = replace(horizon, seed=horizon.seed + (number << 64), times=np.size(total, 2))
-            if series.size:
-                total[series] += Paths(part, own).take(series).paths(0, series.size)
+        total = np.zeros((len(self.y), horizon.steps, horizon.times))
+        for number, (member, used) in enumerate(zip(self.members, self.used.T, strict=True)):
+            if (series := np.flatnonzero(used)).size:
+                own = replace(horizon, seed=horizon.seed + number * COMPONENT_SEED_STEP)
+                total[series] += member.take(series).sample(own.take(series))
         return total
 
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
+    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+        return self.sample(replace(horizon, times=innovations.shape[2]))
 
     def tidy(self) -> pl.DataFrame:
         """Each model's terms, led by its component."""
         tables = []
-        for name, part, used in zip(self.names, self.parts, self.used.T, strict=True):
-            table = part.tidy().with_columns(term=pl.lit(f"{name}: ") + pl.col("term"))
+        for name, member, used in zip(self.names, self.members, self.used.T, strict=True):
+            table = member.tidy().with_columns(term=pl.lit(f"{name}: ") + pl.col("term"))
             tables.append(table.filter(used[table[SERIES].to_numpy()]))
         return pl.concat(tables, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
 
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
-        shown = {n: p for n, p, used in zip(one.names, one.parts, one.used[0], strict=True) if used}
+    def report(self) -> str:
+        shown = {self.names[number]: self.members[number] for number in np.flatnonzero(self.used)}
         heading = f"Combination: {' + '.join(shown)}"
         reports = (
-            f"Series: {name} \nModel: {part.labels()[0]} \n{part.report(0)}"
-            for name, part in shown.items()
+            f"Series: {name} \nModel: {member.labels()[0]} \n{member.report()}"
+            for name, member in shown.items()
         )
         return "\n\n".join([heading, "=" * len(heading), *reports])
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         """The new series are decomposed afresh."""
 
         def refit_part(number: int, part: Part, target: Panel) -> Fit:
             if number >= len(self.model.parts):  # a season's default has nothing to keep
                 return part.model.fit(target, context)
-            return self.parts[number].refit(
-                target, context, reestimate=reestimate, reinitialise=reinitialise
-            )
+            return self.members[number].updated(target, context, update)
 
         return self.model.fit_with(y, context, refit_part)

@@ -1,7 +1,7 @@
 """Names for the array types that cross layers."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -23,3 +23,19 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """
     offsets = offsets_from(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def within(numbers: ArrayLike, least: ArrayLike, most: ArrayLike) -> bool:
+    """Whether all the numbers lie between the limits, inclusive."""
+    return bool(np.all((np.asarray(numbers) >= least) & (np.asarray(numbers) <= most)))
+
+
+def by_cycle(values: Floats, period: int, first: int = 0) -> Floats:
+    """A row per cycle and a column per season, padded with NaN.
+
+    >>> by_cycle(np.array([1.0, 2]), 2, first=1)
+    array([[nan,  1.],
+           [ 2., nan]])
+    """
+    padding = first, -(first + values.size) % period
+    return np.pad(values, padding, constant_values=np.nan).reshape(-1, period)

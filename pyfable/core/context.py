@@ -1,49 +1,54 @@
 """What a model may know besides the values that it is fitting."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from numbers import Real
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Ints
 from pyfable.core.errors import bad_call
 from pyfable.core.keys import stable_hashes
-from pyfable.core.panel import PerSeries
-
-if TYPE_CHECKING:
-    from pyfable.core.time.interval import Interval
+from pyfable.core.state import PerSeries, Ragged, per_row, per_series, record, shared
+from pyfable.core.time.interval import Interval
 
 
-@dataclass(frozen=True, eq=False)
-class Rows(PerSeries):
+@record("rows")
+class Rows(Ragged):
     """A table whose rows are grouped by series, as a panel's values are."""
 
     frame: pl.DataFrame
     offsets: Ints
 
-    def take(self, series: Ints) -> Self:
-        lengths = np.diff(self.offsets)[series]
-        return type(self)(self.frame[ranges(self.offsets[series], lengths)], offsets_from(lengths))
 
-
-@dataclass(frozen=True, eq=False)
+@record("context")
 class Context(PerSeries):
     """The calendar and the other columns that go with a panel, or with its future.
 
     A bare series needs only its seasonal period: ``Context(period=12)``.
     """
 
-    period: float = 1
-    interval: "Interval | None" = None
-    index: str | None = None
+    period: float = shared(default=1)
+    interval: Interval | None = shared(default=None)
+    index: str | None = shared(default=None)
     # The index and the model's regressors, one row per value of the panel.
-    rows: Rows | None = None
+    rows: Rows | None = per_row(default=None)
     # One row per series, if the series have keys.
-    keys: Rows | None = None
+    keys: Rows | None = per_series(default=None)
     # Whether the values have been transformed, so that their zero and their sign mean little.
-    transformed: bool = False
+    transformed: bool = shared(default=False)
+
+    @property
+    def key_table(self) -> pl.DataFrame:
+        """It has no columns if the series have no keys."""
+        return pl.DataFrame() if self.keys is None else self.keys.frame
+
+    def ordinals(self, rows: Ints | slice = slice(None)) -> Ints:
+        """The rows' times, as a count that is the same for the same period in every series."""
+        assert self.rows is not None
+        assert self.interval is not None
+        assert self.index is not None
+        return self.interval.ordinals(self.rows.frame[self.index][rows])
 
     @property
     def identities(self) -> Ints | None:
@@ -73,16 +78,19 @@ class Context(PerSeries):
         return round(exact)
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Horizon(PerSeries):
     """The periods to forecast: the next `steps` after each series' last row."""
 
-    steps: int
+    steps: int = shared()
     # If it has rows, there are `steps` per series, with null regressors where none were given.
-    future: Context = field(default_factory=Context)
+    future: Context = per_series(default_factory=Context)
     # These apply wherever a forecast is simulated.
-    times: int = 5000
-    bootstrap: bool = False
-    seed: int = 0
-    # Of shape (series, steps): the cells that were asked for, if not all.
-    wanted: Bools | None = None
+    times: int = shared(default=5000)
+    bootstrap: bool = shared(default=False)
+    seed: int = shared(default=0)
+    # The cells that were asked for, if not all.
+    wanted: Bools | None = per_series("steps", default=None)
+    # From the context of any series and a number of steps to their future. It serves a fit that
+    # depends on series besides its own.
+    future_of: Callable[[Context, int], Context] | None = shared(default=None)

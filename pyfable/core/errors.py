@@ -1,40 +1,21 @@
-"""How things go wrong: bad calls raise, and series that cannot be fitted get a status."""
+"""Errors for bad calls, warnings, and checks of arguments."""
 
 import contextlib
 import difflib
 import functools
+import math
 import os
 import sys
 import warnings
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from traceback import walk_stack
 from typing import TypeVar
 
+from pyfable.core.wording import argument_name
+
 Choice = TypeVar("Choice")
-
-OK = 0
-NO_DATA = 1
-TOO_SHORT = 2
-INFINITE_VALUE = 3
-OUTSIDE_TRANSFORMATION = 4
-NOT_POSITIVE = 5
-NOT_ESTIMABLE = 6
-OUT_OF_RANGE = 7
-FIRST_MODEL_STATUS = 32  # a model numbers its own failures from here
-
-REASONS = {
-    NO_DATA: "every observation is missing",
-    TOO_SHORT: "too few observations for this model",
-    INFINITE_VALUE: "the series has an infinite value",
-    OUTSIDE_TRANSFORMATION: (
-        "the transformation is undefined for a value of the series, as log is for zero"
-    ),
-    NOT_POSITIVE: "the model needs strictly positive data",
-    NOT_ESTIMABLE: "no parameters gave a finite fit",
-    OUT_OF_RANGE: "the values are too large or too small to square (beyond 1e±140); rescale them",
-}
 
 
 class PyfableWarning(UserWarning):
@@ -67,7 +48,9 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 def one_of(name: str, value: Choice, choices: Collection[Choice]) -> Choice:
     """Return an argument's value if it is among the choices."""
     if not any(value == choice for choice in choices):
-        raise bad_call(f"`{name}` must be one of {listing(choices, 40)}, not {value!r}.")
+        raise bad_call(
+            f"{argument_name(name)} must be one of {listing(choices, 40)}, not {value!r}."
+        )
     return value
 
 
@@ -80,7 +63,7 @@ def whole_number(name: str, value: object, least: int = 1, most: int | None = No
         if number >= least and (most is None or number <= most):
             return number
     limits = f"of at least {least}" if most is None else f"from {least} to {most:,}"
-    raise bad_call(f"`{name}` must be a whole number {limits}, not {value!r}.")
+    raise bad_call(f"{argument_name(name)} must be a whole number {limits}, not {value!r}.")
 
 
 def require_columns(wanted: Iterable[str], columns: Collection[str], table: str = "data") -> None:
@@ -94,3 +77,15 @@ def require_columns(wanted: Iterable[str], columns: Collection[str], table: str 
                 f"There is no column {name!r} in the {table}.",
                 f"{guess}The columns are {listing(columns)}.",
             )
+
+
+def finite_number(
+    name: str, value: object, least: float = -math.inf, most: float = math.inf
+) -> float:
+    """Return an argument as a float if it is a finite number within limits."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and least <= number <= most:
+            return number
+    limits = f" from {least:g} to {most:g}" if math.isfinite(most) else ""
+    raise bad_call(f"`{name}` must be a finite number{limits}, not {value!r}.")

@@ -1,36 +1,17 @@
 """Many series held as one flat array."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from
+from pyfable.core.state import Ragged, record, shared
 
 
-@dataclass(frozen=True, eq=False)
-class PerSeries:
-    """A record whose arrays all have one row per series, so that it can be subset as a whole."""
-
-    def take(self, series: Ints) -> Self:
-        """The same record for the chosen series only, in the order given."""
-        return replace(self, **{f.name: _take(getattr(self, f.name), series) for f in fields(self)})
-
-
-def _take(value: Any, series: Ints) -> Any:
-    if isinstance(value, np.ndarray):
-        return value[series]
-    if isinstance(value, PerSeries):
-        return value.take(series)
-    if type(value) is tuple:
-        return tuple(_take(item, series) for item in value)
-    return value
-
-
-@dataclass(frozen=True, eq=False)
-class Panel(PerSeries):
+@record("panel")
+class Panel(Ragged):
     """Series laid end to end: series ``i`` is ``values[offsets[i]:offsets[i + 1]]``.
 
     NaN marks a missing value.
@@ -40,7 +21,7 @@ class Panel(PerSeries):
     (array([3, 2]), array([10., 20.]))
     """
 
-    values: Floats
+    values: Floats = shared("rows")
     offsets: Ints
 
     def __post_init__(self) -> None:
@@ -60,10 +41,6 @@ class Panel(PerSeries):
     def __getitem__(self, series: int) -> Floats:
         return self.values[self.offsets[series] : self.offsets[series + 1]]
 
-    @property
-    def lengths(self) -> Ints:
-        return self.offsets[1:] - self.offsets[:-1]
-
     def with_values(self, values: Floats) -> "Panel":
         """Other values in the same layout."""
         return Panel(values, self.offsets)
@@ -73,10 +50,6 @@ class Panel(PerSeries):
         if wanted.all():
             return self
         return self.with_values(np.where(self.spread(wanted), self.values, np.nan))
-
-    def take(self, series: Ints) -> Self:
-        lengths = self.lengths[series]
-        return type(self)(self.values[ranges(self.offsets[series], lengths)], offsets_from(lengths))
 
     def spread(self, per_series: np.ndarray) -> np.ndarray:
         """Repeat one value per series over that series' rows."""

@@ -2,17 +2,17 @@
 
 import math
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+from tqdm import tqdm
 
 from pyfable.core.arrays import Floats
-from pyfable.core.options import settings
+from pyfable.core.options import settings, using
 
 Result = TypeVar("Result")
 
@@ -21,7 +21,8 @@ CHUNK_SECONDS = 0.2
 # Below this, starting threads costs more than they save.
 INLINE_SECONDS = 0.004
 PROGRESS_DELAY_SECONDS = 2
-THREAD_NAME = "pyfable-worker"
+
+_in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 
 
 def run_in_chunks(
@@ -34,21 +35,27 @@ def run_in_chunks(
     """
     total = float(seconds.sum())
     # A task that runs chunks of its own already has its share of the threads.
-    if total < INLINE_SECONDS or threading.current_thread().name.startswith(THREAD_NAME):
+    if total < INLINE_SECONDS or _in_worker.get():
         return [task(0, seconds.size)]
 
-    threads = settings().threads
+    callers_settings = settings()
+    threads = callers_settings.threads
     count = threads * math.ceil(total / CHUNK_SECONDS / threads)
     cuts = np.searchsorted(np.cumsum(seconds), np.arange(1, count) * (total / count)) + 1
     chunks = list(pairwise(np.unique([0, *cuts, seconds.size]).tolist()))
     if len(chunks) == 1 and total < CHUNK_SECONDS:
         return [task(0, seconds.size)]
 
+    def work(start: int, stop: int) -> Result:
+        _in_worker.set(True)
+        with using(callers_settings):
+            return task(start, stop)
+
     # A pool per call leaves no threads behind for a fork to lose.
-    pool = ThreadPoolExecutor(threads, thread_name_prefix=THREAD_NAME)
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="pyfable")
     try:
         sizes = {
-            pool.submit(copy_context().run, task, start, stop): stop - start
+            pool.submit(copy_context().run, work, start, stop): stop - start
             for start, stop in chunks
         }
         with progress_bar(seconds.size, label, "series") as bar:
@@ -62,7 +69,6 @@ def run_in_chunks(
 
 def progress_bar(total: int, label: str, unit: str) -> Any:
     """A tqdm bar that appears only if the work lasts, and the options allow it."""
-    from tqdm import tqdm
 
     return tqdm(
         total=total,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+import scipy
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.contract import SERIES
@@ -20,7 +21,6 @@ def estimates_table(terms: Mapping[str, Floats]) -> pl.DataFrame:
 def t_tests(
     series: Ints, term: str | pl.Series, estimate: Floats, std_error: Floats, freedom: Floats
 ) -> pl.DataFrame:
-    from scipy.special import stdtr
 
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = estimate / std_error
@@ -31,6 +31,6 @@ def t_tests(
             "estimate": estimate,
             "std.error": std_error,
             "statistic": statistic,
-            "p.value": 2 * stdtr(freedom, -np.abs(statistic)),
+            "p.value": 2 * scipy.special.stdtr(freedom, -np.abs(statistic)),
         }
     )

@@ -1,6 +1,5 @@
 """What decompositions share: they have components, and do not forecast."""
 
-from dataclasses import dataclass
 from typing import ClassVar, NoReturn
 
 import numpy as np
@@ -10,7 +9,8 @@ from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
-from pyfable.models.contract import SERIES, Components, Fit, Model
+from pyfable.core.state import per_row, per_series, record, shared
+from pyfable.models.contract import Components, Fit, Model, Update
 
 
 class Decomposition(Model):
@@ -18,20 +18,20 @@ class Decomposition(Model):
     label: ClassVar[str]
 
 
-@dataclass(frozen=True, eq=False)
+@record("decomposition.fit")
 class DecompositionFit(Fit):
     """The components are all that a decomposition estimates, so it keeps them."""
 
-    model: Decomposition
-    method: str
-    equation: str
+    model: Decomposition = shared()
+    method: str = shared()
+    equation: str = shared()
     # The trend comes first; the irregular part and the seasonally adjusted series come last.
-    names: tuple[str, ...]
-    parts: tuple[Panel, ...]
-    multiplicative: Bools
+    names: tuple[str, ...] = shared()
+    parts: tuple[Panel, ...] = per_row()
+    multiplicative: Bools = per_series()
 
     def labels(self) -> pl.Series:
-        return pl.repeat(self.model.label, len(self.y), eager=True)
+        return self.same_label(self.model.label)
 
     def components(self) -> Components:
         columns = dict(zip(self.names, (part.values for part in self.parts), strict=True))
@@ -46,26 +46,14 @@ class DecompositionFit(Fit):
     def glance(self) -> dict[str, Floats]:
         return {}
 
-    def tidy(self) -> pl.DataFrame:
-        return pl.DataFrame(schema={SERIES: pl.Int64, "term": pl.String, "estimate": pl.Float64})
-
-    def report(self, series: int) -> str:
+    def report(self) -> str:
         return f"\n{self.method} decomposition: {self.equation}"
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         """With no parameters to keep, this decomposes the new series afresh."""
         return self.model.fit(y, context)
 
     def forecast(self, horizon: Horizon) -> NoReturn:
-        self._refuse()
-
-    def innovation_variance(self) -> NoReturn:
-        self._refuse()
-
-    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> NoReturn:
-        self._refuse()
-
-    def _refuse(self) -> NoReturn:
         raise bad_call(
             f"{self.method} is a decomposition, which cannot forecast or simulate.",
             "look at it with `.components()`, or forecast its components with "

@@ -1,23 +1,26 @@
 """The historical mean as a forecast."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import NO_DATA, OK, whole_number
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import whole_number
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.state import per_series, record, shared
+from pyfable.core.status import NO_DATA, OK
 from pyfable.models.coefficients import t_tests
-from pyfable.models.contract import Fit, Model
+from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula, Special
+from pyfable.models.registry import register
 from pyfable.numerics.lags import trailing_means
 
 
+@register
 def MEAN(formula: Formula = None, *, window: int | None = None) -> Definition:
     """Forecast the mean of the series, or of its last `window` periods.
 
@@ -30,7 +33,7 @@ def MEAN(formula: Formula = None, *, window: int | None = None) -> Definition:
     return _FAMILY.define(formula, window=window)
 
 
-@dataclass(frozen=True)
+@record("mean")
 class Mean(Model):
     window: int | None = None
 
@@ -51,13 +54,16 @@ def _window_means(y: Panel, window: int) -> Floats:
     return means
 
 
-@dataclass(frozen=True, eq=False)
-class MeanFit(Fit):
-    window: int | None
-    mean: Floats
+@record("mean.fit")
+class MeanFit(InnovationsFit):
+    window: int | None = shared()
+    mean: Floats = per_series()
+
+    def is_consistent(self) -> bool:
+        return self.window is None or self.window >= 1
 
     def labels(self) -> pl.Series:
-        return pl.repeat("MEAN", len(self.y), eager=True)
+        return self.same_label("MEAN")
 
     def fitted(self) -> Floats:
         if self.window is None:
@@ -65,9 +71,6 @@ class MeanFit(Fit):
         fitted = np.roll(_window_means(self.y, self.window), 1)
         fitted[self.y.offsets[:-1][self.y.lengths > 0]] = np.nan
         return fitted
-
-    def innovation_variance(self) -> Floats:
-        return self.y.variances(self.innovations())
 
     def _observed(self) -> Floats:
         return np.maximum(self.y.counts(self.y.values), 1)
@@ -79,26 +82,24 @@ class MeanFit(Fit):
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         return self.mean[:, None, None] + innovations
 
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
-
     def tidy(self) -> pl.DataFrame:
         observed = self._observed()
         std_error = np.sqrt(self.innovation_variance() / observed)
         return t_tests(np.arange(len(self.y)), "mean", self.mean, std_error, observed - 1)
 
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
+    def report(self) -> str:
         mean, sigma2 = (
-            format_number(round(x[0], 4), 15) for x in (one.mean, one.innovation_variance())
+            format_number(round(x[0], 4), 15) for x in (self.mean, self.innovation_variance())
         )
         return f"\nMean: {mean} \nsigma^2: {sigma2} "
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         fresh = Mean(self.window).fit(y, context)
-        if reestimate or self.window is not None:  # a moving mean has no estimate to keep
+        if (
+            update is Update.REESTIMATE or self.window is not None
+        ):  # a moving mean has no estimate to keep
             return fresh
-        status = np.where(self.status == OK, fresh.status, self.status)
+        status = self.keeping_failures(fresh.status)
         return replace(fresh, status=status, mean=np.where(status == OK, self.mean, np.nan))
 
 

@@ -6,7 +6,6 @@ A change across missing values spans several lags, and has that many times the v
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 
@@ -15,18 +14,22 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import NO_DATA, OK, REASONS, TOO_SHORT, bad_call, one_of
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.state import per_series, record, shared
+from pyfable.core.status import NO_DATA, OK, REASONS, TOO_SHORT
 from pyfable.models.coefficients import t_tests
-from pyfable.models.contract import Fit, Model
+from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula, Special
+from pyfable.models.registry import register
 from pyfable.numerics.lags import last_seen
 
 Lag = int | str | None
 
 
+@register
 def RW(
     formula: Formula = None, *, drift: bool | float | None = None, lag: Lag = None
 ) -> Definition:
@@ -41,6 +44,7 @@ def RW(
     return _RW.define(formula, **_drift_keywords(drift), lag=lag)
 
 
+@register
 def NAIVE(
     formula: Formula = None, *, drift: bool | float | None = None, lag: Lag = None
 ) -> Definition:
@@ -48,6 +52,7 @@ def NAIVE(
     return _NAIVE.define(formula, **_drift_keywords(drift), lag=lag)
 
 
+@register
 def SNAIVE(
     formula: Formula = None,
     *,
@@ -71,7 +76,7 @@ def _drift_keywords(drift: bool | float | None) -> dict[str, bool | float | None
     return {"drift": True, "fixed": drift}
 
 
-@dataclass(frozen=True)
+@record("random_walk")
 class RandomWalk(Model):
     lag: float | str | None = 1  # None is the seasonal period
     drift: bool = False
@@ -128,17 +133,22 @@ def _fit(
     )
 
 
-@dataclass(frozen=True, eq=False)
-class RandomWalkFit(Fit):
-    model: RandomWalk
-    lag: int
-    drift: Floats
-    std_error: Floats
-    mse: Floats
-    freedom: Floats
+@record("random_walk.fit")
+class RandomWalkFit(InnovationsFit):
+    """As in fable, `sigma2` is about the residuals' mean, while forecasts use their mean square."""
+
+    model: RandomWalk = shared()
+    lag: int = shared()
+    drift: Floats = per_series()
+    std_error: Floats = per_series()
+    mse: Floats = per_series()
+    freedom: Floats = per_series()
     # For each of the next `lag` periods, the last observation of its season and its age in lags.
-    last: Floats
-    age: Ints
+    last: Floats = per_series("lags")
+    age: Ints = per_series("lags")
+
+    def is_consistent(self) -> bool:
+        return self.lag >= 1 and self.last.shape[1] >= 1
 
     @property
     def reasons(self) -> Mapping[int, str]:
@@ -147,7 +157,7 @@ class RandomWalkFit(Fit):
 
     def labels(self) -> pl.Series:
         name = "SNAIVE" if self.lag > 1 else "RW" if self.model.drift else "NAIVE"
-        return pl.repeat(name + " w/ drift" * self.model.drift, len(self.y), eager=True)
+        return self.same_label(f"{name} w/ drift" if self.model.drift else name)
 
     def _fitted_and_lags(self) -> tuple[Floats, Floats]:
         previous, lags = _look_back(self.y, self.lag)[0]
@@ -159,10 +169,6 @@ class RandomWalkFit(Fit):
     def innovations(self) -> Floats:
         fitted, lags = self._fitted_and_lags()
         return (self.y.values - fitted) / np.sqrt(lags)
-
-    def innovation_variance(self) -> Floats:
-        # As in fable, this is about the residuals' mean, while forecasts use their mean square.
-        return self.y.variances(self.innovations())
 
     def _ahead(self, steps: int) -> tuple[Floats, Ints]:
         """Each step's starting observation, and the lags walked since."""
@@ -181,7 +187,7 @@ class RandomWalkFit(Fit):
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         width, walks = self.last.shape[1], innovations.copy()
-        seasons = min(extra.shape[1] - 1, horizon.steps)
+        seasons = min(extra.shape[1] - 1, horizon.steps, width)
         if seasons > 0:
             walks[:, :seasons] += (
                 np.sqrt(self.age[:, :seasons, None] - 1) * extra[:, 1 : seasons + 1]
@@ -189,31 +195,26 @@ class RandomWalkFit(Fit):
         for season in range(min(width, horizon.steps)):
             np.cumsum(walks[:, season::width], axis=1, out=walks[:, season::width])
         deviation = np.sqrt(self.innovation_variance())
-        doubt = self.std_error / np.where(deviation > 0, deviation, np.inf)
-        drift = self.drift[:, None, None] + doubt[:, None, None] * extra[:, :1]
+        drift_error = self.std_error / np.where(deviation > 0, deviation, np.inf)
+        drift = self.drift[:, None, None] + drift_error[:, None, None] * extra[:, :1]
         last, lags = self._ahead(horizon.steps)
         return last[..., None] + lags[..., None] * drift + walks
-
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
 
     def tidy(self) -> pl.DataFrame:
         std_error = self.std_error if self.model.fixed is None else self.std_error * np.nan
         table = t_tests(np.arange(len(self.y)), "b", self.drift, std_error, self.freedom)
         return table if self.model.drift else table.clear()
 
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
+    def report(self) -> str:
         drift, std_error, sigma2 = (
             format_number(round(x[0], 4), 15)
-            for x in (one.drift, one.std_error, one.innovation_variance())
+            for x in (self.drift, self.std_error, self.innovation_variance())
         )
-        return (
-            "\n" + f"Drift: {drift} (se: {std_error})\n" * self.model.drift + f"sigma^2: {sigma2} "
-        )
+        drift_line = f"Drift: {drift} (se: {std_error})\n" if self.model.drift else ""
+        return f"\n{drift_line}sigma^2: {sigma2} "
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
-        if reestimate or not self.model.drift:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        if update is Update.REESTIMATE or not self.model.drift:
             return self.model.fit(y, context)
         return _fit(self.model, y, self.lag, self.drift, self.std_error)
 

@@ -1,26 +1,30 @@
 """STL as a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pyfable.core.context import Context
-from pyfable.core.errors import NO_DATA, OK, bad_call, warn, whole_number
+from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
+from pyfable.core.state import record
+from pyfable.core.status import NO_DATA, OK
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.numerics.extents import survey
+from pyfable.models.registry import register
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.stl.decompose import MAX_ITERATIONS, Season, Smoother, Stl
 
 Period = float | str | None
 _SMOOTHER = ("window", "degree", "jump")
 
 
+@register
 def STL(
     formula: Formula = None,
     *,
@@ -76,7 +80,7 @@ def STL(
     return _FAMILY.define(**locals())
 
 
-@dataclass(frozen=True)
+@record("stl")
 class StlModel(Decomposition):
     # A period of None stands for all the calendar's.
     seasons: tuple[tuple[Period, Smoother], ...]
@@ -87,8 +91,8 @@ class StlModel(Decomposition):
     def fit(self, y: Panel, context: Context) -> DecompositionFit:
         named = self.named_seasons(context)
         # feasts ignores `iterations`.
-        rounds = 2 if settings().match_r else self.engine.rounds
-        status = np.where(survey(y).observed == 0, NO_DATA, OK)
+        rounds = 2 if matches_r("decomposition.stl_iterations") else self.engine.rounds
+        status = np.where(extents_of(y).observed == 0, NO_DATA, OK)
         parts = replace(self.engine, seasons=tuple(named.values()), rounds=rounds).decompose(y)
         self._warn_of_unused_settings(named, parts.has_season[status == OK])
 

@@ -7,7 +7,7 @@ the slope of its least-squares line, the adjusted forecast h steps after n perio
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import NormalDist
 from typing import Literal
 
@@ -16,19 +16,22 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import FIRST_MODEL_STATUS, OK, REASONS, TOO_SHORT, one_of
-from pyfable.core.options import settings
-from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import one_of
+from pyfable.core.options import matches_r
+from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.state import PerSeries, per_row, per_series, record, shared
+from pyfable.core.status import FIRST_MODEL_STATUS, OK, REASONS, TOO_SHORT
 from pyfable.models.classical.model import Classical
 from pyfable.models.coefficients import estimates_table
-from pyfable.models.contract import Fit, Model
+from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.ets.fit import EtsFit
-from pyfable.models.ets.kernels.equations import ALPHA, LEVEL
-from pyfable.models.ets.spec import Ets
-from pyfable.numerics.extents import survey
+from pyfable.models.ets.layout import ALPHA, LEVEL
+from pyfable.models.ets.model import Ets
+from pyfable.models.registry import register
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.correlation import acf
 from pyfable.stats.series import is_constant
 
@@ -38,6 +41,7 @@ CRITICAL_VALUE = NormalDist().inv_cdf(0.95)
 SMOOTHER = Ets(("A",), ("N",), ("N",), opt_crit="mse")
 
 
+@register
 def THETA(
     formula: Formula = None,
     *,
@@ -70,7 +74,7 @@ def THETA(
     return _FAMILY.define(**locals())
 
 
-@dataclass(frozen=True)
+@record("theta")
 class Theta(Model):
     period: float | str | None = None
     method: str | None = None
@@ -88,12 +92,12 @@ class Theta(Model):
         period = min(round(context.seasonal_period(self.period)), max(y.values.size, 1))
         seasonal = _tests_seasonal(y, period)
         if known is not None:
-            seasonal |= known & (survey(y).observed >= 2 * period)
+            seasonal |= known & (extents_of(y).observed >= 2 * period)
         return self.seasons_of(y, period, seasonal)
 
     def seasons_of(self, y: Panel, period: int, seasonal: Bools) -> "Seasons":
         """Decompose the series that are marked as seasonal."""
-        effects, as_r = np.zeros((seasonal.sum(), period)), settings().match_r
+        effects, as_r = np.zeros((seasonal.sum(), period)), matches_r("methods.theta_signs")
         chosen, ratios = y.take(np.flatnonzero(seasonal)), np.zeros(len(effects), np.bool_)
         if self.method != "additive" and len(effects):
             effects = _figures(chosen, period, "multiplicative")
@@ -118,7 +122,7 @@ class Theta(Model):
 
 def _tests_seasonal(y: Panel, period: int) -> Bools:
     """Whether the autocorrelation at the period passes Bartlett's 90% limit."""
-    observed = survey(y).observed
+    observed = extents_of(y).observed
     seasonal = (period > 1) & (observed > 2 * period)
     if seasonal.any():
         tested = y if seasonal.all() else y.take(np.flatnonzero(seasonal))
@@ -134,13 +138,16 @@ def _figures(y: Panel, period: int, kind: str) -> Floats:
     return season[y.offsets[:-1, None] + np.arange(period)]
 
 
-@dataclass(frozen=True, eq=False)
+@record("theta.seasons")
 class Seasons(PerSeries):
     """Each series' cycle of effects. One that is not seasonal has a single additive zero."""
 
-    cycles: Panel
-    multiplicative: Bools
-    status: Ints
+    cycles: Panel = per_series()
+    multiplicative: Bools = per_series()
+    status: Ints = per_series()
+
+    def is_consistent(self) -> bool:
+        return bool(np.all(self.cycles.lengths >= 1))
 
     @property
     def present(self) -> Bools:
@@ -174,12 +181,12 @@ def _slopes(y: Panel) -> Floats:
         return y.sums(time * (y.values - y.spread(y.means(y.values)))) / y.sums(time * time)
 
 
-@dataclass(frozen=True, eq=False)
-class ThetaFit(Fit):
-    model: Theta
-    seasons: Seasons
-    smoothed: EtsFit  # of the seasonally adjusted series
-    drift: Floats
+@record("theta.fit")
+class ThetaFit(InnovationsFit):
+    model: Theta = shared()
+    seasons: Seasons = per_series()
+    smoothed: EtsFit = per_row()  # of the seasonally adjusted series
+    drift: Floats = per_series()
 
     @classmethod
     def of(cls, y: Panel, model: Theta, seasons: Seasons, smoothed: EtsFit) -> "ThetaFit":
@@ -201,7 +208,7 @@ class ThetaFit(Fit):
         return np.maximum(self.smoothed.parameters[:, ALPHA], 1e-10)
 
     def labels(self) -> pl.Series:
-        return pl.repeat("THETA", len(self.y), eager=True)
+        return self.same_label("THETA")
 
     def fitted(self) -> Floats:
         """Without the drift, as in R."""
@@ -211,15 +218,17 @@ class ThetaFit(Fit):
 
     def innovations(self) -> Floats:
         errors = self.y.values - self.fitted()
-        return errors if settings().match_r else errors / self.seasons.along(self.y)[0]
+        if self.matches_r("methods.theta_intervals"):
+            return errors
+        return errors / self.seasons.along(self.y)[0]
 
     def innovation_variance(self) -> Floats:
         return self.smoothed.sigma2
 
     def _ahead(self, steps: int) -> tuple[Floats, Floats, Floats]:
         """What the drift adds at each step, and the seasons' factors and shifts."""
-        facts, alpha, later = survey(self.y), self.alpha, np.arange(steps)
-        lead = (1 - (1 - alpha) ** (facts.stop - facts.first)) / alpha + self.smoothed.skipped
+        extents, alpha, later = extents_of(self.y), self.alpha, np.arange(steps)
+        lead = (1 - (1 - alpha) ** (extents.stop - extents.first)) / alpha + self.smoothed.skipped
         series = np.arange(len(self.y))[:, None]
         factors, shifts = self.seasons.at(series, self.y.lengths[series] + later)
         return self.drift[:, None] * (lead[:, None] + later), factors, shifts
@@ -227,7 +236,8 @@ class ThetaFit(Fit):
     def forecast(self, horizon: Horizon) -> Normal:
         level = self.smoothed.moments(horizon.steps)
         rise, factors, shifts = self._ahead(horizon.steps)
-        variance = level.sigma2 if settings().match_r else level.sigma2 * factors**2
+        as_r = self.matches_r("methods.theta_intervals")
+        variance = level.sigma2 if as_r else level.sigma2 * factors**2
         mean = (level.mu + rise) * factors + shifts
         return Normal(mean, np.where(np.isnan(mean), np.nan, variance))
 
@@ -238,32 +248,28 @@ class ThetaFit(Fit):
         rise, factors, shifts = (part[..., None] for part in self._ahead(horizon.steps))
         return (self.smoothed.simulate(innovations, extra, horizon) + rise) * factors + shifts
 
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.smoothed.sigma2}
-
     def tidy(self) -> pl.DataFrame:
         level = self.smoothed.parameters[:, LEVEL]
         return estimates_table({"alpha": self.alpha, "level": level, "drift": self.drift})
 
-    def report(self, series: int) -> str:
+    def report(self) -> str:
         shown = {"Alpha": self.alpha, "Drift": self.drift, "sigma^2": self.smoothed.sigma2}
         return "".join(
-            f"\n{name}: {format_number(round(values[series], 4), 15)} "
-            for name, values in shown.items()
+            f"\n{name}: {format_number(round(values[0], 4), 15)} " for name, values in shown.items()
         )
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
-        """Seasonal effects are states, which the new data set afresh. Alpha and the drift stay."""
-        if reestimate:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        """Alpha and the drift stay. Seasonal effects are states, which other data set afresh."""
+        if update is Update.REESTIMATE:
             return self.model.fit(y, context)
-        period = round(context.seasonal_period(self.model.period))
-        seasonal = self.seasons.present & (survey(y).observed >= 2 * period)
-        seasons = self.model.seasons_of(y, min(period, max(y.values.size, 1)), seasonal)
-        smoothed = self.smoothed.refit(
-            seasons.removed_from(y), Context(), reestimate=False, reinitialise=reinitialise
-        )
+        seasons, seasonal = self.seasons, self.seasons.present
+        if update is not Update.EXTEND:
+            period = round(context.seasonal_period(self.model.period))
+            seasonal = seasonal & (extents_of(y).observed >= 2 * period)
+            seasons = self.model.seasons_of(y, min(period, max(y.values.size, 1)), seasonal)
+        smoothed = self.smoothed.updated(seasons.removed_from(y), Context(), update)
         fit = ThetaFit.of(y, self.model, seasons, smoothed)
-        status = np.where(self.status == OK, fit.status, self.status)
+        status = self.keeping_failures(fit.status)
         status[(status == OK) & self.seasons.present & ~seasonal] = NO_CYCLES
         return replace(fit, status=status, drift=np.where(status == OK, self.drift, np.nan))
 

@@ -1,4 +1,4 @@
-"""Random innovations, seeded per series."""
+"""Random draws, seeded per series so that a series gets the same ones in any batch."""
 
 import numpy as np
 
@@ -29,3 +29,19 @@ def draw_residuals(seeds: Ints, residuals: Floats, offsets: Ints, out: Floats) -
         np.random.seed(seeds[i])
         for k in range(out.shape[1]):
             out[i, k] = pool[int(np.random.random() * count)] - total / count
+
+
+@kernel
+def draw_uniform(seeds: Ints, out: Floats) -> None:
+    """Like `draw_normal`, but between 0 and 1."""
+    for i in range(len(out)):
+        np.random.seed(seeds[i])
+        for k in range(out.shape[1]):
+            out[i, k] = np.random.random()
+
+
+def series_seeds(identities: Ints | None, count: int, seed: int, stream: int) -> Ints:
+    """A 32-bit seed for each series. `stream` tells apart the uses of one seed."""
+    salt = int(np.random.SeedSequence([seed, stream]).generate_state(1)[0])
+    own = np.zeros(count, np.int64) if identities is None else identities
+    return (own ^ salt) & 0xFFFFFFFF

@@ -9,7 +9,7 @@ from pyfable.core.panel import Panel
 from pyfable.numerics.jit import kernel
 
 
-class Survey(NamedTuple):
+class Extents(NamedTuple):
     """Per series. The observed values lie in ``values[first:stop]``."""
 
     observed: Ints
@@ -19,14 +19,14 @@ class Survey(NamedTuple):
     magnitude: Floats  # the largest absolute value
 
 
-def survey(y: Panel) -> Survey:
+def extents_of(y: Panel) -> Extents:
     spans, extremes = np.empty((3, len(y)), np.int64), np.empty((2, len(y)))
-    _survey(y.values, y.offsets, spans, extremes)
-    return Survey(spans[0], spans[1], spans[2], extremes[0], extremes[1])
+    _measure(y.values, y.offsets, spans, extremes)
+    return Extents(spans[0], spans[1], spans[2], extremes[0], extremes[1])
 
 
 @kernel
-def _survey(values: Floats, offsets: Ints, spans: Ints, extremes: Floats) -> None:
+def _measure(values: Floats, offsets: Ints, spans: Ints, extremes: Floats) -> None:
     for i in range(offsets.size - 1):
         observed, first, stop, lowest, magnitude = 0, offsets[i], offsets[i], np.inf, 0.0
         for t in range(offsets[i], offsets[i + 1]):
@@ -36,3 +36,14 @@ def _survey(values: Floats, offsets: Ints, spans: Ints, extremes: Floats) -> Non
                 lowest, magnitude = min(lowest, values[t]), max(magnitude, abs(values[t]))
         spans[0, i], spans[1, i], spans[2, i] = observed, first, stop
         extremes[0, i], extremes[1, i] = lowest, magnitude
+
+
+# R's path depends a little on the units, and fails outside these. Such series are rescaled.
+ORDINARY_MAGNITUDES = (1e-4, 1e12)
+
+
+def power_of_ten_scales(magnitude: Floats) -> Floats:
+    """The power of ten that brings an extraordinary series into the hundreds; otherwise 1."""
+    low, high = ORDINARY_MAGNITUDES
+    ordinary = (magnitude == 0) | ((magnitude >= low) & (magnitude <= high))
+    return 10 ** (np.floor(np.log10(np.where(ordinary, 100, magnitude))) - 2)

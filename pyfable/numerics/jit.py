@@ -5,9 +5,9 @@ None uses fastmath, which would remove NaN checks. Division follows NumPy and ne
 
 import functools
 import hashlib
-import re
 import sys
 from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,7 +19,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from pyfable\.([\w.]+) import (.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -44,7 +43,12 @@ def inlined(function: Function) -> Function:
     return njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
-def shared(function: Function) -> Function:
+def view(function: Function) -> Function:
+    """Paste a function that returns part of an array into its callers, which may be `hot`."""
+    return njit(inline="always", **_OPTIONS)(function)
+
+
+def compilable(function: Function) -> Function:
     """Leave a function as it is for Python, and let kernels call it too."""
     return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
 
@@ -65,14 +69,19 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
 @functools.cache
 def _fingerprint(file: Path) -> bytes:
-    source = file.read_text(encoding="utf-8")
-    digest = hashlib.sha256(source.encode())
-    for module, names in _IMPORT.findall(source):
-        path = _PACKAGE.joinpath(*module.split("."))
-        submodules = (path / f"{name}.py" for name in re.findall(r"\w+", names))
-        for imported in (path.with_suffix(".py"), *submodules):
-            if imported.is_file():
-                digest.update(_fingerprint(imported))
+    """A digest of a module and of all the package's modules that it imports."""
+    digest = hashlib.sha256(file.read_bytes())
+    # The compiled module, which Python has cached, lists each name that it imports from or takes.
+    code = SourceFileLoader(file.stem, str(file)).get_code(file.stem)
+    assert code is not None
+    for name in code.co_names:
+        package, *parts = name.split(".")
+        if package == "pyfable" and parts:
+            path = _PACKAGE.joinpath(*parts)
+            submodules = [path / f"{other}.py" for other in code.co_names] if path.is_dir() else []
+            for imported in (path.with_suffix(".py"), *submodules):
+                if imported != file and imported.is_file():
+                    digest.update(_fingerprint(imported))
     return digest.digest()
 
 

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
 
 from pyfable.core.errors import bad_call
 from pyfable.plot import style
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     Target = Axes | Figure | Sequence[Axes] | np.ndarray
 
 CHARACTERS_PER_INCH = 14
@@ -72,8 +71,6 @@ class Canvas:
 
     @classmethod
     def given(cls, ax: Target) -> Canvas:
-        from matplotlib.axes import Axes
-        from matplotlib.figure import FigureBase
 
         grid: list[Any]
         if isinstance(ax, FigureBase):

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from numbers import Real
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
 from pyfable.plot.style import INK, PALETTE, dress, new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MAX_BINS = 200
 
@@ -32,7 +30,6 @@ def draw_correlations(
     axes: Axes, lags: np.ndarray, values: Floats, bound: float | None, period: float = 1
 ) -> None:
     """A spike at each lag, between dashed bounds. Ticks fall on whole cycles if there are some."""
-    from matplotlib import ticker
 
     axes.vlines(lags, 0, values, color=INK, linewidth=min(1.6, max(150 / max(lags.size, 1), 0.4)))
     axes.axhline(0, color=INK, linewidth=0.8)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
 from pyfable.plot.correlations import draw_histogram
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_POINTS = 5000  # in a panel; more are slow to draw, and only hide each other
 
@@ -27,7 +26,6 @@ def sample(count: int, most: int = MAX_POINTS) -> Ints:
 
 def draw_lagged(axes: Axes, points: Floats, colours: Floats | str, ends: Floats | None) -> None:
     """Pairs of (earlier, later) values about the diagonal: dots, or strokes on to their `ends`."""
-    from matplotlib.collections import LineCollection
 
     if ends is None:
         axes.scatter(points[:, 0], points[:, 1], dot_size(len(points)), color=colours, linewidth=0)
@@ -65,7 +63,6 @@ def draw_matrix(names: Sequence[str], groups: Mapping[str, Floats]) -> Canvas:
 
     Each group has a row for each observation and a column for each of the `names`.
     """
-    from matplotlib.lines import Line2D
 
     count = len(names)
     side = min(3 + 1.1 * count, 12)

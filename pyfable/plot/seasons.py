@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib import cm, colormaps, colors, lines, ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
 from pyfable.plot.series import draw_line
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_LEGEND_ENTRIES = 12
 MAX_LABELLED_SEASONS = 13
@@ -29,13 +30,11 @@ class Groups:
     name: Callable[[int], str]
 
     def _scale(self) -> Any:
-        from matplotlib import colormaps, colors
 
         shades = colormaps[style.ORDERED_COLOURS](np.linspace(0, style.PALEST, 256))
         return colors.ListedColormap(shades)
 
     def colours(self, groups: Ints) -> Floats:
-        from matplotlib.colors import to_rgba_array
 
         if self.count <= len(style.PALETTE):
             return to_rgba_array(style.PALETTE if self.count > 1 else style.INK)[groups]
@@ -43,7 +42,6 @@ class Groups:
 
     def explain(self, canvas: Canvas, panels: Sequence[Axes], marker: bool = False) -> None:
         """Name the colours: in the legend if they are few, and otherwise on a colour bar."""
-        from matplotlib import cm, colors, lines
 
         if self.count <= MAX_LEGEND_ENTRIES:
             look: dict[str, Any] = {"marker": "o", "linestyle": ""} if marker else {}
@@ -73,7 +71,6 @@ class Seasons:
 
 def draw_seasonal(axes: Axes, at: Seasons, rows: slice, y: Floats, **look: Any) -> Any:
     """A line for each cycle. On polar axes each runs on into the next."""
-    from matplotlib.collections import LineCollection
 
     polar, cycle = axes.name == "polar", at.cycle[rows]
     points = np.column_stack([at.position[rows] * (2 * np.pi if polar else 1), y])
@@ -118,7 +115,6 @@ def _set_ticks(axes: Axes, ticks: Mapping[float, str]) -> None:
 
 def _dress_dial(axes: Any, ticks: Mapping[float, str], y: Floats) -> None:
     """Clockwise from the top, with a hole so that the lowest values do not meet in a point."""
-    from matplotlib import ticker
 
     axes.set(theta_zero_location="N", theta_direction=-1)
     axes.set_xticks([2 * np.pi * position for position in ticks], list(ticks.values()))

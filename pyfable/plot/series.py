@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch, Rectangle
 
 from pyfable.core.arrays import Floats
 from pyfable.plot.style import FAINT, INK, PALETTE, inches, line_style, plain, time_axis
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 CROWDED = 150  # points to the inch, from which a thinner line shows more
 
@@ -61,7 +60,6 @@ def draw_paths(
 
 def draw_scale_bars(grid: Sequence[Axes]) -> None:
     """A bar of the same length in each panel's units, by which to compare their scales."""
-    from matplotlib.patches import Rectangle
 
     spans = [axes.dataLim.height for axes in grid]
     length = min((span for span in spans if 0 < span < np.inf), default=0)
@@ -104,7 +102,6 @@ def _reach(axes: Axes, fan: Fan) -> tuple[float, float]:
 
 def band_keys(levels: Sequence[float], colour: str, fans: int = 1) -> tuple[list[Any], list[str]]:
     """Legend entries for the bands, shaded as they look where they overlap."""
-    from matplotlib.patches import Patch
 
     opacity, widest_last = band_opacity(levels, fans), sorted(levels)
     patches = [

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from pyfable.core.time.interval import Interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from pyfable.plot.calendar_ticks import CalendarFormatter, CalendarLocator
+from pyfable.plot.figure import ShownOnce
 
 INK, GRID, FAINT = "#222222", "#e6e6e6", "#999999"
 # Okabe and Ito's colour-blind-safe palette, less its yellow, which is faint on white.
@@ -46,10 +49,6 @@ def line_style(number: int) -> dict[str, Any]:
 
 
 def new_figure(width: float = 9, height: float = 4.5) -> Figure:
-    import matplotlib.pyplot as plt
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
-
-    from pyfable.plot.figure import ShownOnce
 
     layout = ConstrainedLayoutEngine(w_pad=0.07, h_pad=0.06)
     return plt.figure(figsize=(width, height), layout=layout, FigureClass=ShownOnce)
@@ -98,9 +97,6 @@ def time_axis(axes: Axes, times: np.ndarray, interval: Interval | None = None) -
 
     If `interval` has a time zone, the times are in UTC.
     """
-    from matplotlib import ticker
-
-    from pyfable.plot.calendar_ticks import CalendarFormatter, CalendarLocator
 
     if not axes.xaxis.isDefault_majloc:
         return
@@ -127,7 +123,6 @@ def legend(
     owner: Figure | Axes, handles: Sequence[Any], labels: Sequence[str], heading: str | None = None
 ) -> None:
     """One legend in place of any that is there: right of a figure's panels, or inside one."""
-    from matplotlib.figure import Figure
 
     options: dict[str, Any] = {"fontsize": 9, "title_fontsize": 9, "alignment": "left"}
     if isinstance(owner, Figure):

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.distributions.base import Distribution, Normal
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, listing, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments, parse

@@ -6,6 +6,7 @@ pair, as under R's ``na.pass``.
 """
 
 import numpy as np
+import scipy
 
 from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, one_of, whole_number
@@ -116,7 +117,6 @@ def portmanteau(y: Panel, lag: int, dof: int = 0, *, ljung: bool = True) -> tupl
 
     Both are NaN for a series that is constant or has no more observations than lags.
     """
-    from scipy.special import chdtrc
 
     lag, dof = whole_number("lag", lag), whole_number("dof", dof, 0)
     if dof >= lag:
@@ -131,4 +131,4 @@ def portmanteau(y: Panel, lag: int, dof: int = 0, *, ljung: bool = True) -> tupl
         squares = acf(y, lag).values.reshape(-1, lag + 1)[:, 1:] ** 2
         weights = n * (n + 2) / (n - np.arange(1, lag + 1)) if ljung else n
         statistic[enough] = np.sum(weights * squares, axis=1)
-    return statistic, chdtrc(lag - dof, statistic)
+    return statistic, scipy.special.chdtrc(lag - dof, statistic)

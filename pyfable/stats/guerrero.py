@@ -8,7 +8,7 @@ from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.kernels.guerrero import choose_lambdas
 
 SECONDS_PER_BLOCK = 5e-7
@@ -52,7 +52,7 @@ def _search(y: Panel, period: float, lower: Floats, upper: float) -> Floats:
         )
 
     # The choice does not depend on units, but extreme ones would overflow on the way.
-    size = survey(y).magnitude
+    size = extents_of(y).magnitude
     if (extreme := np.isfinite(size) & (size > 0) & ((size > 1e30) | (size < 1e-30))).any():
         y = y.with_values(y.values / y.spread(np.where(extreme, size, 1)))
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.polynomial.polynomial import polyval
 
 from pyfable.core.arrays import Floats
@@ -38,14 +39,13 @@ def friedman_p_value(ranks: Floats) -> float:
 
     R equivalent: ``stats::friedman.test``, which has no answer if every row is all ties.
     """
-    from scipy.special import chdtrc
 
     freedom = ranks.shape[1] - 1
     centred = ranks - (freedom + 2) / 2
     spread = np.sum(centred**2)
     if spread == 0:
         return 1.0
-    return float(chdtrc(freedom, freedom * np.sum(centred.sum(axis=0) ** 2) / spread))
+    return float(scipy.special.chdtrc(freedom, freedom * np.sum(centred.sum(axis=0) ** 2) / spread))
 
 
 def positive_correlation(x: Floats, y: Floats, method: str) -> tuple[float, float]:
@@ -53,16 +53,13 @@ def positive_correlation(x: Floats, y: Floats, method: str) -> tuple[float, floa
 
     R equivalent: ``cor.test(x, y, method = method, alternative = "greater")``.
     """
-    from scipy.special import stdtr
 
     n = x.size
     tied = np.unique(x).size < n or np.unique(y).size < n
     if method == "kendall":
-        from scipy.stats import kendalltau
-
         way: Literal["asymptotic", "exact"]
         way = "asymptotic" if tied or n > EXACT_KENDALL else "exact"
-        tau, p_value = kendalltau(x, y, method=way, alternative="greater")
+        tau, p_value = scipy.stats.kendalltau(x, y, method=way, alternative="greater")
         return float(tau), float(p_value)
     if method == "spearman":
         x, y = ranks_within_rows(np.array([x, y]))
@@ -70,7 +67,7 @@ def positive_correlation(x: Floats, y: Floats, method: str) -> tuple[float, floa
     if method == "spearman" and not tied and n <= SERIES_SPEARMAN:
         return r, _spearman_tail(round(np.sum((x - y) ** 2)), n)
     t = math.copysign(math.inf, r) if abs(r) == 1 else r * math.sqrt((n - 2) / (1 - r * r))
-    return r, float(stdtr(n - 2, -t))
+    return r, float(scipy.special.stdtr(n - 2, -t))
 
 
 def _spearman_tail(distance: int, n: int) -> float:

@@ -1,52 +1,21 @@
 """Proper scores of forecast distributions (FPP3, section 5.9), with a value for each cell."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.core.distributions.base import Distribution, Gathered, Normal
-from pyfable.core.distributions.parametric import StudentT
+from pyfable.core.distributions.base import Distribution
 
 QUANTILES_AT_ONCE = 1_000_000
-
-CellScore = Callable[[Distribution, Floats], Floats]
-
-
-@dataclass(frozen=True, eq=False)
-class Deferred(Distribution):
-    """A distribution too large to keep. Its means stay, and the rest is made again on demand."""
-
-    means: Floats
-    make: Callable[[], Distribution]
-
-    def mean(self) -> Floats:
-        return self.means
-
-    def variance(self) -> Floats:
-        return self.make().variance()
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        return self.make().quantiles(probabilities)
-
-
-def has_formula(distribution: Distribution) -> bool:
-    """Whether a few numbers per cell describe it, so that it holds no fit and simulates nothing."""
-    if isinstance(distribution, Gathered):
-        return all(map(has_formula, distribution.parts))
-    if isinstance(base := getattr(distribution, "base", None), Distribution):
-        return has_formula(base)  # a function of another, such as a back-transformation
-    return isinstance(distribution, Normal | StudentT)
 
 
 def quantile_scores(
     distribution: Distribution, actual: Floats, probabilities: Sequence[float]
 ) -> Floats:
     """Twice the pinball loss, averaged over the probabilities."""
-    return _part_by_part(partial(_quantile_scores, probabilities), distribution, actual)
+    return distribution.by_part(partial(_quantile_scores, probabilities), actual)
 
 
 def crps(distribution: Distribution, actual: Floats, quantiles: int = 1000) -> Floats:
@@ -55,36 +24,20 @@ def crps(distribution: Distribution, actual: Floats, quantiles: int = 1000) -> F
     It is exact for normal distributions. For others, samples included, it is the quantile score
     at evenly spaced probabilities, as in fabletools.
 
+    >>> from pyfable.core.distributions.parametric import Normal
     >>> crps(Normal(np.zeros(2), np.array([1.0, 0.0])), np.array([0.0, 3.0])).round(4)
     array([0.2337, 3.    ])
     """
     probabilities = (np.arange(1, quantiles + 1) / (quantiles + 1)).tolist()
 
     def of_part(part: Distribution, values: Floats) -> Floats:
-        if isinstance(part, Normal):
-            return _normal_crps(part, values)
-        return _quantile_scores(probabilities, part, values)
+        exact = part.exact_crps(values)
+        return _quantile_scores(probabilities, part, values) if exact is None else exact
 
-    return _part_by_part(of_part, distribution, actual)
-
-
-def _part_by_part(score: CellScore, distribution: Distribution, actual: Floats) -> Floats:
-    """Hand each kind of distribution within a mixed one its own actual values."""
-    if np.isnan(actual).all():
-        return actual.copy()
-    if isinstance(distribution, Deferred):
-        return _part_by_part(score, distribution.make(), actual)
-    if not isinstance(distribution, Gathered):
-        with np.errstate(all="ignore"):
-            return score(distribution, actual)
-    ends = np.cumsum([part.size for part in distribution.parts])
-    values = np.full(ends[-1], np.nan)
-    values[distribution.cells] = actual
-    for part, own in zip(distribution.parts, np.split(values, ends[:-1]), strict=True):
-        own[:] = _part_by_part(score, part, own.reshape(part.mean().shape)).ravel()
-    return values[distribution.cells]
+    return distribution.by_part(of_part, actual)
 
 
+@np.errstate(all="ignore")
 def _quantile_scores(
     probabilities: Sequence[float], distribution: Distribution, actual: Floats
 ) -> Floats:
@@ -94,7 +47,7 @@ def _quantile_scores(
         return np.maximum(weight * excess, (weight - 1) * excess)
 
     total, count = np.zeros(actual.shape), len(probabilities)
-    if has_formula(distribution):
+    if distribution.is_compact:
         block = max(QUANTILES_AT_ONCE // actual.size, 1)
         for at in range(0, count, block):
             # One at a time, so that rounding does not depend on the number of cells.
@@ -105,12 +58,3 @@ def _quantile_scores(
         for rows in np.split(np.arange(len(actual)), range(block, len(actual), block)):
             total[rows] = sum(loss(distribution.take(rows), actual[rows], probabilities))
     return 2 * total / count
-
-
-def _normal_crps(normal: Normal, actual: Floats) -> Floats:
-    from scipy.special import erf
-
-    deviation, error = np.sqrt(normal.sigma2), actual - normal.mu
-    z = error / deviation
-    spread = (math.sqrt(2) * np.exp(-z * z / 2) - 1) / math.sqrt(math.pi)
-    return np.where(deviation == 0, abs(error), error * erf(z / math.sqrt(2)) + deviation * spread)

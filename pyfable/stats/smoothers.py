@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfable.classic.stats.decompositions import by_cycle
-from pyfable.core.arrays import Floats
+from pyfable.core.arrays import Floats, by_cycle
 from pyfable.core.errors import bad_call
-from pyfable.models.ets.estimate import power_of_ten_scales
+from pyfable.numerics.extents import power_of_ten_scales
 from pyfable.stats.kernels.smoothers import Problem, fit_smoother
 
 COSTS = ("MSE", "MdSE", "MAE", "MdAE")

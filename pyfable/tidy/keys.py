@@ -9,9 +9,7 @@ import polars as pl
 from pyfable.core.arrays import Ints
 from pyfable.core.context import Rows
 from pyfable.core.errors import bad_call, require_columns
-
-# The key of a series that is summed over that key.
-AGGREGATED = "<aggregated>"
+from pyfable.core.keys import AGGREGATED, as_labels
 
 
 def keyed(keys: pl.DataFrame, series: Ints, *columns: pl.Series) -> pl.DataFrame:
@@ -61,13 +59,6 @@ def find_series(wanted: pl.DataFrame, count: int, among: pl.DataFrame, table: st
 def key_rows(keys: pl.DataFrame) -> Rows | None:
     """The keys as a model's context holds them."""
     return Rows(keys, np.arange(keys.height + 1)) if keys.width else None
-
-
-def as_labels(key: pl.Series) -> pl.Series:
-    """A key as text, in which 3 and 3.0 are both "3"."""
-    if key.dtype.is_float():
-        return (key + 0.0).cast(pl.String).str.strip_suffix(".0")  # adding drops the sign of -0.0
-    return key.dt.to_string("polars") if key.dtype == pl.Duration else key.cast(pl.String)
 
 
 def with_room_for_aggregates(key: pl.Series) -> pl.Series:

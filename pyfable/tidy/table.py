@@ -144,16 +144,3 @@ def _printable(text: str, longest: int = SHOWN_CHARACTERS) -> str:
     """Cut long text, and keep control characters away from the terminal."""
     text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: longest + 1])
     return text if len(text) <= longest else text[: longest - 3] + "..."
-
-
-def describe_series(keys: pl.DataFrame, series: int) -> str:
-    """A series by its keys, for a message: ``Region="Perth", Purpose=null``."""
-    if not keys.width:
-        return "the series"
-    values = keys.row(int(series), named=True)
-    return ", ".join(
-        f'{name}="{value}"'
-        if isinstance(value, str)
-        else f"{name}={'null' if value is None else value}"
-        for name, value in values.items()
-    )

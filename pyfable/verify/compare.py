@@ -11,7 +11,7 @@ import polars as pl
 from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import PyfableWarning, bad_call, require_columns, whole_number
 from pyfable.core.runner import progress_bar
-from pyfable.models.ets.spec import ETS
+from pyfable.models.ets.model import ETS
 from pyfable.tidy.stacking import per_model, stack
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.time_verbs import steps_in

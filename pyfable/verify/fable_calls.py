@@ -13,7 +13,7 @@ from pyfable.models.arima.spec import Arima
 from pyfable.models.contract import Model
 from pyfable.models.croston.model import Croston
 from pyfable.models.design.terms import Terms, function_of
-from pyfable.models.ets.spec import Ets
+from pyfable.models.ets.model import Ets
 from pyfable.models.mean import Mean
 from pyfable.models.random_walk import RandomWalk
 from pyfable.models.theta import Theta

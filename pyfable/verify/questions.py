@@ -11,12 +11,14 @@ import polars as pl
 
 from pyfable import classic
 from pyfable.core.arrays import Floats, offsets_from, ranges
-from pyfable.core.errors import OK, bad_call, listing, require_columns
+from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.formula.syntax import Name, names_in
+from pyfable.core.status import OK
+from pyfable.core.wording import argument_name
 from pyfable.models.definition import Definition
 from pyfable.models.es.spec import Es
 from pyfable.models.transform.response import split_response
-from pyfable.tidy.mable.modelling import context_of, response_panel
+from pyfable.tidy.mable.column import context_of, response_panel
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify.answers import Answer, Question
 from pyfable.verify.fable_calls import FableCall, unsupported
@@ -47,7 +49,7 @@ def name_of(model: Any) -> str:
         return str(model)
     name, options = _classic_call(model)
     written = ", ".join(f"{key}={value!r}" for key, value in options.items())
-    return f"{CLASSIC[name]}::{_in_r(name)}" + f"({written})" * bool(options)
+    return f"{CLASSIC[name]}::{_in_r(name)}" + (f"({written})" if options else "")
 
 
 def _classic_call(model: Any) -> tuple[str, Mapping[str, Any]]:
@@ -99,7 +101,7 @@ class TidyQuestion(Question):
         if np.diff(data.offsets).min() <= self.held_out:
             raise bad_call(
                 f"Models with regressors forecast the last {h} rows, and a series has no others.",
-                "lower `h`, or filter that series out.",
+                f"lower {argument_name('h')}, or filter that series out.",
             )
 
         context = context_of(data)
@@ -139,13 +141,14 @@ class TidyQuestion(Question):
             bounds[name].to_numpy().reshape(-1, self.h)
             for name in (".mean", "95%_lower", "95%_upper")
         )
-        fitted, labels, reasons = fit.y.with_values(fit.fitted()), fit.labels(), fit.reasons
+        fitted, labels = fit.y.with_values(fit.fitted()), fit.labels()
+        reasons = fit.failure_reasons()
         if self.package == "smooth":
             labels = labels.str.replace("ES", "ETS").str.replace_all(",", "")
         return [
             Answer.of(label, fitted=fitted[i], mean=mean[i], lower=lower[i], upper=upper[i])
             if status == OK
-            else Answer.of(failure=reasons[status])
+            else Answer.of(failure=reasons[i])
             for i, (label, status) in enumerate(zip(labels, fit.status, strict=True))
         ]
 
@@ -157,7 +160,7 @@ class ClassicQuestion(Question):
         self.response = value or data.only_measured(f"`{name}`, through `value=`,")
         self.period, self.h = data.interval.period, h
         if "h" in self.options and self.package != "smooth":
-            raise bad_call("Give `h` to `verify` itself.")
+            raise bad_call(f"Give {argument_name('h')} to `verify` itself.")
         self.forecasting = {"h": h, "level": 95} if name in _FORECASTING else {}
         self.arguments = _plain(self.options) | self.forecasting
         try:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from pyfable.tidy.table import MODEL, describe_series
+from pyfable.core.keys import describe_series
+from pyfable.tidy.table import MODEL
 
 AGREES, DEPARTS, DIFFERS = VERDICTS = ("agrees", "departure", "differs")
 SHOWN = 10
@@ -19,7 +20,7 @@ class Verification:
         self._table, self.key, self.versions = table, key, dict(versions)
         # These columns have a leading dot if a key has their name.
         self._verdict, self._departure, self._detail = (
-            "." * (name in key) + name for name in ("verdict", "departure", "detail")
+            ("." if name in key else "") + name for name in ("verdict", "departure", "detail")
         )
         self.total = total  # the series in the data, of which a sample may have been checked
 
@@ -60,7 +61,9 @@ class Verification:
             lines += [f"{count:>8,}  {name}" for name, count in counts.iter_rows()]
         odd = self.unexplained()
         if odd.height:
-            lines.append("Unexplained" + f" (the first {SHOWN})" * (odd.height > SHOWN) + ":")
+            lines.append(
+                "Unexplained" + (f" (the first {SHOWN})" if odd.height > SHOWN else "") + ":"
+            )
         for at, row in enumerate(odd.head(SHOWN).iter_rows(named=True)):
             series = f", {describe_series(odd.select(self.key), at)}" if self.key else ""
             lines.append(f"  {row[MODEL]}{series}: {row[self._detail]}")

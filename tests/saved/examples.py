@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import pyfable as pf
-from pyfable.io.saved import kinds
+from pyfable.io.saved.archive import FORMAT
 from tests.recipes import keyed, noise, quarterly_series, replaced, wave
 
 HERE = Path(__file__).parent
@@ -47,6 +47,9 @@ def models():
         arima=pf.ARIMA("y ~ x + pdq(1, 0, 1) + PDQ(0, 1, 1)"),
         tslm=pf.TSLM("y ~ trend() + season() + g + poly(x, 2) + ns(lag(x), 2)"),
         chosen=pf.TSLM("y ~ trend() + season() + x", selection="stepwise"),
+        holt_winters=pf.HOLT_WINTERS("y"),
+        sma=pf.SMA("y"),
+        spline=pf.SPLINE("y"),
         auto=pf.AUTO("y"),
         mixed=pf.combination_model(pf.MEAN("y"), pf.NAIVE("y"), weights="inv_var"),
         best=pf.best_model(pf.MEAN("y"), pf.SNAIVE("y"), h=2),
@@ -99,7 +102,7 @@ def answers(fit):
 
 if __name__ == "__main__":
     for example in sys.argv[1:]:
-        path, fit = HERE / f"format-{kinds.FORMAT}-{example}.pyfable", EXAMPLES[example]()
+        path, fit = HERE / f"format-{FORMAT}-{example}.pyfable", EXAMPLES[example]()
         if path.exists():
             sys.exit(f"{path} exists, and must stay as it is. Add an example under a new name.")
         fit.save(path)

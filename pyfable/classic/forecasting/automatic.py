@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from pyfable import classic
 from pyfable.classic.calls import name_of
 from pyfable.classic.forecasting.ets.model import EtsModel
 from pyfable.classic.forecasting.ets.selection import ets
@@ -24,9 +25,7 @@ def forecast_series(
     x, model = as_observed(y), model.model if isinstance(model, Forecast) else model
     h = horizon_of(h, x)
     if model is not None:
-        from pyfable.classic.forecasting.arima.estimation import Arima
-
-        refit = ets if isinstance(model, EtsModel | str) else Arima
+        refit = ets if isinstance(model, EtsModel | str) else classic.Arima
         result: Forecast = refit(x, model=model, **options).forecast(h=h, level=level, fan=fan)
     elif len(x) <= 3:
         result = meanf(x, h, level, fan, **options)

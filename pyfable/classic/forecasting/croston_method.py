@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import match_arg
 from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import FittedModel, fitted_or_raise
 from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
+from pyfable.core.errors import finite_number
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.croston.model import TYPES, Croston, CrostonFit
 

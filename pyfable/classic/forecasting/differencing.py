@@ -1,8 +1,8 @@
 """How many differences a series needs."""
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import match_arg
 from pyfable.classic.series import SET_FREQUENCY, Series, as_observed
-from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.errors import bad_call, finite_number, whole_number
 from pyfable.stats.series import drop_missing
 from pyfable.stats.unitroot import forecast_differences, ordinary_test, seasonal_test
 

@@ -57,7 +57,9 @@ class MeanModel(FittedModel):
         normal = self.engine.forecast(Horizon(steps))
         future: Distribution = StudentT(normal.mu, normal.sigma2, freedom)
         if bootstrap:
-            future = Simulated(normal.mu, draw_paths(self.engine, steps, npaths, True), "linear")
+            future = Simulated.of(
+                normal.mu, draw_paths(self.engine, steps, npaths, True), median_unbiased=False
+            )
         return self.forecast_from(future, levels_of(level, fan))
 
     def __repr__(self) -> str:
@@ -103,7 +105,7 @@ class WalkModel(FittedModel):
 
     @property
     def method(self) -> str:
-        return "Random walk" + " with drift" * self.engine.model.drift
+        return "Random walk with drift" if self.engine.model.drift else "Random walk"
 
     @property
     def par(self) -> Named:
@@ -137,7 +139,7 @@ class WalkModel(FittedModel):
         future: Distribution = self.engine.forecast(Horizon(steps))
         variance = future.variance()[0]
         if simulate or bootstrap or innov is not None:
-            future = Simulated(future.mean(), self._paths(steps, npaths, bootstrap, innov))
+            future = Simulated.of(future.mean(), self._paths(steps, npaths, bootstrap, innov))
         return self.forecast_from(future, levels_of(level, fan), variance=variance)
 
     @checks_switches
@@ -154,16 +156,16 @@ class WalkModel(FittedModel):
             return self.path_from(self._paths(steps, 1, bootstrap, innov)[:, 0])
 
     def _paths(self, steps: int, count: int, bootstrap: bool, innov: ArrayLike | None) -> Floats:
-        # Without a drift to doubt or nulls to cross, R takes nothing more from the stream.
+        # Without an estimated drift or nulls to cross, R takes nothing more from the stream.
         idle = not self.engine.model.drift and self.engine.age.max() == 1
         return draw_paths(self.engine, steps, count, bootstrap, innov, self.sigma2, not idle)
 
     def __repr__(self) -> str:
-        drift, doubt, spread = (
+        drift, std_error, spread = (
             format_rounded(value, digits=15)
             for value in (self.par["drift"], self.par["drift_se"], self.sigma2**0.5)
         )
-        line = f"Drift: {drift}  (se {doubt})\n" * self.engine.model.drift
+        line = f"Drift: {drift}  (se {std_error})\n" if self.engine.model.drift else ""
         return f"Call: {self.call} \n\n{line}Residual sd: {spread} "
 
 

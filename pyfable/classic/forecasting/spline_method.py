@@ -2,24 +2,16 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import FittedModel
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.series import Series, Ts, as_observed
-from pyfable.core.arrays import Floats
-from pyfable.core.distributions.base import Normal
+from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import bad_call
 from pyfable.core.printing.rformat import format_number
-from pyfable.models.spline.kernels import one_step_forecasts
-from pyfable.models.spline.smoothing_spline import SmoothingSpline
-from pyfable.numerics.optim.brent import minimise
-
-LEAST_PENALTY = 1e-7
-LIKELIHOOD_WINDOW = 100
+from pyfable.models.spline.model import LEAST_OBSERVATIONS, Spline, SplineFit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,6 +29,7 @@ class SplineModel(FittedModel):
     errors, and `beta` the smoothing parameter.
     """
 
+    engine: SplineFit
     beta: float
     sigma2: float
     fitted: Ts
@@ -46,10 +39,8 @@ class SplineModel(FittedModel):
 
     @checks_switches
     def forecast(self, h: int = 10, level: Levels = (80, 95), fan: bool = False) -> Forecast:
-        steps, z = horizon_of(h, self.x), on_model_scale(self.x, self.lambda_).values
-        padded = np.append(z, np.full(steps, np.nan))
-        mean, spread = one_step_forecasts(padded, z.size, self.beta)[:, None, z.size :]
-        result = self.forecast_from(Normal(mean, self.sigma2 * spread), levels_of(level, fan))
+        future = self.engine.forecast(Horizon(horizon_of(h, self.x)))
+        result = self.forecast_from(future, levels_of(level, fan))
         return SplineForecast(**vars(result), onestepf=self.onestepf)
 
     def __repr__(self) -> str:
@@ -66,47 +57,25 @@ def spline_model(
     """Fit the model behind `splinef`. R equivalent: ``forecast::spline_model``."""
     x, method = as_observed(y), match_arg("method", method, ("gcv", "mle"))
     power = resolve_lambda(lambda_, x)
-    z, n = np.array(on_model_scale(x, power).values), len(x)
-    known = np.flatnonzero(~np.isnan(z))
-    if known.size < 4:
-        raise bad_call(f"A smoothing spline needs four observations, and there are {known.size}.")
-    # The spline's time runs from the first period to the last; the model's starts one earlier.
-    spline, shrinkage = SmoothingSpline(z), (1 - 1 / n) ** 3
-    if method == "gcv":
-        penalty = spline.best_penalty()
-        beta = max(penalty * shrinkage, LEAST_PENALTY)
-    else:
-        beta = _likeliest_penalty(z[: known[-1] + 1][-LIKELIHOOD_WINDOW:])
-        penalty = beta / shrinkage
-    ahead, spread = one_step_forecasts(z, n, beta * n**3)
-    ahead[: known[0] + 1] = np.nan
-    errors = (z - ahead) / np.sqrt(spread)
+    z = on_model_scale(x, power)
+    if z.n_observed < LEAST_OBSERVATIONS:
+        raise bad_call(f"A smoothing spline needs four observations, and there are {z.n_observed}.")
+    engine = Spline(method).fit(z.panel(), Context())
     smooth, onestep = (
         x.like(values if power is None else InvBoxCox(values, power))
-        for values in (spline.fit(penalty)[0], ahead)
+        for values in (engine.smoothed(), engine.fitted())
     )
     return SplineModel(
         x=x,
-        beta=beta * n**3,
-        sigma2=float(np.nanmean(errors**2)),
+        engine=engine,
+        beta=float(engine.stiffness[0]),
+        sigma2=float(engine.innovation_variance()[0]),
         fitted=smooth,
         onestepf=onestep,
-        residuals=x.like(errors),
+        residuals=x.like(engine.innovations()),
         lambda_=power,
         biasadj=biasadj,
     )
-
-
-def _likeliest_penalty(y: Floats) -> float:
-    known = ~np.isnan(y)
-
-    @np.errstate(divide="ignore")
-    def deviance(millionths: Floats) -> Floats:
-        ahead, spread = one_step_forecasts(y, y.size, millionths[0] / 1e6 * y.size**3)[:, known]
-        squares = np.sum((y[known] - ahead) ** 2 / spread, keepdims=True)
-        return np.log(spread).sum() + known.sum() * np.log(squares)
-
-    return float(minimise(deviance, np.array([1e-6]), np.array([1e7]))[0][0] / 1e6)
 
 
 @records_call

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyfable import classic
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
@@ -109,10 +110,8 @@ def _forecast_adjusted(
             )
         return ets(na_interp(x), etsmodel, **options).forecast(h, level)
     if method == "arima":
-        from pyfable.classic.forecasting.arima.selection import auto_arima
-
         future = {"xreg": options.pop("newxreg")} if "newxreg" in options else {}
-        fit = auto_arima(x, seasonal=False, **options)
+        fit = classic.auto_arima(x, seasonal=False, **options)
         result: Forecast = fit.forecast(h=h, level=level, **future)
         return result
     return rwf(x, h, method == "rwdrift", level, **options)

@@ -14,7 +14,6 @@ from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import bad_call
-from pyfable.core.options import settings
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.theta import Theta, ThetaFit
 
@@ -55,14 +54,15 @@ class ThetaModel(FittedModel):
         return self.forecast_from(
             self.engine.forecast(Horizon(horizon_of(h, self.x))),
             levels_of(level, fan),
-            biasadj=False if settings().match_r else biasadj,  # R's thetaf drops it on the way
+            # R's thetaf drops it on the way.
+            biasadj=False if self.engine.matches_r("methods.theta_bias") else biasadj,
             residuals=self.ses_model.residuals,
         )
 
     def __repr__(self) -> str:
         shown = {"alpha": self.alpha, "drift": self.drift, "sigma^2": self.sigma2}
         lines = [f"Theta model: {self.series} ", f"Call: {self.call} "]
-        lines += ["Deseasonalized"] * (self.seas_component is not None)
+        lines += [] if self.seas_component is None else ["Deseasonalized"]
         return "\n".join(lines + [f"  {k}: {format_number(v, 4)} " for k, v in shown.items()])
 
 

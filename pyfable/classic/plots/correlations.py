@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number, match_arg
+from pyfable.classic.arguments import match_arg
 from pyfable.classic.calls import name_of
 from pyfable.classic.series import Series, as_observed
 from pyfable.classic.stats.correlations import Correlations
-from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.errors import bad_call, finite_number, whole_number
 from pyfable.plot import style
 from pyfable.plot.correlations import (
     draw_correlations,

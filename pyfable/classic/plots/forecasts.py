@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pyfable.classic.arguments import checks_switches
+from pyfable.classic.forecasting.arima.model import ArimaModel
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.plots.series import (
     Colour,
@@ -17,6 +18,7 @@ from pyfable.classic.plots.series import (
 from pyfable.classic.series import Ts, as_ts
 from pyfable.core.errors import whole_number
 from pyfable.plot import style
+from pyfable.plot.roots import plot_roots
 from pyfable.plot.series import Fan, band_keys, draw_fan
 
 if TYPE_CHECKING:
@@ -73,3 +75,7 @@ def plot_filtering(
             axes.axvline(x.last, **pen_of(lty="dotted"))
     style.legend(figure, drawn, ["observed", "fitted"])
     return label_frame([axes], **frame)
+
+
+def plot_inverse_roots(model: ArimaModel) -> Figure:
+    return plot_roots({model.method: model.engine.inverse_roots(0)})

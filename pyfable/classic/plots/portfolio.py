@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.figure import Figure
 
-from pyfable.classic.arguments import finite_number
 from pyfable.classic.containers import Table
+from pyfable.classic.plots.marks import BLUE, GUIDE, RED
 from pyfable.classic.plots.series import canvas
-from pyfable.classic.tsutils.canvas import BLUE, GUIDE, RED, rounded
+from pyfable.classic.tsutils.display import rounded
 from pyfable.core.arrays import Floats
+from pyfable.core.errors import finite_number
 from pyfable.plot import style
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from pyfable.classic.tsutils.portfolio import Classification
 
 
@@ -22,7 +23,6 @@ def plot_concentration(
     result: "Classification", text_scale: float, options: Mapping[str, Any]
 ) -> "Figure":
     """The cumulative score of the ranked items, over a box for each class and those before it."""
-    from matplotlib import colormaps
 
     importance, size = result.type == "ABC", 12 * finite_number("cex_prc", text_scale, 0.1, 10)
     figure, (axes,) = canvas(
@@ -53,7 +53,6 @@ def plot_concentration(
 
 def plot_class_grid(counts: Table, errors: Table | None, options: Mapping[str, Any]) -> "Figure":
     """Red where items matter and are hard to forecast, green where neither holds."""
-    from matplotlib import colormaps
 
     across, up = counts.shape
     figure, (axes,) = canvas(

@@ -1,31 +1,20 @@
 """Plots of methods' mean ranks, and of which cannot be told apart."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 
+from pyfable.classic.plots.marks import BLUE, GREY, RED, name_ticks
 from pyfable.classic.plots.series import canvas
-from pyfable.classic.tsutils.canvas import BLUE, GREY, RED, name_ticks
+from pyfable.classic.tsutils.display import Ranking
 from pyfable.core.arrays import Floats
 from pyfable.plot import style
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-PLOTS = ("vline", "line", "mcb", "vmcb", "matrix")
 MOST_NAMES = 200
-
-
-class Ranking(NamedTuple):
-    """Methods in the order of the data. Unless they `differ` as a whole, plots are grey."""
-
-    names: Sequence[str]
-    means: Floats
-    distance: float
-    differ: bool
-    selected: int | None
 
 
 def plot_ranking(kind: str, ranking: Ranking, title: str, options: Mapping[str, Any]) -> "Figure":
@@ -90,7 +79,6 @@ def _draw_pairs(
     axes: "Axes", ranking: Ranking, alike: np.ndarray, order: np.ndarray, selected: int | None
 ) -> None:
     """Rows from the best down, against columns in the order of the data."""
-    from matplotlib.colors import ListedColormap
 
     cells = alike + np.eye(order.size)
     if selected is not None:

@@ -1,31 +1,26 @@
 """Plots of seasons, decompositions and the Theta method."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.figure import Figure
 
-from pyfable.classic.plots.series import canvas, colour_of
+from pyfable.classic.plots.marks import BLUE, GREY, GUIDE, RED, name_ticks
+from pyfable.classic.plots.series import add_values, canvas, colour_of, plot_values
 from pyfable.classic.series import Ts
-from pyfable.classic.tsutils.canvas import BLUE, GREY, GUIDE, RED, name_ticks, rounded
+from pyfable.classic.tsutils.display import Swing, rounded
 from pyfable.core.arrays import Floats, Ints
 from pyfable.plot import style
 from pyfable.plot.series import draw_line
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from pyfable.classic.tsutils.decomposition import Decomposition
 
 Keys = dict[str, Any]  # a legend's entries
-
-
-class Swing(NamedTuple):
-    """One season's positions in a series, and its distances from the trend there."""
-
-    at: Ints
-    sizes: Floats
 
 
 def plot_cycles(
@@ -66,7 +61,6 @@ def plot_cycles(
 
 
 def _draw_cycles(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | None) -> Keys:
-    from matplotlib import colormaps
 
     shades = colormaps["YlGnBu"](np.linspace(0.35, 0.9, len(cycles)))
     lines = [
@@ -102,7 +96,6 @@ def _draw_subseries(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | N
 
 
 def _draw_quantiles(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | None) -> Keys:
-    from matplotlib.colors import to_rgb
 
     colour, bands = colour or BLUE, {}
     for name, tail, strength in (
@@ -118,7 +111,6 @@ def _draw_quantiles(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | N
 
 
 def _draw_densities(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | None) -> Keys:
-    from matplotlib.colors import LinearSegmentedColormap
 
     heights = np.linspace(*axes.get_ylim(), 512)
     densities = np.zeros((heights.size, seasons[-1]))
@@ -205,3 +197,8 @@ def plot_theta(lines: Mapping[str, Ts], options: Mapping[str, Any]) -> "Figure":
     ]
     style.legend(figure, drawn, list(lines))
     return figure
+
+
+def plot_trend(x: Ts, trend: Ts) -> Figure:
+    plot_values(x, ylab="")
+    return add_values(trend, col=RED, lwd=1.5)

@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import match_arg
@@ -14,10 +19,6 @@ from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.plot import style
 from pyfable.plot.series import draw_line
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Colour = str | int
 Limits = tuple[float, float] | None
@@ -30,7 +31,6 @@ FRAME = ("main", "xlab", "ylab", "xlim", "ylim")
 
 
 def colour_of(col: Colour) -> str:
-    from matplotlib.colors import is_color_like
 
     if not isinstance(col, str):
         return _COLOURS[(whole_number("col", col) - 1) % len(_COLOURS)]
@@ -169,7 +169,6 @@ def _nth(options: Mapping[str, Any], number: int) -> dict[str, Any]:
 
 
 def _latest_axes() -> "Axes":
-    import matplotlib.pyplot as plt
 
     if not plt.get_fignums() or not plt.gcf().axes:
         raise bad_call("There is no plot to add to.", "call `plot()` first, in the same cell.")
@@ -220,7 +219,6 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
 
     R equivalent: ``graphics::legend``.
     """
-    from matplotlib.lines import Line2D
 
     rows = {"top": "upper", "": "center", "bottom": "lower"}
     places = {

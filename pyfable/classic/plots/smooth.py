@@ -7,6 +7,9 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from pyfable.classic.arguments import checks_switches
 from pyfable.classic.forecasts import level_of
@@ -23,9 +26,6 @@ from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
 from pyfable.stats import correlation
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from pyfable.classic.smooth.intervals import SmoothForecast
 
 _FORECAST, _FITTED = style.PALETTE[:2]
@@ -189,12 +189,13 @@ def _local_line(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def _draw_quantiles(axes: Axes, errors: Floats) -> None:
-    from scipy.special import ndtri
 
     ordered = np.sort(errors[~np.isnan(errors)])
-    expected = ndtri((np.arange(ordered.size) + 0.5) / ordered.size)
+    expected = scipy.special.ndtri((np.arange(ordered.size) + 0.5) / ordered.size)
     axes.plot(expected, ordered, "o", color=style.INK, markersize=3, fillstyle="none")
-    quartiles = np.column_stack([ndtri([0.25, 0.75]), np.quantile(ordered, [0.25, 0.75])])
+    quartiles = np.column_stack(
+        [scipy.special.ndtri([0.25, 0.75]), np.quantile(ordered, [0.25, 0.75])]
+    )
     axes.axline(*map(tuple, quartiles), color=_FITTED)
     axes.set(xlabel="Theoretical Quantile", ylabel="Actual Quantile")
     axes.set_title("QQ plot of Normal distribution", fontsize=10)

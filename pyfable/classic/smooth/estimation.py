@@ -16,11 +16,12 @@ from pyfable.classic.smooth.arguments import is_silent, refuse_others, split_sam
 from pyfable.classic.smooth.exponential import Es, EsCombined
 from pyfable.classic.smooth.results import EXPLODES, parameter_table
 from pyfable.core.context import Context, Horizon
-from pyfable.core.errors import OK, bad_call, warn, whole_number
+from pyfable.core.errors import bad_call, warn, whole_number
+from pyfable.core.status import OK
 from pyfable.models.es import spec
 from pyfable.models.es.estimation import Candidates
 from pyfable.models.es.fit import EsFit, fit_from
-from pyfable.models.es.kernels.layout import BOUNDS, LOSSES
+from pyfable.models.es.layout import BOUNDS, LOSSES
 from pyfable.models.es.options import (
     CRITERIA,
     INITIALS,
@@ -35,7 +36,7 @@ from pyfable.models.es.options import (
 )
 from pyfable.models.es.pools import NUMBER, Pool, parse_pool
 from pyfable.models.ets.forms import HAS, NAMES
-from pyfable.models.ets.kernels.equations import LEVEL, PHI, SEASONS
+from pyfable.models.ets.layout import LEVEL, PHI, SEASONS
 
 
 @records_call
@@ -223,7 +224,7 @@ def _fit(data: Ts, test: Ts | None, steps: int, period: int, options: Options) -
         model=f"ETS({options.pool.code})",
         fitted=data.like(fitted),
         residuals=data.like(data.values - fitted),
-        forecast=data.after(fit.forecast(Horizon(steps)).mu[0]) if steps else None,
+        forecast=data.after(fit.forecast(Horizon(steps)).mean()[0]) if steps else None,
         nParam=parameter_table(fit.estimated()[0], options.loss == "likelihood", 0),
         models={name: one for name, (one, _) in members.items()},
         ICw=Named({name: weight for name, (_, weight) in members.items()}),
@@ -232,7 +233,7 @@ def _fit(data: Ts, test: Ts | None, steps: int, period: int, options: Options) -
 
 
 def _single(fit: EsFit, candidates: Candidates, steps: int, shared: Mapping[str, Any]) -> Es:
-    options, data, number = fit.plan, shared["data"], fit.model[0]
+    options, data, number = fit.options, shared["data"], fit.form[0]
     name, free = "".join(NAMES[number]), candidates.free[0, number].copy()
     point = candidates.points[0, number].copy()
     terms = [*TERMS, *(f"seasonal_{slot + 1}" for slot in range(point.size - SEASONS))]

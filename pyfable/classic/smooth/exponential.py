@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import scipy
 
 from pyfable.classic.containers import Named, Printout, Table, format_rounded
 from pyfable.classic.forecasts import level_of
@@ -12,13 +13,23 @@ from pyfable.classic.smooth.results import Smooth, StateSpace, rounded_vector
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, warn
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.printing.rformat import format_number, format_numbers, format_table
 from pyfable.models.es.fit import EsFit, coasted
 from pyfable.models.es.options import TERMS, smoothing_terms
 from pyfable.models.es.uncertainty import covariance
-from pyfable.models.ets.kernels.equations import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.models.ets.kernels.history import LEVELS, SEASONALS, SLOPES
+from pyfable.models.ets.layout import (
+    ALPHA,
+    BETA,
+    GAMMA,
+    LEVEL,
+    LEVELS,
+    PHI,
+    SEASONALS,
+    SEASONS,
+    SLOPE,
+    SLOPES,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,7 +62,7 @@ class Es(StateSpace):
     @property
     def point(self) -> Floats:
         """The parameters and the starting states. Without a season, R reports the seeds."""
-        as_seeds = self.engine.method.match_r and self.letters[-1] == "N"
+        as_seeds = matches_r("smooth.initial_seeds", self.match_r) and self.letters[-1] == "N"
         return self.estimates if as_seeds else self.engine.points[0]
 
     @property
@@ -81,7 +92,7 @@ class Es(StateSpace):
     def states(self) -> Ts:
         lead, first = self.lags[-1], self.data.first_observed
         head = coasted(
-            np.tile(self.point, (lead, 1)), self.engine.model.repeat(lead), np.arange(lead)
+            np.tile(self.point, (lead, 1)), self.engine.form.repeat(lead), np.arange(lead)
         )
         history = self.engine.history()[:, first:]
         columns = {
@@ -146,14 +157,14 @@ class Es(StateSpace):
 
     def confint(self, level: float = 0.95) -> Table:
         """Standard errors and confidence intervals, cut at the usual bounds where those apply."""
-        from scipy.special import stdtrit
 
         tail = (1 - level_of(level) / 100) / 2
         errors, estimates = np.sqrt(abs(np.diag(self.vcov().values))), np.asarray(self.B)
         # For the upper limit R adds the parameters to the degrees of freedom.
-        upper_freedom = self.nobs + (self.nparam if settings().match_r else -self.nparam)
-        lower = estimates + stdtrit(self.nobs - self.nparam, tail) * errors
-        upper = estimates + stdtrit(upper_freedom, 1 - tail) * errors
+        as_r = matches_r("smooth.confint_freedom", self.match_r)
+        upper_freedom = self.nobs + self.nparam if as_r else self.nobs - self.nparam
+        lower = estimates + scipy.special.stdtrit(self.nobs - self.nparam, tail) * errors
+        upper = estimates + scipy.special.stdtrit(upper_freedom, 1 - tail) * errors
         least, most = np.full((2, self.point.size), [[-np.inf], [np.inf]])
         if self.bounds == "usual":
             least[:LEVEL], most[:LEVEL] = 0.0, 1.0

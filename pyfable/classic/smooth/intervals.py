@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
 
-from pyfable.classic import generics
+from pyfable.classic import generics, plots
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Printout
 from pyfable.classic.forecasts import LONGEST_HORIZON, Forecast, Levels, levels_of
@@ -20,8 +20,12 @@ from pyfable.classic.smooth.error_measures import measures
 from pyfable.classic.smooth.exponential import EsCombined
 from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, rmultistep
 from pyfable.core.arrays import Floats
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.derived import Derived
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.distributions.sampled import HeldPaths, Sampled
 from pyfable.core.errors import bad_call, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.printing.rformat import format_number
 
 if TYPE_CHECKING:
@@ -65,9 +69,8 @@ class SmoothForecast(Forecast):
 
     def plot(self, include: int | None = None, **options: Any) -> Figure:
         """Draw the data, the fitted values, the forecasts and their intervals."""
-        from pyfable.classic.plots.smooth import plot_smooth_forecast
 
-        return plot_smooth_forecast(self, include, **options)
+        return plots.plot_smooth_forecast(self, include, **options)
 
 
 @generics.accuracy.register(SmoothForecast)
@@ -200,12 +203,12 @@ class _Request:
             if self.cumulative:
                 paths = paths.sum(axis=0, keepdims=True)
                 mean = np.nanmean(paths, axis=1)
-            quantiles = np.nanquantile(paths, self.tails[inner], axis=1).T
+            future: Distribution = Sampled(HeldPaths(paths[None]))
         else:
-            quantiles = mean[:, None] + self._offsets(model, path, interval, self.tails[inner])
+            future = self._around(mean, model, path, interval)
         floor = 0.0 if model.has_relative_errors else -np.inf
         bounds = np.tile(np.where(self.tails == 0, floor, np.inf), (mean.size, 1))
-        bounds[:, inner] = quantiles
+        bounds[:, inner] = future.quantiles(self.tails[inner].tolist())[:, 0].T
         return np.column_stack([mean, bounds])
 
     def _simulate(self, model: StateSpace) -> Floats:
@@ -216,7 +219,7 @@ class _Request:
                 'lower `nsim`, or use `interval="approximate"`.',
             )
         # R corrects the standard deviation for degrees of freedom as if it were the variance.
-        inflated = settings().match_r and model.scale > 0
+        inflated = matches_r("smooth.simulated_variance", model.match_r) and model.scale > 0
         deviation = model.sigma**2 / model.scale if inflated else model.sigma
         errors = np.ascontiguousarray(rnorm(rows * self.nsim, 0, deviation).reshape(-1, rows).T)
         if self.nsim <= 500:
@@ -224,24 +227,22 @@ class _Request:
             errors = (1 + errors) / (1 + drift) - 1 if model.has_relative_errors else errors - drift
         return model.paths(errors)
 
-    def _offsets(self, model: StateSpace, path: Floats, interval: str, tails: Floats) -> Floats:
-        """The bounds less the point forecasts."""
+    def _around(self, mean: Floats, model: StateSpace, path: Floats, interval: str) -> Distribution:
+        """The distribution about the point forecasts, or about their total."""
         # What turns each step's error into the data's units.
         units = abs(path) if model.has_relative_errors else np.ones(self.steps)
-        if self.cumulative and model.has_relative_errors and settings().match_r:
+        is_relative_total = self.cumulative and model.has_relative_errors
+        if is_relative_total and matches_r("smooth.cumulative_intervals", model.match_r):
             units[:] = path.sum()  # R takes the sum of relative errors as relative to the sum
-        scores = np.array([NormalDist().inv_cdf(tail) for tail in tails])
 
         if interval == "approximate" or (interval == "semiparametric" and self.steps == 1):
             effects = model.effects(model.skipped() + self.steps)
             if self.cumulative:
-                from scipy.signal import convolve
-
                 weights = np.concatenate([np.zeros(model.skipped()), units])
-                reach = convolve(effects, weights[::-1])[: effects.size]
-                return model.sigma * np.sqrt(reach @ reach) * scores[None]
-            spread = np.sqrt(np.cumsum(effects**2))[model.skipped() :]
-            return np.outer(model.sigma * spread * units, scores)
+                reach = scipy.signal.convolve(effects, weights[::-1])[: effects.size]
+                return Normal(mean[None], np.array([[model.sigma**2 * (reach @ reach)]]))
+            ratios = np.cumsum(effects**2)[model.skipped() :]
+            return Normal(mean[None], (ratios * (model.sigma * units) ** 2)[None])
 
         if self.steps >= model.nobs or model.skipped():
             raise bad_call(
@@ -257,17 +258,28 @@ class _Request:
         if self.cumulative:
             errors, units = errors @ units[:, None], np.ones(1)
         if interval == "semiparametric":
-            offsets = np.outer(np.sqrt(np.mean(errors**2, axis=0)), scores)
-        elif interval == "empirical" or errors.shape[1] == 1:
-            offsets = np.quantile(errors, tails, axis=0).T
-        else:
-            offsets = np.column_stack([_power_quantile(errors, tail) for tail in tails])
-        return offsets * units[:, None]
+            return Normal(mean[None], (np.mean(errors**2, axis=0) * units**2)[None])
+        empirical = Sampled(HeldPaths((mean + errors * units).T[None]))
+        if interval == "empirical" or errors.shape[1] == 1:
+            return empirical
+        return _PowerLaw(empirical, mean, errors, units)
+
+
+@dataclass(frozen=True, eq=False)
+class _PowerLaw(Derived):
+    """The empirical distribution of past errors, with each quantile smoothed across the steps."""
+
+    points: Floats
+    errors: Floats
+    units: Floats
+
+    def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        offsets = np.array([_power_quantile(self.errors, one) for one in probabilities])
+        return (self.points + offsets * self.units)[:, None]
 
 
 def _power_quantile(errors: Floats, probability: float) -> Floats:
     """The quantile regression of errors on ``a * step**b`` (Taylor and Bunn, 1999)."""
-    from scipy.optimize import minimize_scalar
 
     steps = np.arange(1.0, errors.shape[1] + 1)
 
@@ -283,4 +295,8 @@ def _power_quantile(errors: Floats, probability: float) -> Floats:
 
     # The loss can have several dips, so a grid picks the one to descend.
     start = min(np.linspace(-3, 3, 25), key=pinball)
-    return curve(minimize_scalar(pinball, bounds=(start - 0.25, start + 0.25), method="bounded").x)
+    return curve(
+        scipy.optimize.minimize_scalar(
+            pinball, bounds=(start - 0.25, start + 0.25), method="bounded"
+        ).x
+    )

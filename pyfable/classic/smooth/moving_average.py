@@ -1,12 +1,10 @@
 """The simple moving average as a statistical model."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.boxcox import on_model_scale
@@ -16,13 +14,11 @@ from pyfable.classic.series import Series
 from pyfable.classic.smooth.arguments import is_silent, refuse_others, split_sample
 from pyfable.classic.smooth.results import StateSpace, parameter_table
 from pyfable.core.arrays import Floats
+from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.models.es.estimation import information_criteria
+from pyfable.models.es.estimation import smooth_criteria
 from pyfable.models.es.options import CRITERIA
-from pyfable.models.sma.kernels import carry_on, fit_averages
-
-LARGEST_SELECTED_ORDER = 200
-LARGEST_ORDER = 20_000
+from pyfable.models.sma.model import LARGEST_ORDER, MovingAverage, MovingAverageFit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,6 +26,7 @@ class Sma(StateSpace):
     """A model from `sma`, which averages the last `order` values."""
 
     order: int
+    engine: MovingAverageFit = field(repr=False)
 
     @property
     def orders(self) -> dict[str, int]:
@@ -39,29 +36,18 @@ class Sma(StateSpace):
         return self.paths(np.zeros((steps, 1)))[:, 0]
 
     def effects(self, steps: int) -> Floats:
-        return _continued(np.zeros(self.order), np.eye(steps, 1))[:, 0]
+        return self.engine.effects(steps)[0]
 
     def paths(self, errors: Floats) -> Floats:
-        return _continued(self.data.values[-self.order :], errors)
+        return self.engine.simulate(errors[None], errors[None], Horizon(len(errors)))[0]
 
     def multistep_errors(self, steps: int) -> Floats:
-        y = self.data.values
-        before = _continued(y[self.order - 1 :: -1], np.zeros((self.order, 1)))[::-1, 0]
-        history, targets = np.concatenate([before, y]), sliding_window_view(y, steps)
-        forecasts = np.zeros((steps, len(targets)))
-        carry_on(history, self.order, 1, forecasts)
-        return targets - forecasts.T
+        return self.engine.multistep_errors(steps)
 
     def _parameters_text(self) -> str:
         names = [f"AR({lag + 1})" for lag in range(self.order)]
         weights = np.full((self.order, 1), round(1 / self.order, 4))
         return f"ARMA parameters of the model:\n{format_matrix(weights, names, ['Lag 1'])}\n"
-
-
-def _continued(last: Floats, errors: Floats) -> Floats:
-    values = np.array(errors, order="C")
-    carry_on(np.array(last), last.size, 0, values)
-    return values
 
 
 @records_call
@@ -116,65 +102,42 @@ def sma(
             "A moving average needs at least two values, and none missing.",
             "fill gaps with `na_interp()`, or use `es()`, which skips them.",
         )
-    magnitude = abs(on_model_scale(data).values).max() or 1.0
+    panel = on_model_scale(data).panel()
     if model is not None:
         if not isinstance(model, Sma) or order is not None:
             raise bad_call("`model` must be a result of `sma()`, given in place of `order`.")
         order = model.order
 
-    def log_likelihood(fitted: Floats) -> float:
-        # Perfect fits tie at the level of rounding, so that the lowest order wins.
-        variance = max(float(np.mean((values - fitted) ** 2)), (1e-14 * magnitude) ** 2)
-        return -values.size / 2 * (np.log(2 * np.pi * variance) + 1)
+    if order is not None:
+        order = whole_number("order", order, most=min(values.size, LARGEST_ORDER))
 
-    criteria: dict[int, float] = {}
-
-    def criterion(order: int) -> float:
-        if order not in criteria:
-            numbers = np.array([log_likelihood(fit_averages(values, order)), 1, values.size])
-            criteria[order] = float(information_criteria(*numbers)[ic])
-        return criteria[order]
-
-    if order is None:
-        largest = min(LARGEST_SELECTED_ORDER, values.size)
-        tried = list(range(1, largest + 1))
-        if fast:
-            _bisect(criterion, largest)
-            tried = sorted({*criteria, data.period if data.period <= values.size else 1})
-        order = min(tried, key=criterion)
-    order = whole_number("order", order, most=min(values.size, LARGEST_ORDER))
-    criterion(order)
-
-    fitted = fit_averages(values, order)
-    ahead = _continued(values[-order:], np.zeros((steps, 1)))[:, 0]
+    spec = MovingAverage(order, bool(fast))
+    losses = spec.losses(panel, data.period)[0]
+    tried = np.flatnonzero(~np.isnan(losses))
+    log_likelihoods = -values.size / 2 * (np.log(2 * np.pi * losses[tried]) + 1)
+    criteria = smooth_criteria(log_likelihoods, np.float64(1), values.size)[ic]
+    best = criteria.argmin()
+    order = int(tried[best])
+    engine = MovingAverageFit.of(panel, spec, np.array([order]))
+    fitted, calm = engine.fitted(), np.zeros((1, steps, 1))
     result = Sma(
         model=f"SMA({order})",
         data=data,
         holdout=test,
         fitted=data.like(fitted),
         residuals=data.like(values - fitted),
-        forecast=data.after(ahead) if steps else None,
+        forecast=data.after(engine.simulate(calm, calm, Horizon(steps)).ravel()) if steps else None,
         nParam=parameter_table(1, False, order),
         loss="MSE",
-        ICs=Named((str(one), criteria[one]) for one in sorted(criteria)),
+        ICs=Named(zip(map(str, tried), criteria, strict=True)),
         timeElapsed=time.perf_counter() - began,
         B=Named(),
         initialType="backcasting",
         lossValue=float(np.mean((values - fitted) ** 2)),
-        logLik=float(log_likelihood(fitted)),
+        logLik=float(log_likelihoods[best]),
         order=order,
+        engine=engine,
     )
     if plots:
         result.plot(7)
     return result
-
-
-def _bisect(criterion: Callable[[int], float], largest: int) -> None:
-    """Keep the better two of a range's ends and its middle, until they are neighbours."""
-    low, high = 1, largest
-    for _ in range(largest - 1):
-        middle = (low + high) // 2
-        best, second = sorted((low, middle, high), key=criterion)[:2]
-        low, high = sorted((best, middle if {best, second} == {low, high} else second))
-        if high - low < 2:
-            return

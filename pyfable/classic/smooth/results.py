@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic import generics
+from pyfable.classic import plots
 from pyfable.classic.containers import Named, Printout, Record, Table, format_rounded
-from pyfable.classic.series import Series, Ts, as_ts
+from pyfable.classic.series import Ts
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.core.arrays import Floats
+from pyfable.core.departures import MatchR
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import current_match_r, matches_r
 from pyfable.core.printing.rformat import format_named
-from pyfable.models.es.estimation import information_criteria
+from pyfable.models.es.estimation import smooth_criteria
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from pyfable.classic.smooth.intervals import SmoothForecast
 
 MOST_MULTISTEP_ERRORS = 200_000_000
 EXPLODES = "Some forecasts or bounds are not finite: the model explodes over this horizon."
@@ -64,6 +64,7 @@ class Smooth(Record, ABC):
     distribution: str = "dnorm"
     call: str = ""
     series: str = field(default="y", repr=False)
+    match_r: MatchR = field(default_factory=current_match_r, repr=False)
 
     @property
     def x(self) -> Ts:
@@ -90,15 +91,15 @@ class Smooth(Record, ABC):
     @property
     def sigma(self) -> float:
         # R sums every squared error, but takes no degree of freedom from a zero.
-        zeros = np.count_nonzero(self.data.values == 0) if settings().match_r else 0
+        as_r = matches_r("smooth.zeros", self.match_r)
+        zeros = np.count_nonzero(self.data.values == 0) if as_r else 0
         freedom = self.nobs - zeros - self.nParam.values[0, 0]
         return self.scale * float(np.sqrt(self.nobs / freedom)) if freedom > 0 else self.scale
 
     def plot(self, which: Any = (1, 2, 4, 6), **options: Any) -> Figure:
         """Diagnostic plots by R's numbers; see `pyfable.classic.smooth.plots.plot_model`."""
-        from pyfable.classic.plots.smooth import plot_model
 
-        return plot_model(self, which, **options)
+        return plots.plot_model(self, which, **options)
 
     def _errors_text(self, *, asymmetry: bool) -> str:
         found = self.accuracy
@@ -115,7 +116,7 @@ class Smooth(Record, ABC):
             )
             return "; ".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True))
 
-        scaled = line("sCE", *["Asymmetry"] * asymmetry, "sMAE", "sMSE", percent=True)
+        scaled = line("sCE", *(["Asymmetry"] if asymmetry else []), "sMAE", "sMSE", percent=True)
         relative = line("MASE", "RMSSE", "rMAE", "rRMSE")
         return f"\n\nForecast errors:\n{line('ME', 'MAE', 'RMSE')}\n{scaled}\n{relative}"
 
@@ -182,7 +183,7 @@ class StateSpace(Smooth):
     @property
     def criteria(self) -> Named:
         numbers = np.array([self.logLik, self.nparam, self.nobs])
-        return Named(information_criteria(*numbers))  # type: ignore[arg-type]
+        return Named(smooth_criteria(*numbers))
 
     aic = property(lambda self: self.criteria["AIC"])
     aicc = property(lambda self: self.criteria["AICc"])
@@ -200,7 +201,7 @@ class StateSpace(Smooth):
                 self._loss_text(),
                 self._parameters_text(),
                 self._counts_text(),
-                *[f"Number of provided parameters: {provided}"] * (provided > 0),
+                *([f"Number of provided parameters: {provided}"] if provided else []),
                 self._criteria_text() + self._errors_text(asymmetry=True),
             ]
         )
@@ -282,25 +283,3 @@ def _checked(object: Any, function: str) -> Smooth:
     if not isinstance(object, Smooth):
         raise bad_call(f"`{function}()` needs a model from `es()` or `sma()`.")
     return object
-
-
-@generics.forecast.register(Smooth)
-def _forecast(object: Smooth, *args: Any, **options: Any) -> SmoothForecast:
-    from pyfable.classic.smooth.intervals import forecast_smooth
-
-    return forecast_smooth(object, *args, **options)
-
-
-@generics.predict.register(Smooth)
-def _predict(object: Smooth, *args: Any, **options: Any) -> None:
-    raise bad_call(
-        "`predict()` does not apply to this model.",
-        "use `fitted()` for the training period, or `forecast()` beyond it.",
-    )
-
-
-@generics.accuracy.register(Smooth)
-def _accuracy(object: Smooth, holdout: Series | None = None) -> Named:
-    if holdout is not None:
-        return measures(holdout, _forecast(object, h=len(as_ts(holdout))).mean, object.data)
-    return object.accuracy or measures(object.data, object.fitted, object.data)

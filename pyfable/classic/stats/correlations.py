@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.calls import name_of
 from pyfable.classic.containers import Record, format_matrix
@@ -57,9 +58,8 @@ class Correlations(Record):
 
         `labels` are ``xlab``, ``ylab``, ``xlim`` and ``ylim``.
         """
-        from pyfable.classic.plots.correlations import plot_correlations
 
-        return plot_correlations(self, ci, main, **labels)
+        return plots.plot_correlations(self, ci, main, **labels)
 
 
 @checks_switches

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.containers import Named, Record
 from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_ts
 from pyfable.classic.stats.moving_averages import filter, ma
-from pyfable.core.arrays import Floats
+from pyfable.core.arrays import Floats, by_cycle
 from pyfable.core.errors import bad_call
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
+from pyfable.models.classical.model import seasonal_figure_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,11 +34,10 @@ class Decomposed(Record):
     type: str
 
     def plot(self, **options: Any) -> "Figure":
-        from pyfable.classic.plots.series import plot_panels
 
         parts = {name: self[name] for name in ("trend", "seasonal", "random")}
         options.setdefault("main", f"Decomposition of {self.type} time series")
-        return plot_panels({"observed": self.x, **parts}, **options)
+        return plots.plot_panels({"observed": self.x, **parts}, **options)
 
     def __repr__(self) -> str:
         return f'{super().__repr__()}\nattr(,"class")\n[1] "decomposed.ts"'
@@ -63,9 +64,8 @@ def decompose(x: Series, type: str = "additive", filter: ArrayLike | None = None
     """
     x, type = as_ts(x), match_arg("type", type, KINDS)
     remove = np.subtract if type == "additive" else np.divide
-    trend, detrended = _detrend(x, remove, filter)
-    means = np.nanmean(detrended, axis=0)
-    figure = remove(means, means.mean())
+    trend, _ = _detrend(x, remove, filter)
+    figure = seasonal_figure_of(x.values, trend.values, x.period, type)
     seasonal = x.like(np.resize(figure, len(x)))
     with np.errstate(divide="ignore", invalid="ignore"):
         random = x.like(remove(remove(x.values, seasonal.values), trend.values))
@@ -119,11 +119,10 @@ class SeasonalIndex(Record):
     adjusted: Ts
 
     def plot(self, **options: Any) -> "Figure":
-        from pyfable.classic.plots.series import plot_panels
 
         index = self.x.like(np.asarray(self.index)[self.x.seasons])
         options.setdefault("main", "Seasonal index method")
-        return plot_panels(
+        return plots.plot_panels(
             {"observed": self.x, "index": index, "adjusted": self.adjusted}, **options
         )
 
@@ -145,7 +144,7 @@ def seasonal_index(x: Series) -> SeasonalIndex:
     x = as_ts(x)
     trend, ratios = _detrend(x, np.divide)
     ratio, half = x.like(100 * ratios.ravel()[: len(x)]), x.period // 2
-    if settings().match_r and x.period % 2 == 0:
+    if matches_r("forecast.seasonal_index") and x.period % 2 == 0:
         # The handout's R loop runs a step too far, and averages the last full cycle with zero.
         ratios.flat[len(x) - half] = 2 * x[-half] / x.values[-x.period :].mean()
     medians = np.roll(100 * np.nanmedian(ratios, axis=0), x.seasons[0])
@@ -157,14 +156,3 @@ def seasonal_index(x: Series) -> SeasonalIndex:
     index = 100 * medians / medians.mean()
     median, named = (Named(zip(x.season_names, part, strict=True)) for part in (medians, index))
     return SeasonalIndex(x, trend, ratio, median, named, x * 100 / index[x.seasons])
-
-
-def by_cycle(values: Floats, period: int, first: int = 0) -> Floats:
-    """A row per cycle and a column per season, padded with NaN.
-
-    >>> by_cycle(np.array([1.0, 2]), 2, first=1)
-    array([[nan,  1.],
-           [ 2., nan]])
-    """
-    padding = first, -(first + values.size) % period
-    return np.pad(values, padding, constant_values=np.nan).reshape(-1, period)

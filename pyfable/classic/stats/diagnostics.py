@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import scipy
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.calls import name_of
 from pyfable.classic.containers import Record
@@ -95,9 +97,7 @@ def checkresiduals(
         test = "BG" if hasattr(object, "design") else "LB"
     result = None if test is False else _test(errors, model, lag, test, title)
     if plot:
-        from pyfable.classic.plots.correlations import tsdisplay
-
-        tsdisplay(errors, "histogram", main=title)
+        plots.tsdisplay(errors, "histogram", main=title)
     return result
 
 
@@ -127,7 +127,6 @@ def _test(errors: Ts, model: Any, lag: int | None, test: Any, title: str) -> Hte
 
 def _breusch_godfrey(errors: np.ndarray, design: np.ndarray, lags: int, title: str) -> Htest:
     """n times the share of the residuals that the predictors and earlier residuals explain."""
-    from scipy.special import chdtrc
 
     if lags + design.shape[1] >= errors.size or not errors.any():
         raise bad_call(f"There are too few residuals for a test of {lags} lags.", "lower `lag`.")
@@ -137,4 +136,6 @@ def _breusch_godfrey(errors: np.ndarray, design: np.ndarray, lags: int, title: s
     explained = predictors @ np.linalg.lstsq(predictors, errors)[0]
     statistic = float(errors.size * (explained @ explained) / (errors @ errors))
     method = f"Breusch-Godfrey test for serial correlation of order up to {lags}"
-    return Htest(statistic, lags, float(chdtrc(lags, statistic)), method, title, "LM test")
+    return Htest(
+        statistic, lags, float(scipy.special.chdtrc(lags, statistic)), method, title, "LM test"
+    )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches
 from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, Printout, Record, format_matrix
@@ -62,11 +63,10 @@ class StlFit(Record):
         return forecast_decomposition(self, *args, **options)
 
     def plot(self, **options: Any) -> "Figure":
-        from pyfable.classic.plots.series import plot_panels
 
         parts = {name: self.time_series[name] for name in self.time_series.names or ()}
         data = self.time_series.like(self.time_series.values.sum(axis=1))
-        return plot_panels({"data": data, **parts}, **options)
+        return plots.plot_panels({"data": data, **parts}, **options)
 
 
 @records_call

@@ -1,6 +1,7 @@
 """Moving averages and linear filters."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import checks_switches, match_arg
@@ -69,13 +70,14 @@ def _convolve(y: Floats, weights: Floats, ahead: int, circular: bool) -> Floats:
 
 
 def _recur(y: Floats, weights: Floats, init: ArrayLike | None) -> Floats:
-    from scipy.signal import lfilter, lfiltic
 
     earlier = np.zeros(weights.size) if init is None else as_ts(init).values
     if earlier.size != weights.size:
         raise bad_call(f"`init` needs a value for each of the {weights.size} weights.")
     feedback = np.append(1, -weights)
-    return lfilter([1.0], feedback, y, zi=lfiltic([1.0], feedback, earlier))[0]
+    return scipy.signal.lfilter(
+        [1.0], feedback, y, zi=scipy.signal.lfiltic([1.0], feedback, earlier)
+    )[0]
 
 
 @checks_switches

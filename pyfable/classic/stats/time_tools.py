@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pyfable.classic.arguments import checks_switches, finite_number
+from pyfable.classic.arguments import checks_switches
 from pyfable.classic.calls import name_of
 from pyfable.classic.series import (
     MOST_VALUES,
@@ -17,7 +17,7 @@ from pyfable.classic.series import (
     offsets_on_shared_grid,
     overlap,
 )
-from pyfable.core.errors import bad_call, warn, whole_number
+from pyfable.core.errors import bad_call, finite_number, warn, whole_number
 
 
 def frequency(x: Series) -> float:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg
+from pyfable.classic import plots
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Record, Table
-from pyfable.classic.plots.ranks import PLOTS, Ranking, plot_ranking
 from pyfable.classic.series import Series, as_ts
-from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
+from pyfable.classic.tsutils.display import PLOTS, Ranking, refuse_plot_options, rounded
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.errors import bad_call, finite_number, one_of, warn, whole_number
 from pyfable.stats.rank_tests import friedman_p_value, ranks_within_rows
 
 if TYPE_CHECKING:
@@ -99,7 +100,6 @@ def nemenyi(
     >>> test.fH, round(test.cd, 3)
     ('Ha: Different', 1.657)
     """
-    from scipy.stats import studentized_range
 
     plottype = plottype if plottype in PLOTS else match_arg("plottype", plottype, (*PLOTS, "none"))
     if finite_number("conf_level", conf_level, 0, 1) in (0, 1):
@@ -120,12 +120,12 @@ def nemenyi(
     differ = p_value <= 1 - conf_level
     verdict = "Ha: Different" if differ else "H0: Identical"
     spread = math.sqrt(count * (count + 1) / (12 * rows))
-    distance = float(studentized_range.ppf(conf_level, count, np.inf) * spread)
+    distance = float(scipy.stats.studentized_range.ppf(conf_level, count, np.inf) * spread)
     figure = None
     if plottype != "none":
         chosen = None if select is None else whole_number("select", select, 0, count - 1)
         title = f"Friedman: {p_value:.3f} ({verdict})\nCritical distance: {distance:.3f}"
-        figure = plot_ranking(
+        figure = plots.plot_ranking(
             plottype, Ranking(shown, means, distance, differ, chosen), title, options
         )
 

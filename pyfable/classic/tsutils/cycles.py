@@ -5,7 +5,7 @@ import numpy as np
 from pyfable.classic.series import Series, Ts, as_observed, has_times
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.stats.rank_tests import friedman_p_value, ranks_within_rows
 from pyfable.stats.series import ROUNDING
 
@@ -55,7 +55,7 @@ def settle_sign(decomposition: str, x: Ts, used: bool = True) -> str:
 def can_divide_by(trend: Ts) -> bool:
     """Ratios to a trend that crosses zero are arbitrarily large, though R takes them."""
     crosses_zero = np.nanmin(trend.values) <= 0 <= np.nanmax(trend.values)
-    if not crosses_zero or (settings().match_r and trend.values.all()):
+    if not crosses_zero or (matches_r("tsutils.trend_crosses_zero") and trend.values.all()):
         return True
     warn("The trend reaches zero, so it is subtracted and any season is additive.")
     return False

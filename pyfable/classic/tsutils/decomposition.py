@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Record
 from pyfable.classic.forecasts import LONGEST_HORIZON
-from pyfable.classic.plots.seasons import plot_decomposition
 from pyfable.classic.series import Series, Ts
-from pyfable.classic.stats.decompositions import by_cycle
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
     can_divide_by,
@@ -24,9 +23,9 @@ from pyfable.classic.tsutils.cycles import (
 from pyfable.classic.tsutils.seasonality import choose_decomposition
 from pyfable.classic.tsutils.trend import trend_of
 from pyfable.classic.tsutils.vectors import winsorised
-from pyfable.core.arrays import Floats
+from pyfable.core.arrays import Floats, by_cycle
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.stats.smoothers import fit_seasons, season_means
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ class Decomposition(Record):
 
     def plot(self, **options: Any) -> "Figure":
         """Draw the data with their reconstruction, above the three parts."""
-        return plot_decomposition(self, options)
+        return plots.plot_decomposition(self, options)
 
 
 @checks_switches
@@ -120,7 +119,9 @@ def decomp(
     parameters = None
     if type == "pure.seasonal":
         # R starts from the means in calendar order, wherever in the cycle the series starts.
-        start = np.roll(season_means(rest, period), first if settings().match_r else 0)
+        start = np.roll(
+            season_means(rest, period), first if matches_r("tsutils.seasonal_phase") else 0
+        )
         parameters, _, season, ahead = fit_seasons(rest, start, np.empty((len(x), 0)), "MSE")
     else:
         cycles = cycles if w is None else winsorised(cycles, w, "w")

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Record, Table
 from pyfable.classic.forecasting.ets.selection import ets
-from pyfable.classic.plots.portfolio import plot_class_grid, plot_concentration
 from pyfable.classic.series import Series, Ts, as_observed
-from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
+from pyfable.classic.tsutils.display import refuse_plot_options, rounded
 from pyfable.classic.tsutils.vectors import leadtrail
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,7 +68,7 @@ class Classification(_HasClasses):
 
     def plot(self, cex_prc: float = 0.8, **options: Any) -> "Figure":
         """Draw the cumulative score against the items; `cex_prc` sizes the percentages."""
-        return plot_concentration(self, cex_prc, options)
+        return plots.plot_concentration(self, cex_prc, options)
 
 
 def abc(x: Series, prc: Sequence[float] = SHARES) -> Classification:
@@ -206,7 +206,7 @@ def _classify(
     stops = np.minimum(np.cumsum(np.round(count * shares)), count).astype(np.int64)
     stops[-1] = count
     classes = np.searchsorted(stops, np.arange(count), side="right")
-    if settings().match_r:
+    if matches_r("tsutils.empty_class"):
         classes, stops = _with_empty_classes_as_in_r(stops)
     running = np.append(0, 100 * np.cumsum(scores[rank]) / scores.sum())
     return Classification(
@@ -284,5 +284,5 @@ def abcxyz(
     if not outplot:
         refuse_plot_options(options)
     return CrossClassification(
-        counts, means, plot_class_grid(counts, means, options) if outplot else None
+        counts, means, plots.plot_class_grid(counts, means, options) if outplot else None
     )

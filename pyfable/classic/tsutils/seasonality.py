@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg
+from pyfable.classic import plots
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Record, Table, format_argument
-from pyfable.classic.plots import seasons as season_plots
 from pyfable.classic.series import Series, Ts
-from pyfable.classic.stats.decompositions import by_cycle
-from pyfable.classic.tsutils.canvas import refuse_plot_options, rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
     can_divide_by,
@@ -24,8 +22,10 @@ from pyfable.classic.tsutils.cycles import (
     series_and_period,
     settle_sign,
 )
+from pyfable.classic.tsutils.display import Swing, refuse_plot_options, rounded
 from pyfable.classic.tsutils.trend import trend_of, trend_p_value
-from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.core.arrays import by_cycle
+from pyfable.core.errors import bad_call, finite_number, one_of, warn, whole_number
 from pyfable.stats.rank_tests import positive_correlation
 from pyfable.stats.series import ROUNDING
 
@@ -157,10 +157,10 @@ def seasplot(
 
     figure = None
     if outplot:
-        verdict = " (Detrended)" * (average is not None)
+        verdict = "" if average is None else " (Detrended)"
         verdict += "\nSeasonal" if season_exist else "\nNonseasonal"
         verdict += "" if season_pval is None else f" (p-val: {rounded(season_pval)})"
-        figure = season_plots.plot_cycles(outplot, cycles, names, colour, verdict, options)
+        figure = plots.plot_cycles(outplot, cycles, names, colour, verdict, options)
     table = Table(cycles, [f"s{row + 1}" for row in range(len(cycles))], names)
     return SeasonalExploration(
         table, season_exist, season_pval, average, trend_exist, trend_pval, decomposition, figure
@@ -230,7 +230,7 @@ def mseastest(
     statistic, p_value = _growth_with_level(x, trend, swings, type)
     title = f"{'Multiplicative' if p_value <= alpha else 'Additive'} seasonality"
     title += f" (pval: {rounded(p_value)})"
-    draw = season_plots.plot_swings if outplot == 1 else season_plots.plot_marked_seasons
+    draw = plots.plot_swings if outplot == 1 else plots.plot_marked_seasons
     figure = draw(x, trend, swings, title) if outplot else None
     return MultiplicativeTest(p_value <= alpha, statistic, p_value, figure)
 
@@ -248,7 +248,7 @@ def choose_decomposition(x: Ts, period: int, trend: Ts | None = None) -> str:
     return "multiplicative" if p_value <= 0.05 else "additive"
 
 
-def _strongest_seasons(x: Ts, trend: Ts, period: int) -> list[season_plots.Swing]:
+def _strongest_seasons(x: Ts, trend: Ts, period: int) -> list[Swing]:
     """Each season's distances from the trend, signed so that their mean is positive."""
     cycles = by_cycle(x.values - trend.values, period)
     require_every_season(cycles)
@@ -256,13 +256,11 @@ def _strongest_seasons(x: Ts, trend: Ts, period: int) -> list[season_plots.Swing
     for season in np.argsort(-np.abs(means), kind="stable"):
         rows = np.flatnonzero(~np.isnan(cycles[:, season]))
         sizes = cycles[rows, season] * (-1 if means[season] < 0 else 1)
-        swings.append(season_plots.Swing(rows * period + season, sizes))
+        swings.append(Swing(rows * period + season, sizes))
     return swings
 
 
-def _growth_with_level(
-    x: Ts, trend: Ts, swings: list[season_plots.Swing], method: str
-) -> tuple[float, float]:
+def _growth_with_level(x: Ts, trend: Ts, swings: list[Swing], method: str) -> tuple[float, float]:
     tests = [
         positive_correlation(sizes, trend.values[at], method)
         if min(np.ptp(sizes), np.ptp(trend.values[at])) > rounding_in(x)

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg
+from pyfable.classic import plots
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Printout, Record, Table
 from pyfable.classic.forecasts import Forecast, horizon_of
-from pyfable.classic.plots.seasons import plot_theta
 from pyfable.classic.series import Series, Ts
-from pyfable.classic.stats.decompositions import by_cycle
-from pyfable.classic.tsutils.canvas import rounded
 from pyfable.classic.tsutils.cycles import (
     DECOMPOSITIONS,
     can_divide_by,
@@ -22,11 +20,13 @@ from pyfable.classic.tsutils.cycles import (
     season_p_value,
     series_and_period,
 )
+from pyfable.classic.tsutils.display import rounded
 from pyfable.classic.tsutils.seasonality import choose_decomposition
 from pyfable.classic.tsutils.trend import trend_of, trend_p_value
-from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import OUT_OF_RANGE, REASONS, bad_call, whole_number
-from pyfable.core.options import settings
+from pyfable.core.arrays import Floats, Ints, by_cycle
+from pyfable.core.errors import bad_call, finite_number, whole_number
+from pyfable.core.options import matches_r
+from pyfable.core.status import OUT_OF_RANGE, REASONS
 from pyfable.models.transform.prepared import SQUARABLE
 from pyfable.stats.series import ROUNDING
 from pyfable.stats.smoothers import COSTS, fit_level, fit_regression, fit_seasons, season_means
@@ -125,7 +125,7 @@ class ThetaModel(Record):
         lines = {"Data": self.y, "Fitted": self.fitted}
         if thetalines:
             lines |= {"Theta 0": self.theta0, "Theta 2": self.theta2}
-        return plot_theta(lines, options)
+        return plots.plot_theta(lines, options)
 
     def __repr__(self) -> str:
         def entry(name: str, *values: float) -> str:
@@ -203,7 +203,7 @@ def theta(
     positions = _positions(outliers, x)
     average = trend_of(x, period) if cma is None else given_trend("cma", cma, x)
     if kind == "auto":
-        untested = settings().match_r or np.nanmin(x.values) <= 0
+        untested = matches_r("tsutils.theta_auto") or np.nanmin(x.values) <= 0
         own = average if cma is None else None
         kind = "additive" if untested else choose_decomposition(x, period, own)
     as_ratios = kind == "multiplicative" and (period == 1 or can_divide_by(average))
@@ -218,7 +218,7 @@ def theta(
     # The moving average spreads an outlier over its whole window.
     distances = np.abs(np.arange(len(x))[:, None] - positions)
     windows = (distances <= period // 2).astype(np.float64)
-    design = np.column_stack([np.ones(len(x)), *[times] * trended, windows])
+    design = np.column_stack([np.ones(len(x)), *([times] if trended else []), windows])
     if design.shape[1] > 1:
         coefficients = fit_regression(adjusted, design, cost0)
     else:

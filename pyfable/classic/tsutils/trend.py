@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg
+from pyfable import classic
+from pyfable.classic import plots
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Record
 from pyfable.classic.forecasting.ets.selection import ets
-from pyfable.classic.plots.series import add_values, plot_values
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.stats.moving_averages import centred_weights, filter
 from pyfable.classic.tsutils.cycles import LAST_DIGITS, series_and_period
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, warn
-from pyfable.core.options import settings
-from pyfable.plot.style import PALETTE
+from pyfable.core.errors import bad_call, finite_number, warn
+from pyfable.core.options import matches_r
 
 # Cox and Stuart's blocks hold two points, and one more from each of these lengths.
 _LONGER_BLOCKS_FROM = (48, 64, 90)
@@ -56,8 +57,7 @@ def cmav(
     if np.isnan(x.values).any():
         warn("The moving average is missing around missing values; `na_interp` fills those in.")
     if outplot:
-        plot_values(x, ylab="")
-        add_values(average, col=PALETTE[1], lwd=1.5)
+        plots.plot_trend(x, average)
     return average
 
 
@@ -87,10 +87,8 @@ def _average(x: Ts, window: int, fill: bool = True, fast: bool = True) -> Ts:
 def trend_of(x: Ts, period: int) -> Ts:
     """The filled moving average, carried across any missing values."""
     if missing := np.count_nonzero(np.isnan(x.values)):
-        from pyfable.classic.forecasting.multiple_stl import na_interp
-
         warn(f"{missing:,} missing values were interpolated to find the trend, and stay missing.")
-        x = x.like(na_interp(Ts(x.values, frequency=period)).values)
+        x = x.like(classic.na_interp(Ts(x.values, frequency=period)).values)
     return _average(x, period)
 
 
@@ -130,7 +128,7 @@ def coxstuart(y: Series, type: str = "trend", alpha: float = 0.05) -> CoxStuart:
     least = 2 if type == "trend" else 4
     if values.size < least:
         raise bad_call(f"A test of {type} needs {least} observations, not {values.size}.")
-    rounding = 0.0 if settings().match_r else LAST_DIGITS * np.nanmax(np.abs(values))
+    rounding = 0.0 if matches_r("tsutils.tied_pairs") else LAST_DIGITS * np.nanmax(np.abs(values))
     if type != "trend":
         blocks = _blocks(values)
         values = blocks.std(axis=1, ddof=1) if type == "deviation" else np.ptp(blocks, axis=1)
@@ -148,16 +146,18 @@ def _blocks(values: Floats) -> Floats:
 
 
 def _sign_test(values: Floats, rounding: float) -> float:
-    from scipy.special import bdtr
 
     pairs, distance = values.size // 2, (values.size + 1) // 2
     changes = values[distance:] - values[:pairs]
     rises, falls = np.count_nonzero(changes > rounding), np.count_nonzero(changes < -rounding)
     # As in R, the unpaired middle point of an odd length counts as a trial.
-    trials = rises + falls + distance - pairs
-    if settings().match_r and not np.isnan(changes).any():
-        return float(bdtr(min(rises, falls), distance, 0.5)) if changes.sum() else 1.0
-    return float(bdtr(min(rises, falls), trials, 0.5)) if rises + falls else 1.0
+    trials = int(rises + falls) + distance - pairs
+    if not np.isnan(changes).any():
+        if matches_r("tsutils.balanced_pairs") and not changes.sum():
+            return 1.0
+        if matches_r("tsutils.tied_pairs"):
+            trials = distance
+    return float(scipy.special.bdtr(min(rises, falls), trials, 0.5)) if rises + falls else 1.0
 
 
 def trend_p_value(trend: Ts) -> float:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg
+from pyfable.classic import plots
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Record
-from pyfable.classic.plots.portfolio import plot_control_chart
 from pyfable.classic.series import MOST_VALUES, Series, Ts, as_observed, as_ts, has_times
 from pyfable.classic.tsutils.cycles import LAST_DIGITS
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import bad_call, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.errors import bad_call, finite_number, warn, whole_number
+from pyfable.core.options import matches_r
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,12 +93,16 @@ def seasdummy(
 
     count = int(period)
     if binary:
-        rows = _rows_as_in_r(n, first) if settings().match_r else first + np.arange(n)
+        rows = (
+            _rows_as_in_r(n, first)
+            if matches_r("tsutils.seasdummy_phase")
+            else first + np.arange(n)
+        )
         dummies = (rows[:, None] % count == np.arange(count)).astype(np.float64)
     else:
         harmonics = np.arange(1, count // 2 + 1)
         # R moves every harmonic by the phase of the first.
-        shift = first if settings().match_r else first * harmonics
+        shift = first if matches_r("tsutils.seasdummy_phase") else first * harmonics
         dummies = _waves((np.outer(times, harmonics) + shift) % count / count)
         dummies = np.pad(dummies, ((0, 0), (0, count % 2)))
     return dummies if full else dummies[:, :-1]
@@ -212,5 +216,5 @@ def residout(resid: Series, t: float = 2, outplot: bool = True) -> ResidualOutli
         found if found.size else None,
         standard[found] if found.size else None,
         series.like(standard) if has_times(resid, series) else standard,
-        plot_control_chart(standard, limit) if outplot else None,
+        plots.plot_control_chart(standard, limit) if outplot else None,
     )

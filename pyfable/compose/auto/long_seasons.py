@@ -1,24 +1,27 @@
 """Seasons too long for a state space model, taken out by STL and carried forward unchanged."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from pyfable.core.arrays import Bools, Floats
-from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.arrays import Bools, Floats, within
+from pyfable.core.panel import Panel
+from pyfable.core.state import PerSeries, per_row, per_series, record, shared
+from pyfable.stats.stl.decompose import Season, Stl
 
 LONGEST_SHORT_SEASON = 24
 # STL finds a strength of up to a half in two cycles of pure noise. This is R's line for a real one.
 STRONG = 0.64
 
 
-@dataclass(frozen=True, eq=False)
+@record("auto.long_seasons")
 class LongSeasons(PerSeries):
-    periods: tuple[float, ...]
-    used: Bools  # (series, periods)
-    seasons: tuple[Panel | None, ...]  # None where no series uses the period
+    periods: tuple[float, ...] = shared()
+    used: Bools = per_series("periods")
+    seasons: tuple[Panel | None, ...] = per_row()  # None where no series uses the period
     # What the seasons' own error adds to a forecast's variance.
-    variance: Floats
+    variance: Floats = per_series()
+
+    def is_consistent(self) -> bool:
+        return within(self.periods, 1, 2**62)
 
     @classmethod
     def of(cls, y: Panel, periods: tuple[float, ...], used: Bools | None = None) -> "LongSeasons":
@@ -30,8 +33,6 @@ class LongSeasons(PerSeries):
         kept, variance = np.zeros(covered.shape, bool), np.zeros(len(y))
         seasons: list[Panel | None] = [None] * len(periods)
         if series.size:
-            from pyfable.stats.stl.decompose import Season, Stl
-
             long_enough = y.take(series)
             parts = Stl(tuple(map(Season, periods))).decompose(long_enough)
             noise = long_enough.variances(parts.remainder)

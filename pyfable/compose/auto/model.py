@@ -1,29 +1,34 @@
 """AUTO: the model for someone who just wants a good forecast."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from pyfable.compose.auto.long_seasons import LONGEST_SHORT_SEASON, LongSeasons
-from pyfable.compose.combination import rescaled_shocks
-from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Distribution, Normal
-from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, OK
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.derived import Floored
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
-from pyfable.models.contract import SERIES, Fit, Model
+from pyfable.core.state import per_row, per_series, record, shared
+from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, OK
+from pyfable.models.blend import Blend
+from pyfable.models.contract import Fit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.ets.estimate import ranked
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import SEASONAL
-from pyfable.models.ets.spec import Ets
+from pyfable.models.ets.model import Ets
 from pyfable.models.mean import Mean
+from pyfable.models.pooling import Pooling
 from pyfable.models.random_walk import RandomWalk
+from pyfable.models.registry import register
 from pyfable.models.theta import Theta
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.accuracy import naive_errors
 
 # Further candidates carry too little weight to matter, and each costs memory.
@@ -33,6 +38,7 @@ INTERMITTENT_ZEROS = 1 - 1 / 1.32
 ESTABLISHED = 6  # demands
 
 
+@register
 def AUTO(formula: Formula = None, *, period: int | str | None = None) -> Definition:
     """Blend the likeliest ETS models with Theta, adapting to each series. R has no equivalent.
 
@@ -53,7 +59,7 @@ def AUTO(formula: Formula = None, *, period: int | str | None = None) -> Definit
     return _FAMILY.define(formula, period=period)
 
 
-@dataclass(frozen=True)
+@record("auto")
 class Auto(Model):
     period: float | str | None = None
 
@@ -66,24 +72,24 @@ class Auto(Model):
         short = period if period <= LONGEST_SHORT_SEASON and period % 1 == 0 else 1
         adjusted, context = seasons.adjust(y), replace(context, period=short)
 
-        facts = survey(y)
-        never_negative = (facts.lowest >= 0) & (not context.transformed)
+        extents = extents_of(y)
+        never_negative = (extents.lowest >= 0) & (not context.transformed)
         intermittent = never_negative & _is_sparse(y)
-        plan = Ets().plan(context)
+        plan = Ets().plan(round(short))
         estimates, weights = ranked(adjusted, plan, ETS_MODELS, trendless=intermittent)
         ets = [EtsFit.of(adjusted, plan, one) for one in estimates]
 
         errors = adjusted.means((adjusted.values - ets[0].fitted()) ** 2)
-        has_theta = ~intermittent & ~(np.sqrt(errors) <= 1e-12 * facts.magnitude)
+        has_theta = ~intermittent & ~(np.sqrt(errors) <= 1e-12 * extents.magnitude)
         # Theta's own test misses a smooth season over a few cycles, and would flatten the blend.
-        seasonal = SEASONAL[ets[0].model] & (ets[0].status == OK)
+        seasonal = SEASONAL[ets[0].form] & (ets[0].status == OK)
         theta = Theta().fit(adjusted.only(has_theta), context, seasonal)
         has_theta &= theta.seasons.present | ~seasonal
         too_short = (ets[0].status != OK) & (theta.status != OK)
         simple = adjusted.only(too_short)
         repeats = ~seasonal & ~seasons.used.any(axis=1) & _repeats_a_cycle(y, round(period))
         cyclic = RandomWalk(round(period)).fit(y.only(repeats), context)
-        parts = (
+        members = (
             *ets,
             theta,
             RandomWalk().fit(simple, context),
@@ -93,13 +99,13 @@ class Auto(Model):
         weights = np.column_stack([weights, has_theta, too_short, too_short, cyclic.status == OK])
         weights[cyclic.status == OK, :-1] = 0
         return AutoFit(
-            y, theta.status, self, short, seasons, parts, weights, never_negative
+            y, theta.status, members, weights, self, short, seasons, never_negative
         ).normalised()
 
 
 def _is_sparse(y: Panel) -> Bools:
     """Whether zeros are common. Those before a launch, once it is established, do not count."""
-    demands = survey(y.with_values(np.where(y.values == 0, np.nan, y.values)))
+    demands = extents_of(y.with_values(np.where(y.values == 0, np.nan, y.values)))
     since_launch = y.offsets[1:] - demands.first
     periods = y.counts(y.values)
     periods = np.where(demands.observed >= ESTABLISHED, np.minimum(periods, since_launch), periods)
@@ -120,127 +126,72 @@ def _repeats_a_cycle(y: Panel, period: int) -> Bools:
     return brief
 
 
-@dataclass(frozen=True, eq=False)
-class NonNegative(Distribution):
-    """A normal distribution whose mean and quantiles stop at zero, for the marked series."""
+@record("auto.fit")
+class AutoFit(Blend):
+    model: Auto = shared()
+    period: float = shared()  # of the short season, which the members model
+    seasons: LongSeasons = per_row()
+    never_negative: Bools = per_series()
 
-    base: Distribution
-    marked: Bools
+    pooling = Pooling.MIXTURE
 
-    def _floored(self, values: Floats) -> Floats:
-        return np.maximum(values, np.where(self.marked, 0, -np.inf)[:, None])
-
-    def mean(self) -> Floats:
-        return self._floored(self.base.mean())
-
-    def variance(self) -> Floats:
-        return self.base.variance()
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        return self._floored(self.base.quantiles(probabilities))
-
-
-@dataclass(frozen=True, eq=False)
-class AutoFit(Fit):
-    model: Auto
-    period: float  # of the short season, which the parts model
-    seasons: LongSeasons
-    parts: tuple[Fit, ...]
-    weights: Floats  # (series, parts)
-    never_negative: Bools
-
-    def normalised(self) -> "AutoFit":
-        """With weights that add up to one. Parts that failed give theirs to the others."""
-        weights = self.weights * np.column_stack([part.status == OK for part in self.parts])
+    def normalised(self) -> Self:
+        """With weights that add up to one. Members that failed give theirs to the others."""
+        weights = self.weights * np.column_stack([one.status == OK for one in self.members])
         total = weights.sum(axis=1, keepdims=True)
         failure = np.where(self.y.counts(self.y.values), NOT_ESTIMABLE, NO_DATA)
         status = np.where(total[:, 0] > 0, OK, failure)
         return replace(self, status=status, weights=weights / np.where(total > 0, total, np.nan))
 
-    def _used(self) -> Iterator[tuple[Fit, Floats]]:
-        """Each part that any series uses, with its weights."""
-        for part, weight in zip(self.parts, self.weights.T, strict=True):
-            if (weight != 0).any():
-                yield part, weight
+    def failure_reasons(self) -> pl.Series:
+        """It fails only when all its members do, so no one of them is the reason."""
+        return Fit.failure_reasons(self)
+
+    @property
+    def _floor(self) -> Floats:
+        return np.where(self.never_negative, 0, -np.inf)[:, None]
 
     def labels(self) -> pl.Series:
-        return pl.repeat("AUTO", len(self.y), eager=True)
+        return self.same_label("AUTO")
 
     def fitted(self) -> Floats:
-        total = self.seasons.history(self.y)
-        for part, weight in self._used():
-            spread = self.y.spread(weight)
-            total = total + np.where(spread == 0, 0, spread * part.fitted())
-        return total
+        return self.seasons.history(self.y) + super().fitted()
 
     def innovation_variance(self) -> Floats:
         return self.y.means(self.innovations() ** 2)
 
     def forecast(self, horizon: Horizon) -> Distribution:
-        """The moments of the mixture, so that disagreement among models widens the intervals."""
-        used = [(part.forecast(horizon), weight[:, None]) for part, weight in self._used()]
-        mean = sum(np.where(w == 0, 0, w * part.mean()) for part, w in used)
-        variance = sum(
-            np.where(w == 0, 0, w * (part.variance() + (part.mean() - mean) ** 2))
-            for part, w in used
-        )
+        adjusted = super().forecast(horizon)
         # Estimated states and parameters add about one part in n, as they do to a sample mean.
-        doubt = 1 + 1 / np.maximum(self.y.counts(self.y.values), 1)[:, None]
-        variance = variance * doubt + self.seasons.variance[:, None]
-        return NonNegative(
-            Normal(mean + self.seasons.ahead(horizon.steps), variance), self.never_negative
-        )
-
-    def extra_draws(self) -> Ints:
-        return np.max([part.extra_draws() for part in self.parts], axis=0)
+        inflation = 1 + 1 / np.maximum(self.y.counts(self.y.values), 1)[:, None]
+        variance = adjusted.variance() * inflation + self.seasons.variance[:, None]
+        mean = adjusted.mean() + self.seasons.ahead(horizon.steps)
+        return Floored(Normal(mean, variance), self._floor)
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
-        """Each path follows one model. The golden ratio shares them out evenly, by weight."""
-        lot = (np.arange(1, innovations.shape[2] + 1) * (np.sqrt(5) - 1) / 2) % 1
-        paths, passed = np.full(innovations.shape, np.nan), np.zeros((len(self.y), 1, 1))
-        variance = self.innovation_variance()
-        for part, weight in self._used():
-            own = part.simulate(*rescaled_shocks(variance, part, innovations, extra), horizon)
-            paths = np.where((weight[:, None, None] > 0) & (lot >= passed), own, paths)
-            passed = passed + weight[:, None, None]
+        paths = super().simulate(innovations, extra, horizon)
         paths += self.seasons.ahead(horizon.steps)[..., None]
-        return np.where(self.never_negative[:, None, None], np.maximum(paths, 0), paths)
+        return np.maximum(paths, self._floor[..., None])
 
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
-
-    def tidy(self) -> pl.DataFrame:
-        """The models in the blend, with their weights."""
-        series, part = np.nonzero(self.weights > 0)
-        labels = pl.concat([one.labels() for one in self.parts]).gather(part * len(self.y) + series)
-        return pl.DataFrame(
-            {SERIES: series, "term": labels, "estimate": self.weights[series, part]}
-        )
-
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
-        lines = [f"    {label:<12} {weight:.4f}" for _, label, weight in one.tidy().iter_rows()]
-        cycles = [
-            format_number(p)
-            for p, used in zip(one.seasons.periods, one.seasons.used[0], strict=True)
-            if used
-        ]
+    def report(self) -> str:
+        lines = [f"    {label:<12} {weight:.4f}" for _, label, weight in self.tidy().iter_rows()]
+        cycles = [format_number(self.seasons.periods[k]) for k in np.flatnonzero(self.seasons.used)]
         taken_out = [f"  Seasons taken out by STL: {', '.join(cycles)}"] if cycles else []
         return "\n".join([*taken_out, "  Weights:", *lines])
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
-        if reestimate:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        if update is Update.REESTIMATE:
             return self.model.fit(y, context)
         seasons = LongSeasons.of(y, self.seasons.periods, self.seasons.used)
         adjusted, context = seasons.adjust(y), replace(context, period=self.period)
-        parts = tuple(
-            part.refit(
-                adjusted.only(weight > 0), context, reestimate=False, reinitialise=reinitialise
-            )
-            for part, weight in zip(self.parts, self.weights.T, strict=True)
+        members = tuple(
+            member.updated(adjusted.only(weight > 0), context, update)
+            for member, weight in zip(self.members, self.weights.T, strict=True)
         )
-        never_negative = self.never_negative & (survey(y).lowest >= 0)
-        refitted = replace(self, y=y, seasons=seasons, parts=parts, never_negative=never_negative)
+        never_negative = self.never_negative & (extents_of(y).lowest >= 0)
+        refitted = replace(
+            self, y=y, seasons=seasons, members=members, never_negative=never_negative
+        )
         return refitted.normalised()
 
 

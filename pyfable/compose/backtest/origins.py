@@ -1,6 +1,5 @@
 """Rolling origins: which stretches of a panel to train on, held as positions and not as copies."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
@@ -11,8 +10,10 @@ from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.options import settings
-from pyfable.core.panel import Panel, PerSeries
-from pyfable.numerics.extents import survey
+from pyfable.core.panel import Panel
+from pyfable.core.state import PerSeries, per_series, record, shared
+from pyfable.core.wording import argument_name
+from pyfable.numerics.extents import extents_of
 
 DEFAULT_ORIGINS = 5
 MAX_FORECASTS = 100_000_000
@@ -23,7 +24,7 @@ WINDOWS_PER_THREAD = 16
 Length = int | str
 
 
-@dataclass(frozen=True)
+@record("best.origins")
 class Origins:
     """The arguments of `cross_validate` that place the origins."""
 
@@ -46,8 +47,8 @@ class Origins:
         h, step, least = periods(self.h), periods(self.step), periods(self.init or 1)
         starts = y.offsets[:-1]
         # Nulls at the end of a series could score nothing.
-        facts = survey(y)
-        lengths = np.where(facts.observed > 0, facts.stop - starts, 0)
+        extents = extents_of(y)
+        lengths = np.where(extents.observed > 0, extents.stop - starts, 0)
         if self.init is not None and self.origins is None:
             counts = np.maximum((lengths - 1 - least) // step + 1, 0)
             first = np.full(len(y), least)
@@ -59,26 +60,29 @@ class Origins:
             raise bad_call(
                 f"The backtest would make {total:,} forecasts with each model; the limit is "
                 f"{MAX_FORECASTS:,}.",
-                "raise `step`, or lower `origins` or `h`.",
+                f"raise {argument_name('step')}, or lower "
+                f"{argument_name('origins')} or {argument_name('h')}.",
             )
         series = np.repeat(np.arange(len(y)), counts)
         stops = (starts + first)[series] + step * ranges(np.zeros_like(counts), counts)
         begins = starts[series]
-        if self.window is not None:
-            begins = np.maximum(begins, stops - periods(self.window))
-        return Windows(series, begins, stops, (starts + lengths)[series], h)
+        longest = None if self.window is None else periods(self.window)
+        if longest is not None:
+            begins = np.maximum(begins, stops - longest)
+        return Windows(series, begins, stops, (starts + lengths)[series], h, longest)
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Windows(PerSeries):
     """Window ``i`` trains on a panel's rows from ``starts[i]`` up to ``stops[i]``, and is tested on
     the next `steps`, short of ``ends[i]``. They are in series and time order."""
 
-    series: Ints
-    starts: Ints
-    stops: Ints
-    ends: Ints
-    steps: int
+    series: Ints = per_series()
+    starts: Ints = per_series()
+    stops: Ints = per_series()
+    ends: Ints = per_series()
+    steps: int = shared()
+    longest: int | None = shared(default=None)  # the most periods to train on, if they slide
 
     def __len__(self) -> int:
         return self.series.size
@@ -109,6 +113,15 @@ class Windows(PerSeries):
         rows, offsets = ranges(self.starts, lengths), offsets_from(lengths)
         table = None if context.rows is None else Rows(context.rows.frame[rows], offsets)
         return Panel(y.values[rows], offsets), self._context(context, table)
+
+    def known_at(self, time: int, y: Panel, times: Ints, stride: int) -> "Windows":
+        """A window for every series that has training rows by a time. `times` are the rows'."""
+        stops = y.offsets[:-1] + y.sums(times <= time).astype(np.int64)
+        starts = y.offsets[:-1]
+        if self.longest is not None:
+            starts = starts + y.sums(times <= time - self.longest * stride).astype(np.int64)
+        everyone = Windows(np.arange(len(y)), starts, stops, y.offsets[1:], self.steps)
+        return everyone.take(np.flatnonzero(stops > starts))
 
     def future(self, context: Context, hidden: list[str]) -> Context:
         """The times and regressors after each window, with the `hidden` columns null."""

@@ -1,23 +1,27 @@
 """Forecasting from many origins in bounded memory, and scoring models on the same forecasts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from pyfable.compose.backtest.origins import Windows
+from pyfable.compose.joined import JoinedFit
 from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Distribution, Gathered, Normal, Sampled
-from pyfable.core.errors import OK
+from pyfable.core.departures import MatchR
+from pyfable.core.distributions.base import Distribution, Gathered
+from pyfable.core.distributions.derived import Deferred, Joint
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.distributions.sampled import Sampled
+from pyfable.core.options import Settings, settings, using
 from pyfable.core.panel import Panel
 from pyfable.core.runner import progress_bar
+from pyfable.core.status import OK
 from pyfable.models.contract import Fit, Model
-from pyfable.models.simulation import Paths
 from pyfable.stats.accuracy import Outcomes, naive_errors, seasonal_naive
-from pyfable.stats.scores import Deferred, has_formula
 
 NO_FORECAST = (
     "a forecast is missing or infinite, as when a predictor is null, has a new category, or is a "
@@ -47,6 +51,7 @@ class Trials:
     parts: tuple[Distribution, ...]
     # For each model, the columns "window" and "reason".
     failures: tuple[pl.DataFrame, ...]
+    match_r: MatchR
 
     @cached_property
     def actual(self) -> Floats:
@@ -96,35 +101,40 @@ def run_trials(
     draws: Draws,
 ) -> Trials:
     """Fit and forecast every window, of which there must be one, a batch at a time."""
-    forecaster = _Forecaster(y, context, _copies_of_response(y, context), draws)
+    forecaster = _Forecaster(y, context, _copies_of_response(y, context), draws, settings())
     means = np.empty((len(models), len(windows), windows.steps))
     parts: list[list[Distribution]] = [[] for _ in models]
     failures: list[list[pl.DataFrame]] = [[] for _ in models]
+    # A model that pools series is fitted once per origin, so its windows must stay together.
+    pooled = any(model.pools_series for model in models)
     start = 0
-    for batch in _with_progress(windows):
-        stop, inputs = start + len(batch), forecaster.inputs(batch)
+    for batch in _with_progress([windows] if pooled else windows.batches()):
+        stop = start + len(batch)
+        past, horizon = batch.past(y, context), forecaster.horizon(batch)
         scored = ~np.isnan(batch.actual(y))
         for number, model in enumerate(models):
-            fit, forecast = forecaster.forecast(model, *inputs)
+            fit = forecaster.fit(model, batch, past)
+            forecast = forecaster.forecast(fit, horizon)
             mean = forecast.mean()
             usable = np.isfinite(mean) & (fit.status == OK)[:, None]
             means[number, start:stop] = np.where(usable, mean, np.nan)
-            if not has_formula(forecast):  # it holds the fit, and so the windows' data
-                forecast = Deferred(mean, partial(forecaster.again, model, batch))
-            parts[number].append(forecast)
+            # Whatever holds the fit holds the windows' data too, so it is made again if needed.
+            if not forecast.is_compact:
+                forecast = Deferred(mean, partial(forecaster.forecast_again, model, batch))
+            parts[number].append(Joint(forecast, partial(forecaster.simulate, model, batch)))
+
             failed = np.flatnonzero((fit.status != OK) | (scored & ~usable).any(axis=1))
-            reasons = pl.Series(fit.status[failed], dtype=pl.Int64).replace_strict(
-                {**fit.reasons, OK: NO_FORECAST}, return_dtype=pl.String
-            )
+            reasons = fit.failure_reasons().gather(failed).fill_null(NO_FORECAST)
             failures[number].append(pl.DataFrame({"window": start + failed, "reason": reasons}))
         start = stop
     flat = tuple(part for own in parts for part in own)
-    return Trials(y, windows, means, flat, tuple(pl.concat(own) for own in failures))
+    tables = tuple(pl.concat(own) for own in failures)
+    return Trials(y, windows, means, flat, tables, forecaster.settings.match_r)
 
 
-def _with_progress(windows: Windows) -> Iterator[Windows]:
-    with progress_bar(len(windows), "Backtesting", "origins") as bar:
-        for batch in windows.batches():
+def _with_progress(batches: Sequence[Windows]) -> Iterator[Windows]:
+    with progress_bar(sum(map(len, batches)), "Backtesting", "origins") as bar:
+        for batch in batches:
             yield batch
             bar.update(len(batch))
 
@@ -149,21 +159,40 @@ class _Forecaster:
     context: Context
     hidden: list[str]
     draws: Draws
+    settings: Settings
 
-    def inputs(self, windows: Windows) -> tuple[Panel, Context, Horizon]:
+    def horizon(self, windows: Windows) -> Horizon:
         # With no cell insisted on, a model that lacks a predictor gives NaN and does not raise.
         wanted = np.zeros((len(windows), windows.steps), np.bool_)
         future, draws = windows.future(self.context, self.hidden), self.draws
-        horizon = Horizon(windows.steps, future, draws.times, draws.bootstrap, draws.seed, wanted)
-        return *windows.past(self.y, self.context), horizon
+        return Horizon(windows.steps, future, draws.times, draws.bootstrap, draws.seed, wanted)
 
-    def forecast(
-        self, model: Model, y: Panel, context: Context, horizon: Horizon
-    ) -> tuple[Fit, Distribution]:
-        fit = model.fit(y, context)
-        if horizon.bootstrap or self.draws.simulate:
-            return fit, Sampled(Paths(fit, horizon))
-        return fit, fit.forecast(horizon)
+    def fit(self, model: Model, windows: Windows, past: tuple[Panel, Context]) -> Fit:
+        """A fit with a series for each window, whose training data are `past`."""
+        with using(self.settings):
+            if not model.pools_series:
+                return model.fit(*past)
+            # The other series must stop where the window does, or they would show the future.
+            assert self.context.interval is not None
+            times, stride = self.context.ordinals(), self.context.interval.stride
+            origins, owner = np.unique(times[windows.stops - 1], return_inverse=True)
+            fits = []
+            for number, origin in enumerate(origins):
+                known = windows.known_at(origin, self.y, times, stride)
+                fit = model.fit(*known.past(self.y, self.context))
+                fits.append(
+                    fit.take(np.searchsorted(known.series, windows.series[owner == number]))
+                )
+            return JoinedFit(past[0], JoinedFit.status_of(fits, owner), tuple(fits), owner)
 
-    def again(self, model: Model, windows: Windows) -> Distribution:
-        return self.forecast(model, *self.inputs(windows))[1]
+    def forecast(self, fit: Fit, horizon: Horizon) -> Distribution:
+        simulated = horizon.bootstrap or self.draws.simulate
+        return fit.simulated_forecast(horizon) if simulated else fit.forecast(horizon)
+
+    def forecast_again(self, model: Model, windows: Windows) -> Distribution:
+        fit = self.fit(model, windows, windows.past(self.y, self.context))
+        return self.forecast(fit, self.horizon(windows))
+
+    def simulate(self, model: Model, windows: Windows, times: int, seed: int) -> Sampled:
+        fit = self.fit(model, windows, windows.past(self.y, self.context))
+        return fit.simulated_forecast(replace(self.horizon(windows), times=times, seed=seed))

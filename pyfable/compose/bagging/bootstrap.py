@@ -11,7 +11,7 @@ from pyfable.compose.bagging.kernels import draw_blocks, local_trends
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.panel import Panel
 from pyfable.models.transform.steps import BoxCox, Transformation
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.guerrero import forecast_lambda
 from pyfable.stats.series import drop_missing
 from pyfable.stats.stl.decompose import Season, Smoother, Stl
@@ -51,12 +51,12 @@ class Resampler:
     @classmethod
     def by_loess(cls, y: Panel, period: float, block_size: int | None = None) -> "Resampler":
         """After a Box-Cox transformation: STL with over two cycles, and otherwise a local trend."""
-        facts = survey(y)
+        extents = extents_of(y)
         # The transformation subtracts one, which would round tiny values away.
-        units = np.where((facts.magnitude > 0) & (facts.magnitude < TINY), facts.magnitude, 1)
+        units = np.where((extents.magnitude > 0) & (extents.magnitude < TINY), extents.magnitude, 1)
         y = y.with_values(y.values / y.spread(units))
         powers = np.where(
-            facts.lowest / units > LEAST_POSITIVE, forecast_lambda(y, period, 0, 1), 1
+            extents.lowest / units > LEAST_POSITIVE, forecast_lambda(y, period, 0, 1), 1
         )
         transformation = Transformation((BoxCox(np.nan_to_num(powers, nan=1)),))
         z = y.with_values(transformation.shaped(y.spread).forward(y.values))
@@ -64,7 +64,7 @@ class Resampler:
         if period >= 2:
             parts = Stl((Season(period, Smoother(np.inf)),), over_two_cycles=True).decompose(z)
             seasonal, smooth = parts.has_season[:, 0], parts.trend + parts.seasons[0]
-        local_trends(z.values, facts.first[~seasonal], facts.stop[~seasonal], smooth)
+        local_trends(z.values, extents.first[~seasonal], extents.stop[~seasonal], smooth)
         periods = np.where(seasonal, period, 1)
         return replace(cls.of(z, smooth, periods, block_size, transformation), units=units)
 

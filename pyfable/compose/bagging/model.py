@@ -1,7 +1,7 @@
 """Bagging: one model, fitted to bootstrapped versions of each series, and averaged."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,19 +11,28 @@ from pyfable.compose.bagging.bootstrap import Resampler
 from pyfable.compose.parts import composite
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import OK, bad_call, whole_number
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
-from pyfable.models.contract import SERIES, Fit, Model
+from pyfable.core.state import record, shared
+from pyfable.core.status import OK
+from pyfable.models.blend import driven_by
+from pyfable.models.contract import SERIES, Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition
-from pyfable.models.simulation import series_seeds
+from pyfable.models.pooling import Forecasts, mixture
+from pyfable.models.registry import register
+from pyfable.numerics.draws import series_seeds
 
 MAX_TIMES = 10_000
 # A fit keeps every version of every series.
 MAX_VALUES = 200_000_000
 BLOCK_STREAM = 3
 
+# Far above users' and components' seeds, so that each version gets draws of its own.
+VERSION_SEED_STEP = 2**96
 
+
+@register
 def bagged_model(
     model: Definition,
     times: int = 100,
@@ -69,7 +78,7 @@ def bagged_model(
     )
 
 
-@dataclass(frozen=True)
+@record("bagged")
 class Bagged(Model):
     parts: tuple[Model]
     times: int = 100
@@ -77,9 +86,12 @@ class Bagged(Model):
     period: float | str | None = None
     seed: int = 0
 
+    def is_consistent(self) -> bool:
+        return self.times >= 1 and (self.block_size is None or self.block_size >= 1)
+
     @property
-    def regressors(self) -> tuple[str, ...]:
-        return self.parts[0].regressors
+    def submodels(self) -> tuple[Model, ...]:
+        return self.parts
 
     def fit(self, y: Panel, context: Context) -> "BaggedFit":
         return BaggedFit.of(y, self, self.parts[0].fit(*self.versions(y, context)))
@@ -102,25 +114,30 @@ class Bagged(Model):
         return Panel(values, offsets_from(lengths)), context.take(series)
 
 
-@dataclass(frozen=True, eq=False)
-class BaggedFit(Fit):
-    """A series fails if the model fails on the series itself. Other failures are left out."""
+@record("bagged.fit")
+class BaggedFit(InnovationsFit):
+    """An equal mixture. Its many members lie in one fit, so that they share their kernels' lanes.
 
-    model: Bagged
-    members: Fit  # `times` for each series in turn
+    A series fails if the model fails on the series itself. Other failures are left out.
+    """
+
+    model: Bagged = shared()
+    members: Fit = shared()  # `times` for each series in turn; `take` subsets them by hand
 
     @classmethod
     def of(cls, y: Panel, model: Bagged, members: Fit) -> "BaggedFit":
         return cls(y, members.status[:: model.times].copy(), model, members)
 
+    def is_consistent(self) -> bool:
+        return np.array_equal(self.members.y.lengths, self.y.lengths.repeat(self.model.times))
+
     def take(self, series: Ints) -> Self:
         times = self.model.times
         members = self.members.take((series[:, None] * times + np.arange(times)).ravel())
-        return replace(self, y=self.y.take(series), status=self.status[series], members=members)
+        return replace(super().take(series), members=members)
 
-    @property
-    def reasons(self) -> Mapping[int, str]:
-        return self.members.reasons
+    def failure_reasons(self) -> pl.Series:
+        return self.members.failure_reasons().gather_every(self.model.times)
 
     @property
     def _usable(self) -> Bools:
@@ -131,16 +148,8 @@ class BaggedFit(Fit):
     def _owners(self) -> Ints:
         return np.arange(len(self.members.y)) // self.model.times
 
-    @np.errstate(invalid="ignore")
-    def _average(self, values: Floats) -> Floats:
-        """From (members, steps) to (series, steps)."""
-        usable = self._usable[..., None]
-        values = np.where(usable, values.reshape(*usable.shape[:2], -1), 0)
-        # A running sum keeps to one order, whatever the array's shape.
-        return values.cumsum(axis=1)[:, -1] / usable.sum(axis=1)
-
     def labels(self) -> pl.Series:
-        return pl.repeat("BAGGED", len(self.y), eager=True)
+        return self.same_label("BAGGED")
 
     @np.errstate(invalid="ignore")
     def fitted(self) -> Floats:
@@ -150,14 +159,15 @@ class BaggedFit(Fit):
         size = self.y.values.size
         return np.bincount(rows, fitted[known], size) / np.bincount(rows, minlength=size)
 
-    def innovation_variance(self) -> Floats:
-        return self.y.variances(self.innovations())
-
     def forecast(self, horizon: Horizon) -> Normal:
-        forecasts = self.members.forecast(horizon.take(self._owners))
-        means = forecasts.mean()
-        mean = self._average(means)
-        return Normal(mean, self._average(forecasts.variance() + (means - mean[self._owners]) ** 2))
+        forecast, usable = self.members.forecast(horizon.take(self._owners)), self._usable
+
+        def by_version(values: np.ndarray) -> list[Floats]:
+            values = np.where(usable[..., None], values.reshape(*usable.shape, -1), 0)
+            return list(values.swapaxes(0, 1))
+
+        means, variances = by_version(forecast.mean()), by_version(forecast.variance())
+        return mixture(Forecasts(means, variances, by_version(usable)))
 
     def extra_draws(self) -> Ints:
         return self.members.extra_draws().reshape(len(self.y), -1).max(axis=1)
@@ -165,19 +175,16 @@ class BaggedFit(Fit):
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         """The members take the paths in turn, each with innovations at its own scale."""
         series, times = np.arange(len(self.y)), self.model.times
-        usable, own = self._usable, self.innovation_variance()
-        order, count = np.argsort(~usable, axis=1, kind="stable"), np.maximum(usable.sum(axis=1), 1)
+        usable, variance = self._usable, self.innovation_variance()
+        usable_first = np.argsort(~usable, axis=1, kind="stable")
+        count = np.maximum(usable.sum(axis=1), 1)
         paths = np.empty(innovations.shape)
-        for turn in range(min(times, np.size(paths, 2))):
-            fit = self.members.take(
-                series * times + order[series, (turn + horizon.seed % times) % count]
-            )
-            scale = np.sqrt(fit.innovation_variance() / np.where(own > 0, own, np.inf))
-            shocks, more = (
-                x[..., turn::times] * scale[:, None, None] for x in (innovations, extra)
-            )
-            turn_of = replace(horizon, seed=horizon.seed + (turn << 96))
-            paths[..., turn::times] = fit.simulate(shocks, more, turn_of)
+        for turn in range(min(times, innovations.shape[2])):
+            version = usable_first[series, (turn + horizon.seed % times) % count]
+            own = np.s_[..., turn::times]
+            reseeded = replace(horizon, seed=horizon.seed + turn * VERSION_SEED_STEP)
+            paths_of = driven_by(innovations[own], extra[own], variance, reseeded)
+            paths[own] = paths_of(self.members.take(series * times + version))
         return paths
 
     def glance(self) -> Mapping[str, Floats]:
@@ -190,13 +197,10 @@ class BaggedFit(Fit):
         shares = counts.with_columns(pl.col("estimate") / pl.col("estimate").sum().over(SERIES))
         return shares.sort(SERIES, "estimate", "term", descending=[False, True, False])
 
-    def report(self, series: int) -> str:
-        one = self.take(np.array([series]))
-        lines = (f"  {share:4.0%}  {label}" for _, label, share in one.tidy().iter_rows())
-        return "\n".join([f"The mean of {one._usable.sum()} models:", *lines])
+    def report(self) -> str:
+        lines = (f"  {share:4.0%}  {label}" for _, label, share in self.tidy().iter_rows())
+        return "\n".join([f"The mean of {self._usable.sum()} models:", *lines])
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
-        members = self.members.refit(
-            *self.model.versions(y, context), reestimate=reestimate, reinitialise=reinitialise
-        )
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        members = self.members.updated(*self.model.versions(y, context), update)
         return BaggedFit.of(y, self.model, members)

@@ -1,29 +1,36 @@
-"""Reading the hierarchy from a tsibble's keys, and checking it against the data."""
+"""Reading the hierarchy from the series' keys, and checking it against the data."""
 
 import numpy as np
 import polars as pl
+import scipy
 
 from pyfable.compose.hierarchy import structure
-from pyfable.compose.hierarchy.reconciled import Branch
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Ints, ranges
+from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn
+from pyfable.core.keys import AGGREGATED, as_labels, describe_series
 from pyfable.core.panel import Panel
-from pyfable.tidy.keys import as_labels
-from pyfable.tidy.table import describe_series
-from pyfable.tidy.tsibble.aggregation import is_aggregated
-from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.core.state import record, shared
 
 # Of the sum of the parts' absolute values.
 SUM_TOLERANCE = 1e-6
 
 
-def key_codes(data: Tsibble) -> Ints:
+@record("reconciled.branch", eq=False)
+class Branch:
+    """Series of a batch that end in the same period, and form a hierarchy of their own."""
+
+    series: Ints = shared("series")
+    hierarchy: Hierarchy
+
+
+def key_codes(keys: pl.DataFrame) -> Ints:
     """A number for each series and key. A null key has one like any other value."""
     columns = []
-    for key in map(as_labels, data.key_data()):
+    for key in map(as_labels, keys):
         codes = key.rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
-        columns.append(np.where(is_aggregated(key).to_numpy(), structure.AGGREGATED, codes))
+        columns.append(np.where(key.eq_missing(AGGREGATED).to_numpy(), structure.AGGREGATED, codes))
     if not any((column == structure.AGGREGATED).any() for column in columns):
         raise bad_call(
             "The mable has no aggregates, so there is nothing to reconcile.",
@@ -32,18 +39,19 @@ def key_codes(data: Tsibble) -> Ints:
     return np.column_stack(columns)
 
 
-def find_branches(data: Tsibble) -> tuple[Branch, ...]:
+def find_branches(y: Panel, context: Context) -> tuple[Branch, ...]:
     """A hierarchy for each value of the keys that are never aggregated, such as a backtest's
     origin. Series that stop before the others of their hierarchy are left out of it."""
-    codes, last = key_codes(data), data.ends()[1]
+    assert context.interval is not None
+    codes, last = key_codes(context.key_table), context.ordinals(y.offsets[1:] - 1)
     group = structure.row_numbers(codes[:, (codes != structure.AGGREGATED).all(axis=0)])
     ends = np.full(group.max() + 1, last.min())
     np.maximum.at(ends, group, last)
     if (ended := np.flatnonzero(last < ends[group])).size:
-        first, label = ended[0], data.interval.label
+        first, label = ended[0], context.interval.label
         warn(
             f"{ended.size:,} series end before the rest of their hierarchy (first: "
-            f"{describe_series(data.key_data(), first)}, at {label(last[first])}, not "
+            f"{describe_series(context.key_table, first)}, at {label(last[first])}, not "
             f"{label(ends[group[first]])}). They count as discontinued: they add nothing to the "
             "sums, and their reconciled forecasts are null. If they are only late, call "
             "`.fill_gaps(full=True)` before `.model()`."
@@ -54,17 +62,16 @@ def find_branches(data: Tsibble) -> tuple[Branch, ...]:
     return tuple(Branch(series, Hierarchy.of(codes[series])) for series in groups)
 
 
-def require_sums(data: Tsibble, y: Panel) -> None:
+def require_sums(y: Panel, context: Context) -> None:
     """Raise unless every aggregate is the sum of its bottom series, wherever all are known.
 
     A series counts as zero before its first row and after its last.
     """
-    from scipy.sparse import csr_array
-
-    hierarchy = Hierarchy.of(key_codes(data))
+    assert context.interval is not None
+    hierarchy = Hierarchy.of(key_codes(context.key_table))
     aggregates = np.sort(hierarchy.aggregates)
-    times, period = np.unique(data.interval.ordinals(data[data.index]), return_inverse=True)
-    table = csr_array((y.values, period, y.offsets), shape=(len(y), times.size))
+    times, period = np.unique(context.ordinals(), return_inverse=True)
+    table = scipy.sparse.csr_array((y.values, period, y.offsets), shape=(len(y), times.size))
     parts, summing = table[hierarchy.bottom], hierarchy.summing[aggregates]
     lengths = y.lengths[aggregates]
     rows = ranges(y.offsets[aggregates], lengths)
@@ -78,8 +85,8 @@ def require_sums(data: Tsibble, y: Panel) -> None:
         row, series = rows[wrong[0]], aggregates[cells[0][wrong]]
         raise bad_call(
             f"{np.unique(series).size:,} aggregates are not the sum of the series beneath them. "
-            f"At {data.interval.label(times[period[row]])}, "
-            f"{describe_series(data.key_data(), series[0])} is {y.values[row]:.7g}, and those "
+            f"At {context.interval.label(times[period[row]])}, "
+            f"{describe_series(context.key_table, series[0])} is {y.values[row]:.7g}, and those "
             f"add up to {sums[wrong[0]]:.7g}.",
             "filter before `.aggregate_key()` or after `.reconcile()`, not between them; aggregate "
             "with `.sum()`; and cross keys with `*`, not `+`. If the aggregates were adjusted on "

@@ -11,8 +11,9 @@ from pyfable.compose.hierarchy.covariance import Covariance, Errors
 from pyfable.compose.hierarchy.projection import Projection
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Bools, Floats
-from pyfable.core.distributions.base import Normal
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, one_of
+from pyfable.core.state import record
 
 Weighting = Literal["wls_var", "ols", "wls_struct", "mint_cov", "mint_shrink"]
 Proportions = Literal["forecast_proportions", "average_proportions", "proportion_averages"]
@@ -116,7 +117,7 @@ def min_trace(model: str, method: Weighting = "wls_var") -> Reconciliation:
     return MinTrace(model, one_of("method", method, get_args(Weighting)))
 
 
-@dataclass(frozen=True, repr=False)
+@record("reconciled.bottom_up")
 class BottomUp(Reconciliation):
     def __repr__(self) -> str:
         return f'bottom_up("{self.model}")'
@@ -126,7 +127,7 @@ class BottomUp(Reconciliation):
         return Reconciler(lambda _, base: add_up(base), lambda: add_up(evidence.forecast.sigma2))
 
 
-@dataclass(frozen=True, repr=False)
+@record("reconciled.top_down")
 class TopDown(Reconciliation):
     method: Proportions
 
@@ -183,7 +184,7 @@ def _forecast_shares(hierarchy: Hierarchy, means: Floats) -> Floats:
     return shares
 
 
-@dataclass(frozen=True, repr=False)
+@record("reconciled.min_trace")
 class MinTrace(Reconciliation):
     method: Weighting
 

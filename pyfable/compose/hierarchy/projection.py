@@ -10,6 +10,7 @@ changes M by a part of the same rank.
 """
 
 import numpy as np
+import scipy
 
 from pyfable.compose.hierarchy import kernels as sparse_inverse
 from pyfable.compose.hierarchy.covariance import Covariance, row_products
@@ -26,10 +27,12 @@ class DiagonalProjection:
     """M for ``W = diag(weights)``."""
 
     def __init__(self, hierarchy: Hierarchy, weights: Floats) -> None:
-        from scipy.sparse import eye_array
 
         # With small aggregates first, a nested hierarchy's factors are as sparse as C W C' itself.
-        aggregates, identity = hierarchy.aggregates, eye_array(len(hierarchy), format="csr")
+        aggregates, identity = (
+            hierarchy.aggregates,
+            scipy.sparse.eye_array(len(hierarchy), format="csr"),
+        )
         sums = hierarchy.summing[aggregates] @ identity[hierarchy.bottom]
         self.constraints, self.weights = identity[aggregates] - sums, weights
         by_series = self.constraints.tocsc()

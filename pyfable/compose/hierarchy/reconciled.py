@@ -1,34 +1,26 @@
 """Reconciled distributions for a batch of fitted series, whatever state some of them are in."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
+from pyfable.compose.hierarchy.branches import Branch
 from pyfable.compose.hierarchy.methods import Evidence, Reconciliation
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Bools, Floats, Ints, ranges
 from pyfable.core.context import Horizon
-from pyfable.core.distributions.base import Distribution, Normal, Sampled
-from pyfable.core.errors import OK, bad_call
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.distributions.sampled import SECONDS_PER_DRAW, HeldPaths, Sampled
+from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.models.contract import Fit
-from pyfable.models.simulation import Paths, series_seeds
-from pyfable.numerics.draws import draw_normal
+from pyfable.core.status import OK
+from pyfable.models.contract import Fit, Paths
+from pyfable.numerics.draws import draw_normal, series_seeds
 
 # A failed series is forecast by the mean of this many of its last values.
 STAND_IN_WINDOW = 12
 # Every series' path depends on all the others, so they are held together: 2 GB.
 MAX_HELD_DRAWS = 250_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Branch:
-    """Series of a batch that end in the same period, and form a hierarchy of their own."""
-
-    series: Ints
-    hierarchy: Hierarchy
 
 
 def side_by_side(y: Panel, outside: float, periods: int | None = None) -> Floats:
@@ -37,23 +29,6 @@ def side_by_side(y: Panel, outside: float, periods: int | None = None) -> Floats
     table = np.full((len(y), periods), outside)
     table[np.arange(periods) >= periods - y.lengths[:, None]] = y.values
     return table
-
-
-@dataclass(frozen=True, eq=False)
-class HeldPaths:
-    """Sample paths in an array of shape (series, steps, paths)."""
-
-    values: Floats
-
-    @property
-    def draws_per_series(self) -> Floats:
-        return np.full(len(self.values), float(np.prod(self.values.shape[1:])))
-
-    def take(self, series: Ints) -> Self:
-        return type(self)(self.values[series])
-
-    def paths(self, start: int, stop: int) -> Floats:
-        return self.values[start:stop]
 
 
 def reconcile(
@@ -168,7 +143,7 @@ def _draw_all(fit: Fit, horizon: Horizon) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):
             paths[start:stop] = source.paths(start, stop)
 
-    run_in_chunks(draw, source.draws_per_series * Sampled.SECONDS_PER_DRAW, "Simulating")
+    run_in_chunks(draw, source.draws_per_series * SECONDS_PER_DRAW, "Simulating")
     return paths
 
 

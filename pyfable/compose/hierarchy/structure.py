@@ -1,20 +1,18 @@
 """Which series add up to which."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+import scipy
 
-from pyfable.core.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from pyfable.core.arrays import Bools, Floats, Ints, within
+from pyfable.core.state import record, shared
 
 AGGREGATED = -1
 
 
-@dataclass(frozen=True, eq=False)
+@record("reconciled.hierarchy", eq=False)
 class Hierarchy:
     """Series that are each the sum of some of the bottom series, whether nested or crossed.
 
@@ -25,12 +23,12 @@ class Hierarchy:
            [0., 1.]])
     """
 
-    # (levels, keys): the keys that each level sums over. Finer levels come first.
-    levels: Bools
-    level: Ints  # of each series
-    bottom: Ints  # the series that have none beneath them
-    # (levels, bottom): the series of that level which holds the bottom series, or -1.
-    holders: Ints
+    # The keys that each level sums over. Finer levels come first.
+    levels: Bools = shared("levels", "keys")
+    level: Ints = shared("series")  # of each series
+    bottom: Ints = shared("bottom")  # the series that have none beneath them
+    # The series of that level which holds the bottom series, or -1.
+    holders: Ints = shared("levels", "bottom")
 
     @classmethod
     def of(cls, codes: Ints) -> Self:
@@ -55,17 +53,26 @@ class Hierarchy:
         holders = [np.pad(row, (0, bottom.size - row.size), constant_values=-1) for row in rows]
         return cls(levels, level, bottom, np.array(holders))
 
+    def is_consistent(self) -> bool:
+        last = len(self) - 1
+        return (
+            within(self.level, 0, len(self.levels) - 1)
+            and within(self.bottom, 0, last)
+            and within(self.holders, -1, last)
+        )
+
     def __len__(self) -> int:
         return self.level.size
 
     @cached_property
-    def summing(self) -> "csr_array":
+    def summing(self) -> "scipy.sparse.csr_array":
         """S, of shape (series, bottom), with a one where a series holds a bottom series."""
-        from scipy.sparse import csr_array
 
         held = self.holders >= 0
         places = self.holders[held], np.nonzero(held)[1]
-        return csr_array((np.ones(places[0].size), places), shape=(len(self), self.bottom.size))
+        return scipy.sparse.csr_array(
+            (np.ones(places[0].size), places), shape=(len(self), self.bottom.size)
+        )
 
     @property
     def sizes(self) -> Ints:

@@ -1,23 +1,21 @@
-"""Forecast distributions, held as arrays with one cell per series and step."""
+"""What every forecast distribution can do."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from statistics import NormalDist
-from typing import Protocol
 
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.runner import run_in_chunks
 
 # A forecast whose standard deviation is this many times the largest observation is of no use.
 WILD_SPREAD = 1000
 
+CellFunction = Callable[["Distribution", Floats], Floats]
+
 
 class Distribution(ABC):
-    """An array of distributions. NaN marks a cell that has no forecast."""
+    """An array of distributions, a cell per series and step. NaN marks one with no forecast."""
 
     @abstractmethod
     def mean(self) -> Floats: ...
@@ -29,10 +27,26 @@ class Distribution(ABC):
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         """One array of cells for each probability, stacked along a new first axis."""
 
+    @abstractmethod
+    def cdf(self, values: Floats) -> Floats:
+        """For a value in each cell, the probability of that value or less."""
+
+    @abstractmethod
+    def sample(self, times: int, seed: int = 0) -> Floats:
+        """Draws for each cell, along a new last axis.
+
+        In a model's forecast, a series' cells at one place on that axis form one path.
+        """
+
     @property
     def size(self) -> int:
         """The number of cells."""
         return self.mean().size
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether a few numbers per cell describe it, so that it holds no fit and draws nothing."""
+        return False
 
     def take(self, series: Ints) -> "Distribution":
         """Some rows along the first axis. Costly distributions do no work on the others."""
@@ -47,138 +61,17 @@ class Distribution(ABC):
         bounds = self.quantiles([*tails, *(1 - tail for tail in tails)])
         return bounds[: len(tails)], bounds[len(tails) :]
 
+    def describe(self, cell: int) -> str:
+        """A cell, by its flat position, as a fable prints it."""
+        return type(self).__name__.lower()
 
-@dataclass(frozen=True, eq=False)
-class Normal(Distribution):
-    """
-    >>> Normal(np.array([10.0]), np.array([4.0])).quantile(0.975).round(2)
-    array([13.92])
-    """
+    def exact_crps(self, actual: Floats) -> Floats | None:
+        """The continuous ranked probability score, if it has a formula."""
+        return None
 
-    mu: Floats
-    sigma2: Floats
-
-    def mean(self) -> Floats:
-        return self.mu
-
-    def variance(self) -> Floats:
-        return self.sigma2
-
-    def take(self, series: Ints) -> "Normal":
-        return Normal(self.mu[series], self.sigma2[series])
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        scores = [NormalDist().inv_cdf(p) for p in probabilities]
-        quantiles = np.multiply.outer(scores, np.sqrt(self.sigma2))
-        quantiles += self.mu
-        return quantiles
-
-
-class Monotone(Protocol):
-    """The way back from a model's scale to the data's."""
-
-    @property
-    def increasing(self) -> bool: ...
-
-    def take(self, series: Ints) -> "Monotone": ...
-
-    def inverse(self, z: Floats) -> Floats: ...
-
-    def inverse_with_derivatives(self, z: Floats) -> tuple[Floats, Floats, Floats]: ...
-
-
-@dataclass(frozen=True, eq=False)
-class BackTransformed(Distribution):
-    """Quantiles are exact; the moments are second-order Taylor approximations, as in fable."""
-
-    base: Distribution
-    transformation: Monotone
-
-    @property
-    def size(self) -> int:
-        return self.base.size
-
-    def take(self, series: Ints) -> "BackTransformed":
-        return BackTransformed(self.base.take(series), self.transformation.take(series))
-
-    def mean(self) -> Floats:
-        median, _, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
-        variance = self.base.variance()
-        return median + np.where(variance > 0, curvature, 0) * np.nan_to_num(variance) / 2
-
-    def variance(self) -> Floats:
-        _, slope, curvature = self.transformation.inverse_with_derivatives(self.base.mean())
-        variance = self.base.variance()
-        return slope**2 * variance + (curvature * variance) ** 2 / 2
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        if not self.transformation.increasing:
-            probabilities = [1 - p for p in probabilities]
-        return self.transformation.inverse(self.base.quantiles(probabilities))
-
-
-class PathSource(Protocol):
-    """Sample paths that can be drawn again, identically, for any range of series."""
-
-    @property
-    def draws_per_series(self) -> Floats: ...
-
-    def take(self, series: Ints) -> "PathSource": ...
-
-    def paths(self, start: int, stop: int) -> Floats:
-        """An array of shape (series, steps, paths)."""
-
-
-@dataclass(frozen=True, eq=False)
-class Sampled(Distribution):
-    """The empirical distribution of sample paths, drawn in chunks and never all held at once."""
-
-    source: PathSource
-
-    SECONDS_PER_DRAW = 5e-8
-
-    def take(self, series: Ints) -> "Sampled":
-        return Sampled(self.source.take(series))
-
-    def summarise(self, statistic: Callable[[Floats], Floats]) -> Floats:
-        """Apply a statistic that turns (series, steps, paths) into (..., series, steps)."""
-
-        def summarise_chunk(start: int, stop: int) -> Floats:
-            with np.errstate(invalid="ignore", over="ignore"):
-                return statistic(self.source.paths(start, stop))
-
-        seconds = self.source.draws_per_series * self.SECONDS_PER_DRAW
-        return np.concatenate(run_in_chunks(summarise_chunk, seconds, "Simulating"), axis=-2)
-
-    @cached_property
-    def _moments(self) -> Floats:
-        def moments_of_paths(paths: Floats) -> Floats:
-            # Paths that left a model's domain are NaN, and do not count.
-            count = np.sum(~np.isnan(paths), axis=-1)
-            mean = np.nansum(paths, axis=-1) / count
-            squares = np.nansum((paths - mean[..., None]) ** 2, axis=-1)
-            return np.stack([mean, squares / np.where(count > 1, count - 1, np.nan)])
-
-        return self.summarise(moments_of_paths)
-
-    def mean(self) -> Floats:
-        return self._moments[0]
-
-    def variance(self) -> Floats:
-        return self._moments[1]
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        # np.nanquantile loops over cells in Python; sorting puts the NaNs last instead.
-        def quantiles_of_paths(paths: Floats) -> Floats:
-            ordered = np.sort(paths, axis=-1)
-            last = np.maximum(np.sum(~np.isnan(paths), axis=-1, keepdims=True) - 1, 0)
-            rank = last * np.asarray(probabilities)
-            below = np.take_along_axis(ordered, np.floor(rank).astype(np.int64), axis=-1)
-            above = np.take_along_axis(ordered, np.ceil(rank).astype(np.int64), axis=-1)
-            between = np.where(above > below, below * (1 - rank % 1) + above * (rank % 1), below)
-            return np.moveaxis(between, -1, 0)
-
-        return self.summarise(quantiles_of_paths)
+    def by_part(self, function: CellFunction, values: Floats) -> Floats:
+        """Apply a function to each plain distribution within this one, and its cells' values."""
+        return function(self, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,6 +88,10 @@ class Gathered(Distribution):
     @property
     def size(self) -> int:
         return self.cells.size
+
+    @property
+    def is_compact(self) -> bool:
+        return all(part.is_compact for part in self.parts)
 
     def take(self, series: Ints) -> "Gathered":
         wanted, start, kept = self.cells[series], 0, 0
@@ -226,3 +123,28 @@ class Gathered(Distribution):
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
         return self._gather(lambda part: part.quantiles(probabilities), len(probabilities))
+
+    def cdf(self, values: Floats) -> Floats:
+        values = np.broadcast_to(values, self.cells.shape)
+        return self.by_part(lambda part, own: part.cdf(own), values)
+
+    def sample(self, times: int, seed: int = 0) -> Floats:
+        draws = [part.sample(times, seed).reshape(-1, times) for part in self.parts]
+        return np.concatenate(draws)[self.cells]
+
+    def describe(self, cell: int) -> str:
+        cell = int(self.cells.flat[cell])
+        for part in self.parts:
+            if cell < part.size:
+                break
+            cell -= part.size
+        return part.describe(cell)
+
+    def by_part(self, function: CellFunction, values: Floats) -> Floats:
+        ends = np.cumsum([part.size for part in self.parts])
+        spread = np.full(ends[-1], np.nan)
+        spread[self.cells] = values
+        for part, own in zip(self.parts, np.split(spread, ends[:-1]), strict=True):
+            if not np.isnan(own).all():
+                own[:] = part.by_part(function, own.reshape(part.mean().shape)).ravel()
+        return spread[self.cells]

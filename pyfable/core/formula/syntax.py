@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from pyfable.core.errors import bad_call
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.state import record
 
 MAX_CHARACTERS = 100_000
 MAX_NESTING = 100
@@ -33,7 +33,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record("formula.literal")
 class Literal:
     value: Any
 
@@ -46,7 +46,7 @@ class Literal:
         return format_number(self.value, 15) if is_number else repr(self.value)
 
 
-@dataclass(frozen=True)
+@record("formula.name")
 class Name:
     name: str
 
@@ -55,7 +55,7 @@ class Name:
         return self.name if plain else f"`{self.name}`"
 
 
-@dataclass(frozen=True)
+@record("formula.call")
 class Call:
     """A function call or an operator. A chain of ``+`` is one call with many arguments."""
 

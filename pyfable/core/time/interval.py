@@ -6,13 +6,15 @@ arithmetic is done on ordinals.
 
 import math
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call
+from pyfable.core.state import record
+from pyfable.core.wording import argument
 
 MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 DAYS_IN = {"week": 7, "day": 1, "business day": 1}
@@ -69,7 +71,7 @@ def parse_duration(text: str) -> tuple[float, str]:
     return float(match[1] or 1), unit
 
 
-@dataclass(frozen=True)
+@record("interval")
 class Interval:
     """`step` times a `unit`: a calendar or clock unit, or "unit" for a plain count."""
 
@@ -329,7 +331,7 @@ def _declared(declared: str | int, calendars: list[Interval], times: pl.Series) 
         raise bad_call(
             f"The interval is business days, but {weekend.len():,} rows fall on a weekend "
             f"(first: {weekend[0]}).",
-            'remove them, or use `interval="day"`.',
+            f"remove them, or use {argument('interval', 'day')}.",
         )
     if unit in NANOSECONDS_IN:
         clock = calendars[0].follows_clock and count * NANOSECONDS_IN[unit] > NANOSECONDS_IN["hour"]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 import polars as pl
 
 from pyfable.core.errors import bad_call
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import MAX_COLUMNS, SAMPLE_ROWS, Cells, trimmed
 from pyfable.io.reading.layout import has_names
 
@@ -26,7 +27,9 @@ def decoded(data: bytes, encoding: str | None, source: str) -> str:
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
-        raise bad_call(f"Cannot read {source} with `encoding={encoding}`: {error}.") from None
+        raise bad_call(
+            f"Cannot read {source} with {argument('encoding', encoding)}: {error}."
+        ) from None
 
 
 def text_cells(
@@ -141,5 +144,5 @@ def _malformed(text: str, source: str, separator: str, width: int) -> ValueError
     return bad_call(
         f"{source}, line {line}: {shown!r} has {fault}.",
         "put quotes around a cell that holds a separator or a quote, and double its own quotes; "
-        f"or leave the line out with `skip={line}`.",
+        f"or leave the line out with {argument('skip', line)}.",
     )

@@ -11,6 +11,7 @@ import polars as pl
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.time.interval import MONTHS_IN, NANOSECONDS_IN, parse_duration
 from pyfable.core.time.text import month_number, read_span, span_of
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, Column
 from pyfable.io.reading.layout import folded
 from pyfable.io.reading.times import is_time
@@ -71,8 +72,9 @@ def guess_index(cells: Cells, others: Sequence[str]) -> list[str]:
     if len(found) != 1:
         raise bad_call(
             f"Cannot tell which column of {cells.source} holds the time.",
-            f"name one of {listing(found or cells.frame.columns)} with `index=`. For values "
-            'without times, pass the first, as in `start="2020 Jan"`.',
+            f"name one of {listing(found or cells.frame.columns)} with {argument('index')}. For "
+            "values "
+            f"without times, pass the first, as in {argument('start', '2020 Jan')}.",
         )
     return found
 
@@ -109,7 +111,7 @@ def joined_parts(cells: Cells, names: Sequence[str], interval_unit: str | None) 
         if (unit := unit or interval_unit) not in ("month", "quarter", "week"):
             raise bad_call(
                 f"Cannot tell whether {name!r} counts months, quarters or weeks.",
-                'put the year first, and say which, as in `interval="month"`.',
+                f"put the year first, and say which, as in {argument('interval', 'month')}.",
             )
         text = with_year(parts[0], parts[1], str(unit))
     elif len(parts) == 3:
@@ -136,7 +138,10 @@ def counted_times(steps: pl.Series, start: Start, interval: str | int | None) ->
         first = int(start)
     if isinstance(first, int) and unit not in (None, "year"):
         if first < 1000:
-            raise bad_call(f"`start={start}` is not a date.", 'write it like `start="2020 Jan"`.')
+            raise bad_call(
+                f"{argument('start', str(start))} is not a date.",
+                f"write it like {argument('start', '2020 Jan')}.",
+            )
         first = date(first, 1, 1)
     if isinstance(first, str):
         span = read_span(first)
@@ -144,11 +149,15 @@ def counted_times(steps: pl.Series, start: Start, interval: str | int | None) ->
         if interval is None and span.unit in ("week", *MONTHS_IN):
             interval = span.unit
     if not isinstance(first, int | date):
-        raise bad_call(f"`start={start}` is not a time.", 'write it like `start="2020 Jan"`.')
+        raise bad_call(
+            f"{argument('start', str(start))} is not a time.",
+            f"write it like {argument('start', '2020 Jan')}.",
+        )
     if interval is None and not isinstance(first, int):
         raise bad_call(
-            f"`start={start}` does not say how far apart the values are.",
-            'add the interval, as in `interval="day"` or `interval="month"`.',
+            f"{argument('start', str(start))} does not say how far apart the values are.",
+            f"add the interval, as in {argument('interval', 'day')} or "
+            f"{argument('interval', 'month')}.",
         )
     times = pl.Series("time", [first])
     if unit in NANOSECONDS_IN:

@@ -9,6 +9,7 @@ from itertools import groupby
 import polars as pl
 
 from pyfable.core.errors import bad_call, listing, warn
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, first_true
 from pyfable.io.reading.numbers import MISSING
 from pyfable.io.reading.times import is_time
@@ -48,7 +49,7 @@ def find_table(cells: Cells, header: int | None, names: Collection[str]) -> Cell
     """The rows below the header, in columns named by it. Empty rows are still among them."""
     if header:
         if not (cells.lines == header).any():
-            raise bad_call(f"{cells.source} has no line {header} for `header={header}`.")
+            raise bad_call(f"{cells.source} has no line {header} for {argument('header', header)}.")
         at, is_header = first_true(cells.lines == header), True
     elif header == 0:
         at, is_header = -1, False
@@ -67,8 +68,9 @@ def find_table(cells: Cells, header: int | None, names: Collection[str]) -> Cell
             raise bad_call(
                 f"{body.place(row)}: {column[row]!r} lies beyond the last column of the header, "
                 f"which is line {cells.lines[at]}.",
-                "put quotes around values that hold the separator, or set `separator=` or "
-                "`header=` if either was mistaken.",
+                f"put quotes around values that hold the separator, or set {argument('separator')} "
+                "or "
+                f"{argument('header')} if either was mistaken.",
             )
         name = unicodedata.normalize("NFC", " ".join(title.split())) if title else column.name
         if name in used:
@@ -116,13 +118,15 @@ def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
         raise bad_call(
             f"{cells.place(above[-1])}: {_lead(rows[above[-1]])!r} could start the header, but "
             f"line {cells.lines[lost[0]]} above it looks like data.",
-            f"give the header's line, as in `header={cells.lines[above[-1]]}`; 0 means none.",
+            f"give the header's line, as in {argument('header', cells.lines[above[-1]])}; 0 means "
+            "none.",
         )
     upper = above[-1] - 1 if above else -1
     if upper in above and not is_data(rows[upper]) and sizes[upper] >= sizes[upper + 1] > 1:
         raise bad_call(
             f"{cells.place(upper)}: this line or the next could be the header.",
-            f"name the time column with `index=`, or give `header={cells.lines[upper]}`.",
+            f"name the time column with {argument('index')}, or give "
+            f"{argument('header', cells.lines[upper])}.",
         )
     if not above and usual > 1 and not is_data(rows[first][:1]) and is_data(rows[full[-1]][:1]):
         return first, True  # names that are numbers, as stores' often are

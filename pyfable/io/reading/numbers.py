@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import Column, first_true
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "#nv", ".", "..")
@@ -100,7 +101,8 @@ class _Reading:
                 raise column.error(
                     column.row_of(doubtful[0]),
                     "could have a decimal mark or a thousands separator",
-                    'name the decimal mark, with `decimal="."` or `decimal=","`.',
+                    f"name the decimal mark, with {argument('decimal', '.')} or "
+                    f"{argument('decimal', ',')}.",
                 )
             mark = "."
         odd, bare, values = self.odd, self.bare, self.plain
@@ -126,13 +128,14 @@ class _Reading:
             return self.column.error(
                 row,
                 f"is not a number where the decimal mark is {mark!r}",
-                f'use one mark throughout the column, or pass `decimal="{_OTHER[mark]}"`.',
+                f"use one mark throughout the column, or pass {argument('decimal', _OTHER[mark])}.",
             )
         return self.column.error(
             row,
             "is not a number",
-            f'correct it, or pass `missing="{value[:40]}"` if it means that the value is unknown. '
-            "To read only some columns, name them with `value=`.",
+            f"correct it, or pass {argument('missing', value[:40])} if it means that the value is "
+            "unknown. "
+            f"To read only some columns, name them with {argument('value')}.",
         )
 
 

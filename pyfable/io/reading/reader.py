@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.wording import argument
 from pyfable.io.reading import layout
 from pyfable.io.reading.cells import Cells
 from pyfable.io.reading.delimited import decoded, text_cells
@@ -104,9 +105,13 @@ def read_tsibble(
         fill_down=fill_down,
     )
     if date_order and date_format:
-        raise bad_call("Give either `date_order=` or `date_format=`, not both.")
+        raise bad_call(
+            f"Give either {argument('date_order')} or {argument('date_format')}, not both."
+        )
     if separator is not None and not (len(separator.encode()) == 1 and separator not in '"\r\n'):
-        raise bad_call(f"`separator=` must be one character, such as ';', not {separator!r}.")
+        raise bad_call(
+            f"{argument('separator')} must be one character, such as ';', not {separator!r}."
+        )
     header = None if header is None else whole_number("header", header, least=0)
     skipped = [whole_number("skip", n) for n in (skip if isinstance(skip, Iterable) else [skip])]
     cells = _open(Path(path).expanduser(), request, header, skipped, sheet, separator, encoding)

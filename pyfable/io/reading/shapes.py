@@ -8,6 +8,7 @@ import polars as pl
 
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.time.text import month_number
+from pyfable.core.wording import argument
 from pyfable.io.reading import index as indexes, layout
 from pyfable.io.reading.cells import Cells, Column, first_true
 from pyfable.io.reading.delimited import NO_SEPARATOR
@@ -96,7 +97,7 @@ class Request:
                 raise cells.column(name).error(
                     first_true(column.is_null()),
                     "is empty, as under a merged cell",
-                    "pass `fill_down=True` to repeat the key above, or fill it in.",
+                    f"pass {argument('fill_down', True)} to repeat the key above, or fill it in.",
                 )
             # macOS and Windows encode accents differently, which would split a series in two.
             if (column.str.len_bytes() != column.str.len_chars()).any():
@@ -113,7 +114,7 @@ class Request:
         if times.name in (*measured, *self.key):
             raise bad_call(
                 f"The times need the name {times.name!r}, but {cells.source} has such a column.",
-                "rename it, or leave it out by naming the others with `value=`.",
+                f"rename it, or leave it out by naming the others with {argument('value')}.",
             )
         if self.wide:
             rows, series = _stacking(cells, measured)
@@ -203,12 +204,12 @@ class Request:
         name = _one(self.index, "index", "time")
         if self.index and name in cells.frame.columns:
             raise bad_call(
-                f"`start=` is for values without times, but the index {name!r} is there."
+                f"{argument('start')} is for values without times, but the index {name!r} is there."
             )
         if not self.value and (dated := indexes.dated_columns(cells, self.key)):
             raise bad_call(
-                f"`start=` is for values without times, but {dated[0]!r} holds times.",
-                "leave it out, or read only the values by naming them with `value=`.",
+                f"{argument('start')} is for values without times, but {dated[0]!r} holds times.",
+                f"leave it out, or read only the values by naming them with {argument('value')}.",
             )
         filled = layout.filled_counts(cells) > 0
         inside = filled.cum_max() & filled.cum_max(reverse=True)
@@ -216,7 +217,7 @@ class Request:
             row = first_true(blank)
             raise bad_call(
                 f"{cells.place(row)} is empty: it could be a missing value or only a space.",
-                f"write NA there, or leave it out with `skip={cells.lines[row]}`.",
+                f"write NA there, or leave it out with {argument('skip', cells.lines[row])}.",
             )
         cells = self._with_keys(cells.filter(filled))
         is_unnamed = cells.frame.columns[0] == "column_1" and cells.frame.columns[1:2] == [
@@ -230,7 +231,8 @@ class Request:
                 raise column.error(
                     0,
                     "could be one number or several",
-                    'name the decimal mark with `decimal=`, or pass `separator=","`.',
+                    f"name the decimal mark with {argument('decimal')}, or pass "
+                    f"{argument('separator', ',')}.",
                 )
         count = pl.int_range(pl.len())
         steps = cells.frame.select(count.over(self.key) if self.key else count).to_series()
@@ -243,8 +245,10 @@ class Request:
         if height > 1 and not self.value:
             raise bad_call(
                 f"{cells.place(0)} has {width} values, which could be of one series or of several.",
-                'pass `value="y"` for one series that runs along the lines, `wide=True` for a '
-                'series in each column, or `separator=";"` if each line is one number.',
+                f"pass {argument('value', 'y')} for one series that runs along the lines, "
+                f"{argument('wide', True)} for a "
+                f"series in each column, or {argument('separator', ';')} if each line is one "
+                "number.",
             )
         name, order = _one(self.value, "value", "value"), np.arange(height * width)
         lines = cells.lines.gather(order // width)
@@ -281,5 +285,6 @@ def _no_numbers(column: Column) -> ValueError:
     return column.error(
         first_true(column.values.is_not_null()),
         "is not a number",
-        "keep units and remarks out of the values, or name another column with `value=`.",
+        "keep units and remarks out of the values, or name another column with "
+        f"{argument('value')}.",
     )

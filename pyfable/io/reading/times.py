@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.time.text import month_number, read_span
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import Column, first_true
 from pyfable.tidy.tsibble.calendar import period_start
 
@@ -28,10 +29,14 @@ _NUMERIC = re.compile(r"(\d\d?)[-/. ]+(\d\d?)(?:[-/. ]+(\d{4}|\d\d))?\.?")
 _WORD = r"([^\W\d_]{3,10}|q\d)"
 _SHORT_YEAR = re.compile(rf"(?:(\d\d?)[-/. ]*)?{_WORD}[-/. ']*(?:(\d\d?)[, ]+)?(\d\d)")
 _YEAR_FIRST = re.compile(rf"(\d\d)[-/. ]*{_WORD}\.?")
-_HINT = (
-    "correct it, leave its line out with `skip=`, or spell out the format, as in "
-    '`date_format="%d/%m/%Y"`.'
-)
+
+
+def _hint() -> str:
+    return (
+        f"correct it, leave its line out with {argument('skip')}, or spell out the format, as in "
+        f"{argument('date_format', '%d/%m/%Y')}."
+    )
+
 
 Reading = tuple[str, date]  # the unit, and its first day
 Fail = Callable[[str, str, str], ValueError]
@@ -54,8 +59,9 @@ def read_times(
         raise column.error(
             first_true(values.is_null()),
             "has no time",
-            "fill it in, leave its line out with `skip=`, or repeat the cell above with "
-            "`fill_down=True`.",
+            f"fill it in, leave its line out with {argument('skip')}, or repeat the cell above "
+            "with "
+            f"{argument('fill_down', True)}.",
         )
     if values.dtype in (pl.Date, pl.Datetime):
         return values
@@ -93,7 +99,7 @@ def _formatted(text: pl.Series, date_format: str, fail: Fail) -> pl.Series:
 def _from_numbers(text: pl.Series, kind: str | None, unit: str | None, fail: Fail) -> pl.Series:
     numbers = text.cast(pl.Float64, strict=False)
     if (wrong := (~(numbers.abs() < (3e6 if kind == "excel" else 2**53))).fill_null(True)).any():
-        raise fail(text[first_true(wrong)], "is not a number that can count periods", _HINT)
+        raise fail(text[first_true(wrong)], "is not a number that can count periods", _hint())
     if kind == "excel":
         seconds = ((numbers - _SERIAL_ZERO) * 86400).round().cast(pl.Int64)
         return (seconds * 10**6).cast(pl.Datetime("us"))
@@ -106,7 +112,7 @@ def _from_numbers(text: pl.Series, kind: str | None, unit: str | None, fail: Fai
         raise fail(
             text[0],
             f"could be a spreadsheet's number for {day}, or a plain count",
-            'pass `date_format="excel"` or `date_format="integer"`.',
+            f"pass {argument('date_format', 'excel')} or {argument('date_format', 'integer')}.",
         )
     if kind is None and text.str.contains(r"^(1[89]|2[01])\d\d(\d\d|\d{4})$").all():
         return _from_text(text, None, None, fail)
@@ -120,7 +126,7 @@ def _from_numbers(text: pl.Series, kind: str | None, unit: str | None, fail: Fai
             return pl.Series(since_1970.astype("M8[M]").astype("M8[D]"))
         if text.str.contains(r"\.\d\d$").all():
             return _from_text(text, None, None, fail)
-    raise fail(text[first_true(numbers % 1 != 0)], "is not a time", _HINT)
+    raise fail(text[first_true(numbers % 1 != 0)], "is not a time", _hint())
 
 
 def _from_text(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> pl.Series:
@@ -151,11 +157,11 @@ def _from_text(text: pl.Series, order: str | None, unit: str | None, fail: Fail)
         )
     )
     if clock["wrong"].any():
-        raise fail(text[first_true(clock["wrong"])], "is not a time of day", _HINT)
+        raise fail(text[first_true(clock["wrong"])], "is not a time of day", _hint())
     if (clock["seconds"] == 0).all():  # midnights name days, in whatever zone
         return dates
     if (zoned := clock["zoned"].any()) and not clock["zoned"].all():
-        raise fail(text[first_true(~clock["zoned"])], "has no time zone, but others have", _HINT)
+        raise fail(text[first_true(~clock["zoned"])], "has no time zone, but others have", _hint())
     elapsed = ((clock["seconds"] - clock["offset"]) * 1e6).round().cast(pl.Int64)
     ticks = dates.cast(pl.Datetime("us")).to_physical() + elapsed
     return ticks.cast(pl.Datetime("us", "UTC" if zoned else None))
@@ -180,7 +186,8 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
             numeric[0],
             f"is spelt unlike {texts[first_true(iso)]!r}; a spreadsheet that converts only some "
             "dates may have swapped their days and months",
-            'check them, then pass `date_order="dmy"` or `date_order="mdy"`.',
+            f"check them, then pass {argument('date_order', 'dmy')} or "
+            f"{argument('date_order', 'mdy')}.",
         )
     if order is None:
         _refuse_days_without_years(texts, fail)
@@ -192,8 +199,9 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
         value = texts[readings[best].index(None)]
         how = f" in the order {best!r} of the other dates" if value in numeric else ""
         if month_number(value):
-            raise fail(value, "has no year", 'name both columns, as in `index=["year", "month"]`.')
-        raise fail(value, f"is not a time{how}", _HINT)
+            both = argument("index", ["year", "month"])
+            raise fail(value, "has no year", f"name both columns, as in {both}.")
+        raise fail(value, f"is not a time{how}", _hint())
     units, days = zip(*_only_reading(texts, complete, fail), strict=True)
     if odd := [n for n, one in enumerate(units) if one != units[0]]:
         problem = f"is a {units[odd[0]]}, but {texts[0]!r} is a {units[0]}"
@@ -205,7 +213,7 @@ def _numbered(unit: str, text: str, fail: Fail) -> date:
     try:
         return period_start(unit, text)
     except ValueError:
-        raise fail(text, f"is not a {unit} of that year", _HINT) from None
+        raise fail(text, f"is not a {unit} of that year", _hint()) from None
 
 
 def _refuse_days_without_years(texts: Sequence[str], fail: Fail) -> None:
@@ -218,7 +226,7 @@ def _refuse_days_without_years(texts: Sequence[str], fail: Fail) -> None:
         raise fail(
             texts[0],
             "could be a month and a year, or a day without its year",
-            'pass `date_order="my"` for months, or add the year to the dates.',
+            f"pass {argument('date_order', 'my')} for months, or add the year to the dates.",
         )
 
 
@@ -235,7 +243,7 @@ def _only_reading(
             days = (read[n][1] for read in readings.values())
             shown = " or ".join(dict.fromkeys(f"{day.day} {day:%B %Y}" for day in days))
             fields = "day and month" if first[n][0] == "day" else "month and year"
-            options = " or ".join(f'`date_order="{order}"`' for order in readings)
+            options = " or ".join(argument("date_order", order) for order in readings)
             problem = f"could be {shown}: {fields} could be either way round"
             raise fail(text, problem, f"pass {options}.")
     return first

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from pyfable.core.errors import bad_call, listing
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, trimmed
 from pyfable.io.reading.layout import has_names, is_data
 from pyfable.io.reading.numbers import EITHER_WAY
@@ -85,6 +86,6 @@ def _only_table(sheets: dict[str, pl.DataFrame], names: Collection[str], source:
     if len(found) != 1:
         raise bad_call(
             f"{source} has a table on each of the sheets {listing(found)}.",
-            f'choose one, as in `sheet="{next(iter(found), "Sheet1")}"`.',
+            f"choose one, as in {argument('sheet', next(iter(found), 'Sheet1'))}.",
         )
     return found[0]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from pyfable.core.errors import bad_call
 from pyfable.core.files import replacing
-
-if TYPE_CHECKING:
-    from pyfable.tidy.mable.mable import Mable
+from pyfable.io.saved.archive import reading, write_archive
+from pyfable.io.saved.records import flatten, rebuild
+from pyfable.tidy.mable.mable import Mable
 
 
 def save(mable: Mable, path: str | os.PathLike[str]) -> None:
@@ -24,8 +23,6 @@ def save(mable: Mable, path: str | os.PathLike[str]) -> None:
     ...     pf.load(f"{folder}/drugs.pyfable").to_polars()["ets"].to_list()
     ['ETS(M,A,M)']
     """
-    from pyfable.io.saved.archive import write_archive
-    from pyfable.io.saved.records import flatten
 
     _require_path(path)
     contents = flatten(mable)
@@ -39,8 +36,6 @@ def load(path: str | os.PathLike[str]) -> Mable:
     Nothing in the file is run as code. A damaged, foreign or newer file raises ValueError.
     In R: ``readRDS``.
     """
-    from pyfable.io.saved.archive import reading
-    from pyfable.io.saved.records import rebuild
 
     _require_path(path)
     with reading(path) as contents:

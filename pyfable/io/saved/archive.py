@@ -15,9 +15,12 @@ import polars as pl
 
 from pyfable import __version__
 from pyfable.core.errors import bad_call
-from pyfable.io.saved import kinds
+from pyfable.core.state import KINDS
 from pyfable.io.saved.checks import need
+from pyfable.io.saved.migration import is_kind_of_format_1
+from pyfable.models.registry import import_own_models
 
+FORMAT = 2
 MANIFEST = "pyfable.json"
 # Little-endian, on every machine.
 ARRAY_TYPES = {"float64": "<f8", "int64": "<i8", "bool": "u1"}
@@ -35,6 +38,10 @@ class Contents:
 
 
 class _NewerError(Exception):
+    pass
+
+
+class _UnknownKindError(Exception):
     pass
 
 
@@ -82,6 +89,12 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Contents]:
                 f"{name} was saved by a newer pyfable than this one, {__version__}: {error}.",
                 "upgrade pyfable.",
             ) from None
+        except _UnknownKindError as error:
+            raise bad_call(
+                f"{name} needs code that is not loaded: {error}.",
+                "import the module that defines that model. If it is one of pyfable's own, "
+                f"upgrade pyfable, which is at {__version__}.",
+            ) from None
         except MemoryError:
             raise
         # Readers of ZIP, JSON and Parquet each have many ways to fail on bad bytes.
@@ -111,17 +124,22 @@ def _read(archive: zipfile.ZipFile) -> Contents:
     manifest = json.loads(member(MANIFEST))
     version, writer = manifest["format"], f"version {manifest.get('written_by')!s:.40}"
     need(type(version) is int and version >= 1, "it has no format number")
-    if version > kinds.FORMAT:
-        raise _NewerError(f"{writer} wrote format {version}, and the latest here is {kinds.FORMAT}")
+    if version > FORMAT:
+        raise _NewerError(f"{writer} wrote format {version}, and the latest here is {FORMAT}")
     contents = Contents(version, manifest["records"])
-    kinds.migrate(contents.records, version)
-    for record in contents.records:
-        if record["kind"] not in kinds.KINDS:
-            need(manifest["written_by"] != __version__, f"{record['kind']!r:.60} is no known kind")
-            raise _NewerError(f"{writer} stored a model of a new kind, {record['kind']!r:.60}")
+    _require_known_kinds(contents, writer)
     for number, array in enumerate(manifest["arrays"]):
         stored = np.frombuffer(member(f"arrays/{number}.bin"), ARRAY_TYPES[array["type"]])
         contents.arrays.append(stored.astype(array["type"]).reshape(array["shape"]))
     for number in range(manifest["tables"]):
         contents.tables.append(pl.read_parquet(io.BytesIO(member(f"tables/{number}.parquet"))))
     return contents
+
+
+def _require_known_kinds(contents: Contents, writer: str) -> None:
+    for kind in dict.fromkeys(stored["kind"] for stored in contents.records):
+        if kind in KINDS or (contents.format == 1 and is_kind_of_format_1(kind)):
+            continue
+        import_own_models(until_kind=kind)
+        if kind not in KINDS:
+            raise _UnknownKindError(f"{writer} stored a model of the kind {kind!r:.60}")

@@ -3,26 +3,74 @@
 import math
 import zlib
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from pyfable.compose.custom import Custom
+from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call
-from pyfable.io.saved import kinds
-from pyfable.io.saved.archive import ARRAY_TYPES, Contents, raw_bytes
+from pyfable.core.formula.syntax import Node
+from pyfable.core.options import current_match_r, settings, using
+from pyfable.core.state import KIND_OF, KINDS, declarations, record
+from pyfable.core.time.interval import Interval
+from pyfable.io.saved.archive import ARRAY_TYPES, FORMAT, Contents, raw_bytes
 from pyfable.io.saved.checks import Checker, need
+from pyfable.io.saved.migration import build_from_format_1, match_r_in_format_1
+from pyfable.models.contract import Fit
+from pyfable.models.transform.response import OwnCall
+from pyfable.models.transform.steps import Pair
+from pyfable.tidy.mable.column import ModelColumn
 from pyfable.tidy.mable.mable import Mable
+from pyfable.tidy.tsibble.ingest import series_offsets
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
-# Constructor arguments that are kept under another name.
-_ATTRIBUTES = {("mable", "response"): "response_expression", ("tsibble", "frame"): "_frame"}
 _INDEX_TYPES = {
     f"{sign}int{bits}": getattr(pl, f"{sign.upper()}Int{bits}")()
     for sign in ("", "u")
     for bits in (8, 16, 32, 64)
 } | {"int128": pl.Int128(), "date": pl.Date()}
 _WIDEST = {"f": np.float64, "i": np.int64, "u": np.int64, "b": np.bool_}
+
+
+@record("mable", eq=False)
+class SavedMable:
+    """A file's last record: the tsibble's parts, and the models."""
+
+    frame: pl.DataFrame
+    index: str
+    key: tuple[str, ...]
+    interval: Interval
+    offsets: Ints
+    response: Node
+    models: Mapping[str, ModelColumn]
+
+    @classmethod
+    def of(cls, mable: Mable) -> Self:
+        data = mable.data
+        table = data.to_polars(), data.index, data.key, data.interval, data.offsets
+        return cls(*table, mable.response_expression, mable.models)
+
+    def is_consistent(self) -> bool:
+        fits = [column.fit for column in self.models.values()]
+        return (
+            self.frame[self.index].null_count() == 0
+            and np.array_equal(self.offsets, series_offsets(self.frame, self.key))
+            and bool(fits)
+            and all(np.array_equal(fit.y.offsets, self.offsets) for fit in fits)
+            and all(map(_explains_its_failures, fits))
+        )
+
+    def to_mable(self) -> Mable:
+        data = Tsibble(self.frame, self.index, self.key, self.interval, self.offsets)
+        return Mable(data, self.response, self.models)
+
+
+def _explains_its_failures(fit: Fit) -> bool:
+    failed = np.flatnonzero(fit.status)
+    return not failed.size or not fit.failure_reasons().gather(failed).has_nulls()
 
 
 class _UnsavableError(Exception):
@@ -42,16 +90,16 @@ def flatten(mable: Mable) -> Contents:
         except _UnsavableError as error:
             raise bad_call(
                 f"The model {name!r} cannot be saved: it holds {error}, and a saved file holds "
-                "only pyfable's own models and no code.",
+                "only declared records and no code.",
                 "leave it out with `.select()`, or use `pickle` for a file that you trust.",
             ) from None
-    writer.encode(mable)
+    writer.encode(SavedMable.of(mable))
     return writer.contents
 
 
 class _Writer:
     def __init__(self) -> None:
-        self.contents, self.checker = Contents(kinds.FORMAT), Checker()
+        self.contents, self.checker = Contents(FORMAT), Checker()
         # Each object is kept beside its reference, so that no other can take its id.
         self.written: dict[int, tuple[Any, dict[str, int]]] = {}
         self.arrays_by_digest: dict[tuple[Any, ...], int] = {}
@@ -85,18 +133,15 @@ class _Writer:
         if isinstance(value, pl.DataFrame):
             self.contents.tables.append(value)
             return {"table": len(self.contents.tables) - 1}
-        # Models may have been fitted to a dable, of which they need only the table.
-        kind = "tsibble" if isinstance(value, Tsibble) else kinds.name_of(type(value))
-        if kind is None:
-            own = type(value).__name__ in ("Custom", "Pair", "_OwnCall")
-            raise _UnsavableError("your own code" if own else f"a {type(value).__name__}")
-        fields = {
-            name: getattr(value, _ATTRIBUTES.get((kind, name), name))
-            for name in kinds.fields_of(kind)
-        }
-        record = {"kind": kind, "fields": {n: self.encode(item) for n, item in fields.items()}}
-        self.checker.check(kind, fields, value)  # what could not be loaded is never written
-        self.contents.records.append(record)
+        if isinstance(value, pl.Series):
+            return {"column": self.encode(value.to_frame())}
+        if isinstance(value, Custom | Pair | OwnCall):
+            raise _UnsavableError("your own code")
+        if type(value) not in KIND_OF:
+            raise _UnsavableError(f"a {type(value).__name__}")
+        fields = {name: self.encode(getattr(value, name)) for name in declarations(value)}
+        self.checker.check(value)  # what could not be loaded is never written
+        self.contents.records.append({"kind": KIND_OF[type(value)], "fields": fields})
         return {"record": len(self.contents.records) - 1}
 
     def _array(self, array: np.ndarray) -> int:
@@ -119,15 +164,25 @@ def rebuild(contents: Contents) -> Mable:
         "array": contents.arrays,
         "table": contents.tables,
     }
-    checker = Checker()
-    for record in contents.records:
-        kind, fields = record["kind"], record["fields"]
-        need(set(fields) == set(kinds.fields_of(kind)), f"a {kind} has the wrong fields")
-        fields = {name: _decode(value, lists) for name, value in fields.items()}
-        objects.append(kinds.class_of(kind)(**fields))
-        checker.check(kind, fields, objects[-1])
-    need(bool(objects) and isinstance(objects[-1], Mable), "it holds no mable")
-    return objects[-1]
+    checker, match_r = Checker(), current_match_r()
+
+    def build(kind: str, fields: dict[str, Any]) -> Any:
+        value = KINDS[kind](**fields)
+        checker.check(value)
+        return value
+
+    is_old = contents.format == 1
+    if is_old and (recorded := match_r_in_format_1(contents.records)) is not None:
+        match_r = recorded
+    with using(replace(settings(), match_r=match_r)):
+        for stored in contents.records:
+            kind = stored["kind"]
+            fields = {name: _decode(value, lists) for name, value in stored["fields"].items()}
+            objects.append(
+                build_from_format_1(kind, fields, build) if is_old else build(kind, fields)
+            )
+    need(bool(objects) and isinstance(objects[-1], SavedMable), "it holds no mable")
+    return objects[-1].to_mable()
 
 
 def _decode(value: Any, lists: Mapping[str, list[Any]]) -> Any:
@@ -142,6 +197,8 @@ def _decode(value: Any, lists: Mapping[str, list[Any]]) -> Any:
     body = _decode(body, lists)
     if tag == "objects":
         return np.fromiter(body, object, len(body))
+    if tag == "column":
+        return body.to_series()
     if tag == "datetime":
         return pl.Datetime(*body)
     if tag == "type":

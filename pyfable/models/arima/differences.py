@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyfable.core.arrays import Bools, Ints
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.models.arima.kernels.screening import screen_each
 from pyfable.models.arima.task import Regressors
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 from pyfable.numerics.stretches import find_longest_runs
 from pyfable.stats.series import ROUNDING, cut, difference, moments
 from pyfable.stats.unitroot import Test, feasts_differences
@@ -24,7 +24,7 @@ def screen(y: Panel, x: Regressors, intercept_at: int) -> tuple[Panel, Bools]:
     errors, redundant = screen_each(y.values, y.offsets, x.values, intercept_at)
     # The search refuses these series, with a better reason.
     redundant[y.series_at(np.flatnonzero(np.isinf(x.values).any(axis=1)))] = False
-    if settings().match_r:
+    if matches_r("arima.missing_regressor"):
         errors = np.where(np.isnan(errors), y.values, errors)
     return y.with_values(errors), redundant
 
@@ -79,7 +79,7 @@ def choose_differences(
         seasonal = feasts_differences(sample, tests[1], choices, period, usable)
 
     def has_unit_root(y: Panel) -> Bools:
-        return tests[0](y) & ((y.lengths >= _LEAST_TESTED) | settings().match_r)
+        return tests[0](y) & ((y.lengths >= _LEAST_TESTED) | matches_r("arima.few_observations"))
 
     ordinary = np.empty(len(errors), np.int64)
     for D in np.unique(seasonal).tolist():
@@ -96,7 +96,8 @@ def _testable(y: Panel, too_short: int) -> Panel:
     """The longest run of observations, as in fable; but all of them if that run says too little."""
     if not np.isnan(y.values).any():
         return y
-    facts = survey(y)
-    run, span = np.array(find_longest_runs(y.values, y.offsets)), (facts.first, facts.stop)
-    starts, stops = np.where((run[1] - run[0] > too_short) | settings().match_r, run, span)
+    extents = extents_of(y)
+    run, span = np.array(find_longest_runs(y.values, y.offsets)), (extents.first, extents.stop)
+    is_enough = (run[1] - run[0] > too_short) | matches_r("arima.tested_run")
+    starts, stops = np.where(is_enough, run, span)
     return cut(y.values, starts, stops)

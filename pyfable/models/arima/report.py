@@ -11,7 +11,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.printing.rformat import format_number, format_numbers, format_table
 from pyfable.models.arima.task import arma_terms
-from pyfable.models.contract import SERIES
+from pyfable.models.coefficients import t_tests
 from pyfable.models.design import Design
 
 if TYPE_CHECKING:
@@ -31,18 +31,18 @@ def labels(fit: ArimaFit) -> pl.Series:
     codes = np.ravel_multi_index(tuple(kinds.T), kinds.max(axis=0, initial=0) + 1)
     _, examples, kind = np.unique(codes, return_index=True, return_inverse=True)
     texts = []
-    for *orders, constant in kinds[examples].tolist():
-        text = order_text(*orders)
+    for p, q, P, Q, d, D, period, constant in kinds[examples].tolist():
+        text = order_text(p, q, P, Q, d, D, period)
         if fit.x.names:
             text = f"LM w/ {text} errors"
         elif constant:
-            text += " w/ " + ("mean", "drift", "poly")[min(orders[4] + orders[5], 2)]
+            text += " w/ " + ("mean", "drift", "poly")[min(d + D, 2)]
         texts.append(text)
     return pl.Series(texts, dtype=pl.String).gather(kind)
 
 
 def _terms(fit: ArimaFit, series: Ints, places: Ints) -> pl.Series:
-    arma, regressors = arma_terms(fit.plan.widths), fit.x.names
+    arma, regressors = arma_terms(fit.search.widths), fit.x.names
     terms = pl.Series([*arma, *regressors, "intercept" if regressors else "constant"]).gather(
         places
     )
@@ -59,33 +59,21 @@ def _estimates(fit: ArimaFit) -> tuple[Floats, Floats]:
     errors = np.sqrt(np.where((variances >= 0) & (variances < np.inf), variances, np.nan))
     if not fit.x.names:
         # fable reports the constant of the difference equation, not the mean.
-        ar, _, seasonal_ar, _, _ = np.split(estimates, np.cumsum(fit.plan.widths), axis=1)
+        ar, _, seasonal_ar, _, _ = np.split(estimates, np.cumsum(fit.search.widths), axis=1)
         share = (1 - np.nansum(ar, axis=1)) * (1 - np.nansum(seasonal_ar, axis=1))
         estimates[:, -1] *= share
         errors[:, -1] *= share
-    estimates[:, sum(fit.plan.widths) : -1][fit.left_out] = np.nan
+    estimates[:, sum(fit.search.widths) : -1][fit.left_out] = np.nan
     return estimates, errors
 
 
 def coefficients(fit: ArimaFit) -> pl.DataFrame:
-    from scipy.special import stdtr
 
     estimates, errors = _estimates(fit)
     present = ~np.isnan(estimates)
     series, term = np.nonzero(present)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = estimates[present] / errors[present]
-    return pl.DataFrame(
-        {
-            SERIES: series,
-            "term": _terms(fit, series, term),
-            "estimate": estimates[present],
-            "std.error": errors[present],
-            "statistic": statistic,
-            "p.value": 2 * stdtr(fit.observations[series], -np.abs(statistic)),
-        },
-        nan_to_null=True,
-    )
+    terms, freedom = _terms(fit, series, term), fit.observations[series].astype(np.float64)
+    return t_tests(series, terms, estimates[present], errors[present], freedom)
 
 
 def coefficient_lines(terms: Sequence[str], estimates: Floats, errors: Floats | None) -> str:
@@ -120,7 +108,7 @@ def report(fit: ArimaFit) -> str:
 
 def trace_lines(fit: ArimaFit, series: int, trace: Floats) -> list[str]:
     """The models that a search tried and their scores, as fable prints them."""
-    d, D, period = fit.orders[series, 4:].tolist()
+    d, D, period = fit.d[series], fit.D[series], fit.search.period
     lines, was_approximate = ["Model specification\t\tSelection metric"], False
     for *choice, approximate, score in trace[~np.isnan(trace[:, 0])].tolist():
         p, q, P, Q, constant = map(int, choice)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -10,11 +10,12 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context
-from pyfable.core.errors import OK, bad_call, listing, one_of, warn, whole_number
+from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
 from pyfable.core.formula.expressions import constant as value_of
 from pyfable.core.formula.syntax import Call, Node
-from pyfable.core.options import settings
 from pyfable.core.panel import Panel
+from pyfable.core.state import record
+from pyfable.core.status import OK
 from pyfable.models.arima import report as tables
 from pyfable.models.arima.candidates import (
     Candidates,
@@ -26,25 +27,25 @@ from pyfable.models.arima.candidates import (
 )
 from pyfable.models.arima.differences import choose_differences, screen
 from pyfable.models.arima.fit import ArimaFit
-from pyfable.models.arima.kernels import plan as plans
-from pyfable.models.arima.task import (
+from pyfable.models.arima.plan import (
+    CRITERIA,
     MAX_DIFFERENCES,
     MAX_ORDER,
     MAX_PERIOD,
-    Regressors,
-    Task,
-    arma_terms,
-    check_reach,
-    scopes_of,
+    METHODS,
+    Search,
 )
+from pyfable.models.arima.task import Regressors, Task, arma_terms, check_reach, scopes_of
 from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.design import Design, Terms
+from pyfable.models.registry import register
 from pyfable.stats.unitroot import STRONG_SEASON, kpss_test, strength_test
 
 Choices = int | Sequence[int] | None
 
 
+@register
 def ARIMA(
     formula: Formula = None,
     *,
@@ -121,7 +122,7 @@ def ARIMA(
     return _FAMILY.define(**locals())
 
 
-@dataclass(frozen=True)
+@record("arima")
 class Arima(Model):
     p: Orders = (0, 1, 2, 3, 4, 5)
     d: Orders = (0, 1, 2)
@@ -157,8 +158,8 @@ class Arima(Model):
             one_of(name, getattr(self, name), (True, False))
         for name in ("constant", "approximation"):
             one_of(name, getattr(self, name), (True, False, None))
-        one_of("ic", self.ic, plans.CRITERIA)
-        one_of("method", self.method, (*plans.METHODS, None))
+        one_of("ic", self.ic, CRITERIA)
+        one_of("method", self.method, (*METHODS, None))
         _check_number("`ndiffs_alpha`", self.ndiffs_alpha, 0.01, 0.1)
         _check_number("`seasonal_threshold`", self.seasonal_threshold, 0, 1)
         for name, value in self.fixed:
@@ -175,10 +176,10 @@ class Arima(Model):
         exact_period = self._period(context)
         period = round(exact_period)
         candidates = self._candidates(period)
-        plan = self._plan(period, candidates)
+        search = self._search(period, candidates)
         design, x, errors, left_out = self._regression(y, context)
-        fixed = np.tile(self._fixed_row(plan, x.names), (len(y), 1))
-        slopes = fixed[:, sum(plan.widths) : -1]
+        fixed = np.tile(self._fixed_row(search, x.names), (len(y), 1))
+        slopes = fixed[:, sum(search.widths) : -1]
         left_out &= np.isnan(slopes)
         slopes[left_out] = 0
         x.values[np.repeat(left_out, y.lengths, axis=0)] = 0
@@ -187,10 +188,10 @@ class Arima(Model):
         d, D = choose_differences(errors, x, candidates.pairs, period, tests)
         highest = y.lengths[:, None] // (3 * np.array([1, 1, exact_period, exact_period]))
         scopes = scopes_of(d, D, highest.astype(np.int64), *candidates.spans[d, D].T)
-        task = Task(y, x, candidates.table, scopes, fixed, plan)
+        task = Task(y, x, candidates.table, scopes, fixed, search, trace=bool(self.trace))
         results = task.run()
         fit = replace(ArimaFit.of(task, results), source=design, left_out=left_out)
-        for series in range(len(y) * self.trace):
+        for series in range(len(y) if self.trace else 0):
             print("\n".join(tables.trace_lines(fit, series, results.trace[series])))
         if design is not None:
             design.warn_collinear(left_out & (fit.status == OK)[:, None])
@@ -220,22 +221,19 @@ class Arima(Model):
         constant = (1, 0) if self.constant is None else (int(self.constant),)
         return candidates_of(self.order_constraint, constant=constant, **orders)
 
-    def _plan(self, period: int, candidates: Candidates) -> plans.Plan:
+    def _search(self, period: int, candidates: Candidates) -> Search:
         p, q, P, Q = candidates.table[:, :4].max(axis=0).tolist()
         d, D = map(max, zip(*candidates.pairs, strict=True))
         check_reach(p, d, q, P, D, Q, period)
-        approximation = {None: plans.IF_COSTLY, True: plans.ALWAYS, False: plans.NEVER}
-        stepping = plans.GREEDY if self.greedy else plans.STEEPEST
-        return plans.Plan(
+        stepping = "greedy" if self.greedy else "steepest"
+        return Search(
             period,
             (p, q, P, Q),
             (self.p_init, self.q_init, self.P_init, self.Q_init),
-            walk=stepping if self.stepwise else plans.EXHAUSTIVE,
-            criterion=plans.CRITERIA.index(self.ic),
-            method=plans.METHODS.index(self.method or "CSS-ML"),
-            approximation=plans.NEVER if self.method else approximation[self.approximation],
-            trace=bool(self.trace),
-            match_r=bool(settings().match_r),
+            walk=stepping if self.stepwise else "exhaustive",
+            criterion=self.ic,
+            method=self.method or "CSS-ML",
+            approximation=False if self.method else self.approximation,
         )
 
     def _regression(
@@ -250,8 +248,8 @@ class Arima(Model):
         intercept_at = 0 if self.constant else design.width
         return design, x, *screen(y, x, intercept_at)
 
-    def _fixed_row(self, plan: plans.Plan, regressors: tuple[str, ...]) -> Floats:
-        terms = [*arma_terms(plan.widths), *regressors]
+    def _fixed_row(self, search: Search, regressors: tuple[str, ...]) -> Floats:
+        terms = [*arma_terms(search.widths), *regressors]
         places = {term: at for at, term in enumerate(terms)}
         if self.constant is not False:
             places = {"constant": -1, "intercept": -1} | places

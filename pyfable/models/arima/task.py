@@ -1,37 +1,32 @@
 """What is to be fitted to a panel, and running the search on it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call
-from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.models.arima.kernels.plan import COLLINEAR, EXHAUSTIVE, NEVER, Plan
-from pyfable.models.arima.kernels.search import (
-    D_ORDINARY,
-    D_SEASONAL,
-    END_OF_CANDIDATES,
-    FIRST_CANDIDATE,
-    HIGHEST,
-    STATUS,
-    STOPPED_EARLY,
-    Results,
-    search_each,
+from pyfable.core.state import Ragged, record, shared
+from pyfable.models.arima.kernels.search import Results, search_each
+from pyfable.models.arima.plan import (
+    COLLINEAR,
+    EXHAUSTIVE,
+    MAX_LAG,
+    MAX_PERIOD,
+    MAX_REGRESSORS,
+    NEVER,
+    OUTCOME,
+    SCOPE,
+    Plan,
+    Search,
 )
 
 if TYPE_CHECKING:
     from pyfable.models.design import Matrix
 
 PARTS = ("ar", "ma", "sar", "sma")
-MAX_ORDER = 200
-MAX_DIFFERENCES = 5
-MAX_PERIOD = 700
-# The filter's memory grows with the square of the highest lag, differences included.
-MAX_LAG = 2200
-MAX_REGRESSORS = 1000
 # A status, to which the regressor's position is added.
 INFINITE_REGRESSOR = COLLINEAR + MAX_REGRESSORS + 1
 
@@ -39,11 +34,11 @@ _SECONDS_PER_ROW_AND_LAG = 3e-8
 _TYPICAL_SEARCH = 25
 
 
-@dataclass(frozen=True, eq=False)
-class Regressors(PerSeries):
+@record("arima.regressors")
+class Regressors(Ragged):
     """A matrix whose rows are grouped by series."""
 
-    values: Floats
+    values: Floats = shared("rows", "names")
     offsets: Ints
     names: tuple[str, ...] = ()
 
@@ -57,11 +52,6 @@ class Regressors(PerSeries):
     @classmethod
     def none(cls, offsets: Ints) -> Self:
         return cls(np.empty((offsets[-1], 0)), offsets)
-
-    def take(self, series: Ints) -> Self:
-        lengths = np.diff(self.offsets)[series]
-        rows = ranges(self.offsets[series], lengths)
-        return type(self)(self.values[rows], offsets_from(lengths), self.names)
 
     @classmethod
     def of(cls, matrix: "Matrix", offsets: Ints, names: tuple[str, ...], left_out: Bools) -> Self:
@@ -82,12 +72,13 @@ class Task(NamedTuple):
     y: Panel
     x: Regressors
     candidates: Ints
-    scopes: Ints
-    fixed: Floats  # in the plan's layout: one row for all series, or a row each
-    plan: Plan
+    scopes: np.ndarray  # of SCOPE
+    fixed: Floats  # in the search's layout: one row for all series, or a row each
+    search: Search
     initial: Floats | None = None
     # Without it, only the variances are kept.
     keep_covariance: bool = False
+    trace: bool = False
 
     def run(self) -> Results:
         rows, columns = np.nonzero(np.isinf(self.x.values))
@@ -96,17 +87,17 @@ class Task(NamedTuple):
         series = self.y.series_at(rows)
         refused = self.y.spread(np.isin(np.arange(len(self.y)), series))
         results = self._search(self.y.with_values(np.where(refused, np.nan, self.y.values)))
-        results.outcomes[series, STATUS] = INFINITE_REGRESSOR + columns
+        results.outcomes["status"][series] = INFINITE_REGRESSOR + columns
         return results
 
     def _search(self, y: Panel) -> Results:
         width = self.fixed.shape[-1]
         fixed = np.broadcast_to(self.fixed, (len(y), width))
-        counts = self.scopes[:, END_OF_CANDIDATES] - self.scopes[:, FIRST_CANDIDATE]
+        counts = self.scopes["end_row"] - self.scopes["first_row"]
         most = int(counts.max(initial=0))
         # A list of models may be gone through twice: approximately, then exactly.
-        longest_trace = 2 * most + 1 if self.plan.trace else 0
-        plan = self.plan
+        longest_trace = 2 * most + 1 if self.trace else 0
+        plan = self.search.plan(self.trace)
         if plan.walk == EXHAUSTIVE:
             plan = plan._replace(most_models=2 * most + 2)
 
@@ -116,7 +107,7 @@ class Task(NamedTuple):
             givens[:, 0] = fixed[start:stop]
             givens[:, 1] = np.nan if self.initial is None else self.initial
             out = Results(
-                np.zeros((count, STOPPED_EARLY + 1), np.int64),
+                np.zeros(count, OUTCOME),
                 np.full(count, np.nan),
                 np.full((count, width), np.nan),
                 np.zeros((count, width, width)),
@@ -129,11 +120,11 @@ class Task(NamedTuple):
                 return out
             return out._replace(covariance=out.covariance.diagonal(axis1=1, axis2=2).copy())
 
-        parts = run_in_chunks(search, self._seconds(counts), "Fitting ARIMA")
+        parts = run_in_chunks(search, self._seconds(plan, counts), "Fitting ARIMA")
         return Results(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _seconds(self, counts: Ints) -> Floats:
-        plan, lengths = self.plan, self.y.lengths
+    def _seconds(self, plan: Plan, counts: Ints) -> Floats:
+        lengths = self.y.lengths
         models = counts if plan.walk == EXHAUSTIVE else np.minimum(counts, _TYPICAL_SEARCH)
         lags = 4 + 3 * len(self.x.names) + plan.period * max(plan.widths[2:])
         approximated = (plan.approximation != NEVER) & ((lengths > 150) | (plan.period > 12))
@@ -143,12 +134,11 @@ class Task(NamedTuple):
         return _SECONDS_PER_ROW_AND_LAG * (lengths + 10) * work
 
 
-def scopes_of(d: Ints, D: Ints, highest: Ints, first: Ints | int, end: Ints | int) -> Ints:
+def scopes_of(d: Ints, D: Ints, highest: Ints, first: Ints | int, end: Ints | int) -> np.ndarray:
     """Each series' differences, its highest p, q, P and Q, and its range of the candidates."""
-    scopes = np.empty((len(d), END_OF_CANDIDATES + 1), np.int64)
-    scopes[:, D_ORDINARY], scopes[:, D_SEASONAL] = d, D
-    scopes[:, HIGHEST : HIGHEST + 4] = highest
-    scopes[:, FIRST_CANDIDATE], scopes[:, END_OF_CANDIDATES] = first, end
+    scopes = np.empty(len(d), SCOPE)
+    scopes["d"], scopes["D"], scopes["highest"] = d, D, highest
+    scopes["first_row"], scopes["end_row"] = first, end
     return scopes
 
 

@@ -58,8 +58,8 @@ def estimate(values: Floats, starts: Ints, stops: Ints, estimates: Floats) -> No
                 if squares < lowest:
                     lowest, weight = squares, LEAST + k * step
             brent.begin(search, max(weight - step, LEAST), min(weight + step, MOST), 1e-7)
-            while brent.advance(search, _best_start(y, search[brent.TRIAL])[0]):
+            while brent.advance(search, _best_start(y, brent.trial(search))[0]):
                 pass
-            weight = search[brent.BEST] if search[brent.BEST_VALUE] < lowest else weight
+            weight = brent.best(search) if brent.lowest(search) < lowest else weight
         estimates[i, 0] = weight
         _, estimates[i, 1], estimates[i, 2] = _best_start(y, weight)

@@ -1,7 +1,7 @@
 """Brown's double exponential smoothing, as a restricted ETS(A,A,N)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -9,23 +9,27 @@ import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context
-from pyfable.core.errors import NO_DATA, OK, REASONS, TOO_SHORT, bad_call
+from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.runner import run_in_chunks
+from pyfable.core.state import per_series, record, shared
+from pyfable.core.status import NO_DATA, OK, REASONS, TOO_SHORT
 from pyfable.models.brown.kernels import estimate
 from pyfable.models.coefficients import estimates_table
-from pyfable.models.contract import Components, Model
+from pyfable.models.contract import Components, Model, Update
 from pyfable.models.definition import Definition, Family, Formula
-from pyfable.models.ets.estimate import Estimates
+from pyfable.models.ets.estimate import EtsEstimates
 from pyfable.models.ets.fit import EtsFit
-from pyfable.models.ets.kernels.equations import ALPHA, BETA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.models.ets.spec import Ets
-from pyfable.numerics.extents import survey
+from pyfable.models.ets.layout import ALPHA, BETA, LEVEL, PHI, SEASONS, SLOPE
+from pyfable.models.ets.model import Ets
+from pyfable.models.registry import register
+from pyfable.numerics.extents import extents_of
 
 SECONDS_PER_POINT = 2e-7
 
 
+@register
 def BROWN(formula: Formula = None, *, weight: float | None = None) -> Definition:
     """Brown's double exponential smoothing: a local linear trend with one smoothing `weight`.
 
@@ -45,7 +49,7 @@ def BROWN(formula: Formula = None, *, weight: float | None = None) -> Definition
     return _FAMILY.define(formula, weight=weight)
 
 
-@dataclass(frozen=True)
+@record("brown")
 class Brown(Model):
     weight: float | None = None
 
@@ -58,11 +62,13 @@ class Brown(Model):
 
     def completed(self, y: Panel, weights: Floats, states: Floats | None = None) -> "BrownFit":
         """Estimate the weights that are NaN, and the initial states unless they are given."""
-        facts, found = survey(y), np.full((len(y), 3), np.nan)
+        extents, found = extents_of(y), np.full((len(y), 3), np.nan)
         found[:, 0] = weights
 
         def estimate_chunk(start: int, stop: int) -> None:
-            estimate(y.values, facts.first[start:stop], facts.stop[start:stop], found[start:stop])
+            estimate(
+                y.values, extents.first[start:stop], extents.stop[start:stop], found[start:stop]
+            )
 
         run_in_chunks(estimate_chunk, y.lengths.astype(float) * SECONDS_PER_POINT, "Fitting BROWN")
         weights, parameters = found[:, 0], np.zeros((len(y), SEASONS + 1))
@@ -71,46 +77,44 @@ class Brown(Model):
         parameters[:, [LEVEL, SLOPE]] = found[:, 1:] if states is None else states
 
         # The plan counts the estimates for the information criteria; beta is not one of them.
-        plan = Ets(("A",), ("A",), ("N",)).plan(Context())
-        plan = replace(plan, fixed=np.array([self.weight is not None, True, False, False]))
-        status = np.select([facts.observed == 0, facts.observed < 5], [NO_DATA, TOO_SHORT], OK)
-        holt = EtsFit.of(y, plan, Estimates(status, plan.candidates.repeat(len(y)), parameters))
-        freedom = np.maximum(facts.observed - 4, 1)  # Holt's method has one parameter more
+        plan = Ets(("A",), ("A",), ("N",)).plan(period=1)
+        plan = replace(plan, fixed=(self.weight is not None, True, False, False))
+        status = np.select([extents.observed == 0, extents.observed < 5], [NO_DATA, TOO_SHORT], OK)
+        holt = EtsFit.of(y, plan, EtsEstimates(status, plan.candidates.repeat(len(y)), parameters))
+        freedom = np.maximum(extents.observed - 4, 1)  # Holt's method has one parameter more
         fields = vars(holt) | {"sigma2": holt.sigma2 * freedom / (freedom + 1)}
         return BrownFit(**fields, brown=self, weight=weights)
 
 
-@dataclass(frozen=True, eq=False)
+@record("brown.fit")
 class BrownFit(EtsFit):
-    brown: Brown
-    weight: Floats
+    brown: Brown = shared()
+    weight: Floats = per_series()
 
     @property
     def reasons(self) -> Mapping[int, str]:
         return REASONS | {TOO_SHORT: "too few observations: Brown's method needs five"}
 
     def labels(self) -> pl.Series:
-        return pl.repeat("BROWN", len(self.y), eager=True)
+        return self.same_label("BROWN")
 
     def tidy(self) -> pl.DataFrame:
         terms = {"alpha": ALPHA, "beta": BETA, "l[0]": LEVEL, "b[0]": SLOPE}
         holt = {term: self.parameters[:, k] for term, k in terms.items()}
         return estimates_table({"weight": self.weight} | holt)
 
-    def report(self, series: int) -> str:
-        return f"  Weight: {format_number(self.weight[series])}\n\n{super().report(series)}"
+    def report(self) -> str:
+        return f"  Weight: {format_number(self.weight[0])}\n\n{super().report()}"
 
     def components(self) -> Components:
         return replace(super().components(), method="BROWN")
 
-    def refit(
-        self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool
-    ) -> "BrownFit":
-        if reestimate:
+    def refit(self, y: Panel, context: Context, update: Update) -> "BrownFit":
+        if update is Update.REESTIMATE:
             return self.brown.fit(y, context)
-        states = None if reinitialise else self.parameters[:, [LEVEL, SLOPE]]
+        states = None if update is Update.REINITIALISE else self.parameters[:, [LEVEL, SLOPE]]
         fit = self.brown.completed(y, self.weight, states)
-        return replace(fit, status=np.where(self.status == OK, fit.status, self.status))
+        return replace(fit, status=self.keeping_failures(fit.status))
 
 
 _FAMILY = Family("BROWN", Brown)

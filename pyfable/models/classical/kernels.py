@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import NOT_ESTIMABLE, NOT_POSITIVE, OK
+from pyfable.core.status import NOT_ESTIMABLE, NOT_POSITIVE, OK
 from pyfable.models.classical.moving_average import centred_average, seasonal_figure
 from pyfable.numerics.jit import kernel
 
@@ -33,3 +33,10 @@ def decompose_classically(
                 status[i] = NOT_POSITIVE
         for t in range(start if status[i] != OK else stop, stop):
             out[0, t] = out[1, t] = out[2, t] = out[3, t] = np.nan
+
+
+@kernel
+def figure_around(y: Floats, trend: Floats, period: int, multiplicative: bool) -> Floats:
+    figure = np.empty(period)
+    seasonal_figure(y, trend, multiplicative, figure)
+    return figure

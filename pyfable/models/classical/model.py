@@ -1,22 +1,26 @@
 """The classical decomposition by moving averages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
+from pyfable.core.arrays import Floats
 from pyfable.core.context import Context
-from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, OK, REASONS, TOO_SHORT, bad_call, one_of
+from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.models.classical.kernels import decompose_classically
+from pyfable.core.state import record
+from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, OK, REASONS, TOO_SHORT
+from pyfable.models.classical.kernels import decompose_classically, figure_around
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.numerics.extents import survey
+from pyfable.models.registry import register
+from pyfable.numerics.extents import extents_of
 
 SECONDS_PER_TERM = 1e-9
 
 
+@register
 def classical_decomposition(
     formula: Formula = None, type: str | None = None, *, period: float | str | None = None
 ) -> Definition:
@@ -45,7 +49,7 @@ def classical_decomposition(
     return _FAMILY.define(formula, type=type, period=period)
 
 
-@dataclass(frozen=True)
+@record("classical")
 class Classical(Decomposition):
     type: str = "additive"
     period: float | str | None = None
@@ -62,7 +66,7 @@ class Classical(Decomposition):
                 f"A classical decomposition needs a whole period of 2 or more, not {period:g}.",
                 "give one with `period=`, or use `STL`, which takes any.",
             )
-        observed, multiplicative = survey(y).observed, self.type == "multiplicative"
+        observed, multiplicative = extents_of(y).observed, self.type == "multiplicative"
         status = np.select([observed == 0, observed < 2 * period], [NO_DATA, TOO_SHORT], OK)
         out = np.full((4, y.values.size), np.nan)
         width = int(min(period, y.values.size))
@@ -80,7 +84,12 @@ class Classical(Decomposition):
         return ClassicalFit(y, status, self, "Classical", equation, names, parts, flags)
 
 
-@dataclass(frozen=True, eq=False)
+def seasonal_figure_of(y: Floats, trend: Floats, period: int, type: str) -> Floats:
+    """One series' cycle of effects around a trend of the caller's choice."""
+    return figure_around(np.array(y), np.array(trend), period, type == "multiplicative")
+
+
+@record("classical.fit")
 class ClassicalFit(DecompositionFit):
     @property
     def reasons(self) -> Mapping[int, str]:

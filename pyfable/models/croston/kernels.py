@@ -8,7 +8,7 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.numerics.jit import hot, inlined, kernel, routine
 from pyfable.numerics.lanes import Lanes, broadcast, lane, load, store
-from pyfable.numerics.optim.lbfgsb import BEST, advance, begin
+from pyfable.numerics.optim import lbfgsb
 
 # The parameters, in the order that R searches over them.
 SIZE, INTERVAL, SIZE_ALPHA, INTERVAL_ALPHA = range(4)
@@ -107,20 +107,22 @@ def _search(
                 bounds[2, k],
             )
             places[count], count = k, count + 1
-    search = begin(bounds[0, :count], bounds[1, :count], bounds[2, :count], int(MOST_ITERATIONS))
+    search = lbfgsb.begin(
+        bounds[0, :count], bounds[1, :count], bounds[2, :count], int(MOST_ITERATIONS)
+    )
     block, going = np.empty((4, WIDTH)), count > 0
     for k in range(4):
         store(block, k * WIDTH, broadcast(row[k], WIDTH))
     while going:
         for j in range(search.values.size):
             for k in range(count):
-                block[places[k], j] = search.points[j, k]
+                block[places[k], j] = lbfgsb.trial(search)[j, k]
         losses = _loss(block, sizes, gaps, variant, mae)
         for j in range(search.values.size):
             search.values[j] = lane(losses, j)
-        going = advance(search)
+        going = lbfgsb.advance(search)
     for k in range(count):
-        row[places[k]] = search.vectors[BEST, k]
+        row[places[k]] = lbfgsb.best(search)[k]
 
 
 @kernel

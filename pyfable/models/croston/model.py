@@ -1,7 +1,7 @@
 """Croston's method for intermittent demand."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Literal
 
@@ -10,20 +10,21 @@ import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, bad_call, one_of
-from pyfable.core.options import settings
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.runner import run_in_chunks
+from pyfable.core.state import per_series, record, shared
+from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS
 from pyfable.models.coefficients import estimates_table
-from pyfable.models.contract import Fit, Model
+from pyfable.models.contract import Fit, Model, Update
 from pyfable.models.croston import kernels
 from pyfable.models.croston.kernels import INTERVAL, INTERVAL_ALPHA, SIZE, SIZE_ALPHA
 from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.models.simulation import series_seeds
+from pyfable.models.registry import register
 from pyfable.numerics.draws import draw_residuals
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 
 Range = tuple[float, float]
 
@@ -38,6 +39,7 @@ TERMS = {
 DEMAND_STREAM = 2
 
 
+@register
 def CROSTON(
     formula: Formula = None,
     opt_crit: Literal["mse", "mae"] | None = None,
@@ -84,7 +86,7 @@ def CROSTON(
     return _FAMILY.define(**locals())
 
 
-@dataclass(frozen=True)
+@record("croston")
 class Croston(Model):
     opt_crit: str = "mse"
     type: str = "croston"
@@ -132,8 +134,8 @@ class Croston(Model):
             )
 
         run_in_chunks(estimate_chunk, 3e-5 + 3e-7 * y.lengths, "Fitting CROSTON")
-        facts = survey(y)
-        status = np.select([facts.observed == 0, facts.lowest < 0], [NO_DATA, NEGATIVE], OK)
+        extents = extents_of(y)
+        status = np.select([extents.observed == 0, extents.lowest < 0], [NO_DATA, NEGATIVE], OK)
         parameters[status != OK] = np.nan
         return CrostonFit(y, status, self, parameters)
 
@@ -142,17 +144,17 @@ def _within(value: object, least: float, most: float) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and least <= float(value) <= most
 
 
-@dataclass(frozen=True, eq=False)
+@record("croston.fit")
 class CrostonFit(Fit):
-    model: Croston
-    parameters: Floats
+    model: Croston = shared()
+    parameters: Floats = per_series(len(TERMS))
 
     @property
     def reasons(self) -> Mapping[int, str]:
         return REASONS | {NEGATIVE: "Croston's method needs data that are not negative"}
 
     def labels(self) -> pl.Series:
-        return pl.repeat("croston", len(self.y), eager=True)
+        return self.same_label("croston")
 
     def history(self) -> Floats:
         """The rate, the size and the interval after each period; NaN before the first demand."""
@@ -168,7 +170,8 @@ class CrostonFit(Fit):
     def rate(self) -> Floats:
         """The forecast, which is zero if there has been no demand."""
         # R repeats its last fitted value, and so misses a demand in the final period.
-        rates = self.fitted() if settings().match_r else self.history()[0]
+        as_r = self.matches_r("methods.croston_final_demand")
+        rates = self.fitted() if as_r else self.history()[0]
         last, fitted = np.full(len(self.y), np.nan), self.status == OK
         last[fitted] = np.nan_to_num(rates[self.y.offsets[1:][fitted] - 1])
         return last
@@ -180,44 +183,40 @@ class CrostonFit(Fit):
     def innovation_variance(self) -> Floats:
         return np.nan_to_num(self.y.means(self.innovations() ** 2))
 
-    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
+    def sample(self, horizon: Horizon) -> Floats:
         """Observed periods, drawn at random and scaled to the forecast rate.
 
         Errors added to the rate would make demand negative, and never zero.
         """
-        y, draws = self.y, np.empty((len(self.y), np.prod(innovations.shape[1:])))
-        seeds = series_seeds(horizon.future.identities, len(y), horizon.seed, DEMAND_STREAM)
-        draw_residuals(seeds, y.values, y.offsets, draws)
+        y, draws = self.y, np.empty((len(self.y), horizon.steps * horizon.times))
+        draw_residuals(self.seeds(horizon, DEMAND_STREAM), y.values, y.offsets, draws)
         mean = y.means(y.values)[:, None]
         relative = 1 + draws / np.where(mean > 0, mean, 1)
         relative[relative < 1e-12] = 0  # undoes the rounding of centred zeros
-        return (self.rate()[:, None] * relative).reshape(innovations.shape)
-
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
+        return (self.rate()[:, None] * relative).reshape(len(y), horizon.steps, horizon.times)
 
     def tidy(self) -> pl.DataFrame:
         return estimates_table({term: self.parameters[:, k] for term, k in TERMS.items()})
 
-    def report(self, series: int) -> str:
+    def report(self) -> str:
         size, interval, size_alpha, interval_alpha = (
-            format_number(round(value, 4), 15) for value in self.parameters[series]
+            format_number(round(value, 4), 15) for value in self.parameters[0]
         )
         return (
             f"\nType: {self.model.type}\nDemand: initial {size}, param {size_alpha}\n"
             f"Interval: initial {interval}, param {interval_alpha}"
         )
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Fit:
-        if reestimate:
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        if update is Update.REESTIMATE:
             return self.model.fit(y, context)
         kept = self.parameters.copy()
-        if reinitialise:
+        if update is Update.REINITIALISE:
             kept[:, :SIZE_ALPHA] = np.array(
                 [self.model.demand_initial, self.model.interval_initial], float
             )
         fit = self.model.completed(y, kept)
-        return replace(fit, status=np.where(self.status == OK, fit.status, self.status))
+        return replace(fit, status=self.keeping_failures(fit.status))
 
 
 _FAMILY = Family(

@@ -1,6 +1,5 @@
 """Polynomial and spline bases. Each series has its own, fixed by its training values."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,7 @@ from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal
-from pyfable.core.panel import PerSeries
+from pyfable.core.state import PerSeries, per_series, record, shared
 from pyfable.models.design.clock import switch
 from pyfable.models.design.terms import arguments_of, function_of
 
@@ -17,13 +16,13 @@ MAX_DEGREE = 25
 MAX_KNOTS = 500
 
 
-@dataclass(frozen=True, eq=False)
+@record("design.polynomials")
 class Polynomials(PerSeries):
     """R's ``poly()``, by the recurrence p[j+1] = (x - centre[j]) p[j] - ratio[j] p[j-1]."""
 
-    centres: Floats
-    ratios: Floats
-    norms: Floats
+    centres: Floats = per_series("degree")
+    ratios: Floats = per_series("degree")
+    norms: Floats = per_series("degree")
 
     @classmethod
     def learn(cls, call: Call, x: Floats, series: Ints, count: int) -> Self:
@@ -56,13 +55,13 @@ class Polynomials(PerSeries):
         return columns
 
 
-@dataclass(frozen=True, eq=False)
+@record("design.splines")
 class Splines(PerSeries):
     """R's ``bs()`` and ``ns()``. Past the boundaries, the end pieces or their tangents go on."""
 
-    knots: Floats  # with each boundary repeated degree + 1 times
-    degree: int
-    natural: bool
+    knots: Floats = per_series("knots")  # with each boundary repeated degree + 1 times
+    degree: int = shared()
+    natural: bool = shared()
 
     @classmethod
     def learn(cls, call: Call, x: Floats, series: Ints, count: int) -> Self:

@@ -8,6 +8,7 @@ import polars as pl
 from pyfable.core.arrays import Bools
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.formula.syntax import Name
+from pyfable.core.wording import argument_name
 from pyfable.models.design.scope import Scope
 from pyfable.models.design.terms import inputs_of
 from pyfable.models.design.variables import UNSEEN, Category, Variable
@@ -62,12 +63,13 @@ def no_future_value(variables: Sequence[Variable], scope: Scope, row: int) -> Va
             return bad_call(
                 f"The forecast needs the column {leaf.name!r} at {_time(scope, row - lag)}"
                 f"{through}, but it has no value there.",
-                "give the predictors' future values in `new_data`, for every series and period "
+                f"give the predictors' future values in {argument_name('new_data')}, "
+                "for every series and period "
                 "forecast (a lag also needs the periods before them).",
             )
     return bad_call(
         f"The predictor `{term}` is infinite or undefined at {_time(scope, row)}.",
-        "check its values in `new_data`.",
+        f"check its values in {argument_name('new_data')}.",
     )
 
 

@@ -1,7 +1,6 @@
 """Time as a number of periods, and the predictors that depend on nothing else."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -12,6 +11,7 @@ from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal, Node
+from pyfable.core.state import record
 from pyfable.core.time.interval import DAYS_IN, MONTHS_IN, Interval
 from pyfable.core.time.text import read_span
 from pyfable.models.design.terms import function_of
@@ -23,7 +23,7 @@ TIME_FUNCTIONS = (*DATE_FUNCTIONS, PERIOD_OF, "yearmonth", "yearquarter", "yearw
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-@dataclass(frozen=True)
+@record("design.clock")
 class Clock:
     """Counts periods from tsibble's zero, the start of 1970, which fixes the phase of seasons."""
 

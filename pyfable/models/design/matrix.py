@@ -1,7 +1,7 @@
 """A design: the recipe for each series' matrix of predictors, in the past and in the future."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 from typing import NamedTuple, Self
@@ -9,13 +9,14 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges, within
 from pyfable.core.context import Context, Horizon, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.formula.syntax import Call
-from pyfable.core.options import settings
-from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.options import matches_r
+from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
+from pyfable.core.state import PerSeries, per_row, per_series, record, shared
 from pyfable.core.time.interval import Interval
 from pyfable.models.design import checks
 from pyfable.models.design.clock import MAX_COLUMNS, Clock
@@ -42,7 +43,7 @@ class Matrix(NamedTuple):
         return self.values.take(ranges(self.starts, lengths), axis=1)
 
 
-@dataclass(frozen=True, eq=False)
+@record("design")
 class Design(PerSeries):
     """It holds the data and builds matrices on demand. Split a large panel with `between`.
 
@@ -57,19 +58,19 @@ class Design(PerSeries):
            [1., 0.]])
     """
 
-    terms: Terms
-    rows: Rows
-    index: str
-    clock: Clock
-    origins: Floats
+    terms: Terms = shared()
+    rows: Rows = per_row()
+    index: str = shared()
+    clock: Clock = shared()
+    origins: Floats = per_series()
     # Series with the same number have the same matrix.
-    twins: Ints
-    variables: tuple[Variable, ...]
-    recipes: tuple[Recipe, ...]
+    twins: Ints = per_series()
+    variables: tuple[Variable, ...] = per_series()
+    recipes: tuple[Recipe, ...] = shared()
     # The position among `terms.products` of each column's term; -1 for the intercept.
-    assign: tuple[int, ...]
-    # (series, columns). Dummies for categories that a series lacks are absent, and all zero.
-    present: Bools
+    assign: tuple[int, ...] = shared()
+    # Dummies for categories that a series lacks are absent, and all zero.
+    present: Bools = per_series("columns")
 
     @classmethod
     def learn(
@@ -86,7 +87,8 @@ class Design(PerSeries):
         first, twins = _starts_and_twins(terms, rows, index, clock)
         if origins is None:
             # fable starts every trend where the panel's first series starts.
-            origins = clock.count(np.resize(first[:1], first.size) if settings().match_r else first)
+            as_fable = matches_r("regression.trend_origin")
+            origins = clock.count(np.resize(first[:1], first.size) if as_fable else first)
         twins = _groups(twins, origins)
         design = cls(
             terms, rows, index, clock, origins, twins, (), (), (), np.empty((len(y), 0), bool)
@@ -98,6 +100,15 @@ class Design(PerSeries):
             # The levels that a series shows depend on where its response is missing.
             design = replace(design, twins=np.arange(len(y)))
         return replace(design, variables=variables)._with_columns(intercept)
+
+    def is_consistent(self) -> bool:
+        # Twins share one matrix, so they must have equally many rows.
+        _, example, place = np.unique(self.twins, return_index=True, return_inverse=True)
+        return (
+            self.width == len(self.assign) == self.present.shape[1]
+            and within(self.assign, -1, len(self.terms.products) - 1)
+            and np.array_equal(self.rows.lengths[example][place], self.rows.lengths)
+        )
 
     def on(self, y: Panel, context: Context) -> Self:
         """The same columns for other data: trends keep their origins, and splines their knots."""
@@ -222,7 +233,7 @@ class Design(PerSeries):
         """Lay out the columns, coding categories by the rules of R's ``model.matrix()``."""
         count, widths = self.origins.size, [len(names) for names in self._endings()]
         spanned = self.terms.intercept is not False
-        recipes: list[Recipe] = [()] * (intercept and spanned)
+        recipes: list[Recipe] = [()] if intercept and spanned else []
         assign, present = [-1] * len(recipes), [np.ones(count, np.bool_)] * len(recipes)
         for position, term in enumerate(self.terms.products):
             choices = []

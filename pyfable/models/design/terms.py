@@ -1,12 +1,12 @@
 """The algebra of a formula's right side: sums, removals, interactions and the intercept."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Self
 
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments
+from pyfable.core.state import record
 
 MAX_TERMS = 2_000
 # Functions of time alone. Their arguments are constants.
@@ -54,7 +54,7 @@ def inputs_of(node: Node, lag: int = 0) -> Iterator[tuple[Node, int]]:
             yield from inputs_of(child, lag)
 
 
-@dataclass(frozen=True)
+@record("design.terms")
 class Terms:
     """A right side, expanded as by R's ``terms()``: main effects first, then interactions.
 
@@ -132,7 +132,7 @@ class _Expansion:
             return _distinct([*left, *_crossed([frozenset[Node]().union(*left)], right)])
         if node.function == "%in%":
             return _crossed(left, [frozenset[Node]().union(*right)])
-        return _distinct([*left, *right] * (node.function == "*") + _crossed(left, right))
+        return _distinct(([*left, *right] if node.function == "*" else []) + _crossed(left, right))
 
     def set_intercept(self, node: Literal, adding: bool) -> list[Term]:
         if node.value not in (0, 1):

@@ -1,6 +1,5 @@
 """The kinds of variable in a formula, with what each remembers of the training data."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Name, Node
-from pyfable.core.panel import PerSeries
+from pyfable.core.state import PerSeries, per_series, record, shared
 from pyfable.models.design.bases import Polynomials, Splines
 from pyfable.models.design.clock import MAX_COLUMNS
 from pyfable.models.design.scope import Columns, Scope
@@ -19,11 +18,11 @@ from pyfable.models.design.terms import CALENDAR, arguments_of, function_of
 MISSING, UNSEEN = -1, -2
 
 
-@dataclass(frozen=True, eq=False)
+@record("design.variable")
 class Variable(PerSeries):
     """A number, a matrix held as a struct, or a function of time."""
 
-    node: Node
+    node: Node = shared()
 
     def columns(self, scope: Scope) -> Columns:
         """Its columns, under the endings of their names. NaN marks a missing value."""
@@ -35,12 +34,12 @@ class Variable(PerSeries):
         return {"": scope.numbers(self.node)}
 
 
-@dataclass(frozen=True, eq=False)
+@record("design.curve")
 class Curve(Variable):
     """A polynomial or spline in one predictor."""
 
-    x: Node
-    basis: Polynomials | Splines
+    x: Node = shared()
+    basis: Polynomials | Splines = per_series()
 
     @classmethod
     def learn(cls, call: Call, scope: Scope) -> Self:
@@ -59,7 +58,7 @@ class Curve(Variable):
         return {str(at): np.where(np.isfinite(x), c, x) for at, c in enumerate(columns, 1)}
 
 
-@dataclass(frozen=True, eq=False)
+@record("design.category")
 class Category(Variable):
     """Text, an enum, a truth value or a ``factor()``: a dummy for each level.
 
@@ -67,9 +66,9 @@ class Category(Variable):
     is its baseline. So it gets the coefficients that it would get alone.
     """
 
-    x: Node
-    levels: tuple[str, ...]
-    seen: Bools  # (series, levels)
+    x: Node = shared()
+    levels: tuple[str, ...] = shared()
+    seen: Bools = per_series("levels")
 
     @classmethod
     def learn(cls, node: Node, x: Node, scope: Scope, observed: Bools) -> Self:

@@ -1,21 +1,23 @@
 """Estimating candidate models for a batch of series, and choosing among them."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, OUT_OF_RANGE, TOO_SHORT
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
+from pyfable.core.state import PerSeries, per_series, record
+from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, OUT_OF_RANGE, TOO_SHORT
 from pyfable.models.es.kernels.estimate import Jobs, estimate
 from pyfable.models.es.kernels.recursion import WIDTH
 from pyfable.models.es.kernels.replay import NOTHING, replay
 from pyfable.models.es.options import Options
 from pyfable.models.es.pools import NUMBER, Branch, Pool
 from pyfable.models.ets.forms import FORMS, HAS, NEUTRAL
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.layout import (
     ALPHA,
     LEVEL,
     MULTIPLICATIVE,
@@ -25,7 +27,8 @@ from pyfable.models.ets.kernels.equations import (
     SLOPE,
     TREND,
 )
-from pyfable.numerics.extents import survey
+from pyfable.numerics.criteria import bicc, information_criteria
+from pyfable.numerics.extents import extents_of
 
 # Criteria this close are equal but for rounding, as those of ANN and MNN are at alpha = 0.
 _TIE = 1e-9
@@ -33,33 +36,23 @@ _LEAST_WEIGHT = 1e-5
 _SECONDS_PER_VALUE = 2e-7
 
 
-class Estimates(NamedTuple):
-    """Each series' chosen model, or along the second axis its combined models."""
+@record()
+class EsEstimates(PerSeries):
+    """Each series' chosen model, or its combined models."""
 
-    status: Ints
-    models: Ints
-    weights: Floats
-    points: Floats
-    estimated: Ints  # how many values the optimiser set
-    loss: Floats
-    log_likelihood: Floats
-
-    def member(self, place: int) -> "Estimates":
-        """A copy without the second axis."""
-        return Estimates._make(np.array(table[:, place]) for table in self)
+    status: Ints = per_series("members")
+    forms: Ints = per_series("members")
+    weights: Floats = per_series("members")
+    points: Floats = per_series("members", "width")
+    estimated: Ints = per_series("members")  # how many values the optimiser set
+    loss: Floats = per_series("members")
+    log_likelihood: Floats = per_series("members")
 
 
-def information_criteria(log_likelihood: Floats, count: Floats, size: Floats) -> dict[str, Floats]:
-    """For `count` parameters and `size` observations. A correction is infinite without room."""
-    room = size - count - 1
-    deviance, aic, bic = -2 * log_likelihood, 2 * count, count * np.log(size)
-    inflation, cramped = size / np.maximum(room, 1), np.where(room > 0, 0.0, np.inf)
-    return {
-        "AIC": deviance + aic,
-        "AICc": deviance + aic * inflation + cramped,
-        "BIC": deviance + bic,
-        "BICc": deviance + bic * inflation + cramped,
-    }
+def smooth_criteria(log_likelihood: Any, parameters: Any, observations: Any) -> dict[str, Any]:
+    """The four information criteria that the smooth package reports."""
+    counts = -2 * log_likelihood, parameters, observations
+    return information_criteria(*counts) | {"BICc": bicc(*counts)}
 
 
 def parameter_count(estimated: Ints, loss: str) -> Floats:
@@ -88,7 +81,7 @@ class Candidates:
 
     def __init__(self, y: Panel, period: int, options: Options) -> None:
         self.values, self.period, self.options = y.values, period, options
-        self.observed, self.starts, stops, lowest, magnitude = survey(y)
+        self.observed, self.starts, stops, lowest, magnitude = extents_of(y)
         self.lengths, self.positive = stops - self.starts, lowest > 0
         self.status = np.where(self.observed == 0, NO_DATA, OK)
         self.status[(magnitude > 1e140) | ((magnitude < 1e-140) & (magnitude > 0))] = OUT_OF_RANGE
@@ -126,7 +119,12 @@ class Candidates:
                 pool = pool.without(lambda name: name[-1] != "N")
             if regime >= 4 and not pool.is_one_model:
                 pool = pool.for_few(regime // 4, period)
-            elif self.method.match_r and pool.combines and pool.models and not pool.listed:
+            elif (
+                pool.combines
+                and pool.models
+                and not pool.listed
+                and matches_r("smooth.combined_pool")
+            ):
                 pool = pool.crossed_as_in_r()
             if pool.models:
                 yield series, pool
@@ -182,7 +180,7 @@ class Candidates:
 
         log_likelihood = log_likelihood_of(loss, jacobian, size, self.options)
         count = parameter_count(estimated, self.options.loss)
-        criteria = information_criteria(log_likelihood, count, size)[self.options.ic]
+        criteria = smooth_criteria(log_likelihood, count, size)[self.options.ic]
         self.points[series, models], self.criteria[series, models] = jobs.points, criteria
         self.loss[series, models], self.log_likelihood[series, models] = loss, log_likelihood
         self.attempted[series] = True
@@ -202,7 +200,7 @@ class Candidates:
         keeps = (kinds == NONE) | ~np.isfinite(jobs.points).all(axis=1)
         jobs.points[keeps] = seeds[keeps]
 
-    def choose(self, branches: Iterable[Branch]) -> Estimates:
+    def choose(self, branches: Iterable[Branch]) -> EsEstimates:
         """The best of each series' models, or all of them with Akaike weights."""
         pool = self.options.pool
         shape = (len(self.status), len(pool.models) if pool.combines else 1)
@@ -228,7 +226,7 @@ class Candidates:
                 )
         return self.collect(models, weights, listed | (weights > 0))
 
-    def collect(self, models: Ints, weights: Floats, listed: Bools) -> Estimates:
+    def collect(self, models: Ints, weights: Floats, listed: Bools) -> EsEstimates:
         """The listed models' estimates. A series fails if it lacks one that has weight."""
         at = np.arange(len(models))[:, None], models
         has_fit = listed & ~np.isnan(self.criteria[at])
@@ -237,7 +235,7 @@ class Candidates:
         status = np.where((self.status == OK) & failed, status, self.status)[:, None]
         status = np.where((status == OK) & ~has_fit, NOT_ESTIMABLE, status)
         fits = status == OK
-        return Estimates(
+        return EsEstimates(
             status,
             models,
             weights * fits,
@@ -249,11 +247,11 @@ class Candidates:
 
 
 def in_chunks(
-    y: Panel, period: int, options: Options, task: Callable[[Candidates, slice], Estimates]
-) -> Estimates:
+    y: Panel, period: int, options: Options, task: Callable[[Candidates, slice], EsEstimates]
+) -> EsEstimates:
     """Share a panel among threads. The task gets a range of series, with no candidates yet."""
 
-    def run(start: int, stop: int) -> Estimates:
+    def run(start: int, stop: int) -> EsEstimates:
         offsets = y.offsets[start : stop + 1]
         chunk = Panel(y.values[offsets[0] : offsets[-1]], offsets - offsets[0])
         return task(Candidates(chunk, period, options), slice(start, stop))
@@ -261,5 +259,4 @@ def in_chunks(
     models = len(options.pool.models) if options.pool.exhaustive else 7
     effort = (1 if options.backcasts else 1 + period / 4) * (1 + options.horizon / 2)
     seconds = np.asarray((y.lengths + period + 20) * (models * effort * _SECONDS_PER_VALUE))
-    parts = run_in_chunks(run, seconds, "Fitting ES")
-    return Estimates._make(map(np.concatenate, zip(*parts, strict=True)))
+    return EsEstimates.join(run_in_chunks(run, seconds, "Fitting ES"))

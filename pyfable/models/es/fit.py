@@ -1,47 +1,50 @@
 """Fitted models, singly and in combination."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Normal
-from pyfable.core.errors import NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
-from pyfable.core.options import settings
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_named
-from pyfable.models.contract import SERIES, Fit
+from pyfable.core.state import per_row, per_series, record, shared
+from pyfable.core.status import NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
+from pyfable.models.blend import Blend, first_failure
+from pyfable.models.contract import Update
 from pyfable.models.es.estimation import (
     Candidates,
-    Estimates,
+    EsEstimates,
     in_chunks,
-    information_criteria,
     parameter_count,
+    smooth_criteria,
 )
 from pyfable.models.es.kernels.estimate import Jobs
-from pyfable.models.es.kernels.layout import Method
 from pyfable.models.es.kernels.replay import NOTHING, replay
+from pyfable.models.es.layout import Method
 from pyfable.models.es.options import Options
 from pyfable.models.es.pools import NUMBER
-from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import FORMS, LABELS, SEASONAL
-from pyfable.models.ets.kernels import future
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.layout import (
     ADDITIVE,
     ERROR,
     LEVEL,
     MULTIPLICATIVE,
     PHI,
     SEASON,
+    SEASONALS,
     SEASONS,
     SLOPE,
     TREND,
 )
-from pyfable.models.ets.kernels.history import SEASONALS
-from pyfable.numerics.extents import survey
+from pyfable.models.ets.state_space import StateSpaceFit
+from pyfable.models.pooling import Pooling
+from pyfable.numerics.extents import extents_of
 
 _LABELS = [label.replace("ETS", "ES") for label in LABELS]
 _NOT_FREE = np.zeros((0, 0), np.bool_)
@@ -68,32 +71,42 @@ def coasted(points: Floats, models: Ints, steps: Ints) -> Floats:
     return moved
 
 
-@dataclass(frozen=True, eq=False)
-class EsFit(EtsFit):
+@record("es.fit")
+class EsFit(StateSpaceFit):
     """ETS models, with smooth's estimates, criteria and forecast variances."""
 
-    plan: Options  # type: ignore[assignment]
-    method: Method
+    options: Options = shared()
     # The parameters with smooth's starting states: under a season, those of a period before.
-    points: Floats
-    estimated: Ints
-    observed: Ints
-    loss: Floats
-    log_likelihood: Floats
+    points: Floats = per_series("width")
+    estimated: Ints = per_series()
+    observed: Ints = per_series()
+    loss: Floats = per_series()
+    log_likelihood: Floats = per_series()
+
+    @property
+    def method(self) -> Method:
+        """How the kernels run on from `points`."""
+        return self.options.method(self.period, self.match_r)._replace(backcast=False)
 
     @classmethod
-    def from_estimates(
-        cls, y: Panel, options: Options, period: int, estimates: Estimates
-    ) -> "EsFit":
-        status, model, _, points, estimated, loss, log_likelihood = estimates
-        facts, method, fits = survey(y), options.method(period), status == OK
-        lengths = np.where(fits, facts.stop - facts.first, 0)
-        jobs = Jobs(facts.first, lengths, FORMS[model], points, _NOT_FREE)
-        final, squares = replay(y.values, jobs, method, NOTHING, NOTHING)
-        freedom = facts.observed - np.maximum(estimated, 1)
-        if settings().match_r:  # smooth sums the errors at zeros, but does not count them
+    def of(
+        cls, y: Panel, options: Options, period: int, estimates: EsEstimates, member: int = 0
+    ) -> Self:
+        own = {name: values[:, member].copy() for name, values in estimates.own_fields()}
+        status, form, points, estimated = (
+            own["status"],
+            own["forms"],
+            own["points"],
+            own["estimated"],
+        )
+        extents, fits = extents_of(y), status == OK
+        lengths = np.where(fits, extents.stop - extents.first, 0)
+        jobs = Jobs(extents.first, lengths, FORMS[form], points, _NOT_FREE)
+        final, squares = replay(y.values, jobs, options.method(period), NOTHING, NOTHING)
+        freedom = extents.observed - np.maximum(estimated, 1)
+        if matches_r("smooth.zeros"):  # smooth sums the errors at zeros, but does not count them
             without_zeros = freedom - y.sums(y.values == 0).astype(np.int64)
-            freedom = np.where(without_zeros > 0, without_zeros, facts.observed)
+            freedom = np.where(without_zeros > 0, without_zeros, extents.observed)
         sigma2 = squares / np.maximum(freedom, 1)
         status[fits & ~np.isfinite(sigma2 + final.sum(axis=1))] = NOT_ESTIMABLE
         failed = status != OK
@@ -101,18 +114,17 @@ class EsFit(EtsFit):
         return cls(
             y=y,
             status=status,
-            plan=options,
-            model=model,
-            parameters=coasted(points, model, np.where(SEASONAL[model], period - 1, 0)),
+            form=form,
+            parameters=coasted(points, form, np.where(SEASONAL[form], period - 1, 0)),
             final=final,
-            skipped=np.where(failed, 0, y.offsets[1:] - facts.stop),
+            skipped=np.where(failed, 0, y.offsets[1:] - extents.stop),
             sigma2=sigma2,
-            method=method._replace(backcast=False),
+            options=options,
             points=points,
             estimated=estimated,
-            observed=facts.observed,
-            loss=loss,
-            log_likelihood=log_likelihood,
+            observed=extents.observed,
+            loss=own["loss"],
+            log_likelihood=own["log_likelihood"],
         )
 
     @property
@@ -120,12 +132,12 @@ class EsFit(EtsFit):
         return ES_REASONS
 
     def labels(self) -> pl.Series:
-        return pl.Series(_LABELS).gather(self.model)
+        return pl.Series(_LABELS).gather(self.form)
 
     def _replay(self, history: Floats, errors: Floats) -> None:
-        starts = survey(self.y).first
+        starts = extents_of(self.y).first
         lengths = np.where(self.status == OK, self.y.offsets[1:] - starts, 0)
-        jobs = Jobs(starts, lengths, FORMS[self.model], self.points.copy(), _NOT_FREE)
+        jobs = Jobs(starts, lengths, FORMS[self.form], self.points.copy(), _NOT_FREE)
         replay(self.y.values, jobs, self.method, history, errors)
 
     def history(self, rows: int = SEASONALS + 1) -> Floats:
@@ -135,8 +147,9 @@ class EsFit(EtsFit):
 
     def multistep_errors(self, steps: int) -> Floats:
         """The first series' in-sample forecast errors, a row per origin and a column per step."""
-        length = self.y.offsets[1] - survey(self.y).first[0]
-        errors = np.zeros((max(length - steps + (not self.method.match_r), 0), steps))
+        length = self.y.offsets[1] - extents_of(self.y).first[0]
+        origins = length - steps if self.method.multistep_errors else length - steps + 1
+        errors = np.zeros((max(origins, 0), steps))
         self._replay(NOTHING, errors)
         return errors
 
@@ -145,19 +158,17 @@ class EsFit(EtsFit):
 
         Under multiplicative errors that variance is relative to the path.
         """
-        forms = FORMS[self.model]
+        forms = FORMS[self.form]
         relative = forms[:, ERROR] == MULTIPLICATIVE
-        mean, variance, unused = np.empty((3, len(self.y), steps))
         forms[:, ERROR] = ADDITIVE
-        future.moments(forms, self.final, self.sigma2, self.skipped, False, mean, unused)
-        if self.method.match_r:
+        mean = self.moments_as(forms, steps).mu
+        if self.matches_r("smooth.seasonal_sign"):
             # After its first use, R has dropped an additive season's sign.
             slips = (forms[:, TREND] == MULTIPLICATIVE) & (forms[:, SEASON] == ADDITIVE)
             ahead = self.skipped[:, None] + np.arange(steps)
             seasons = np.take_along_axis(self.final, SEASONS + ahead % self.period, axis=1)
             mean += np.where(slips[:, None] & (ahead >= self.period), abs(seasons) - seasons, 0)
-        additive = np.minimum(forms, ADDITIVE)
-        future.moments(additive, self.final, self.sigma2, self.skipped, False, unused, variance)
+        variance = self.moments_as(np.minimum(forms, ADDITIVE), steps).sigma2
         with np.errstate(over="ignore"):
             variance[relative] *= mean[relative] ** 2
         return Normal(mean, variance)
@@ -165,37 +176,37 @@ class EsFit(EtsFit):
     def linearised(self) -> "EsFit":
         """Additive models with the same parameters and zero states, to follow one error alone."""
         final = np.where(np.arange(self.final.shape[1]) < LEVEL, self.final, 0.0)
-        model = np.full_like(self.model, NUMBER["AAdA"])
-        return replace(self, model=model, final=final, skipped=np.zeros_like(self.skipped))
+        form = np.full_like(self.form, NUMBER["AAdA"])
+        return replace(self, form=form, final=final, skipped=np.zeros_like(self.skipped))
 
     def forecast(self, horizon: Horizon) -> Normal:
         return self.moments(horizon.steps)
 
     def criteria(self) -> dict[str, Floats]:
-        count = parameter_count(self.estimated, self.plan.loss)
-        return information_criteria(self.log_likelihood, count, np.maximum(self.observed, 1))
+        count = parameter_count(self.estimated, self.options.loss)
+        return smooth_criteria(self.log_likelihood, count, np.maximum(self.observed, 1))
 
     def glance(self) -> Mapping[str, Floats]:
         summary = {"sigma2": self.sigma2, "log_lik": self.log_likelihood, **self.criteria()}
         return {**summary, "loss": self.loss}
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> "EsFit":
-        options, points = self.plan, self.points.copy()
-        if reestimate:
+    def refit(self, y: Panel, context: Context, update: Update) -> "EsFit":
+        options, points = self.options, self.points.copy()
+        if update is Update.REESTIMATE:
             points[:] = options.known_point(self.period)
-        elif reinitialise:
+        elif update is Update.REINITIALISE:
             points[:, LEVEL:] = np.nan
         else:
             options = replace(options, initial="provided")
             # Seasons are counted from the first observation, which may now come at another row.
-            shift = (survey(y).first - y.offsets[:-1]) - (
-                survey(self.y).first - self.y.offsets[:-1]
+            shift = (extents_of(y).first - y.offsets[:-1]) - (
+                extents_of(self.y).first - self.y.offsets[:-1]
             )
             slots = (shift[:, None] + np.arange(self.period)) % self.period
             points[:, SEASONS:] = np.take_along_axis(points, SEASONS + slots, axis=1)
 
-        def estimate(candidates: Candidates, chunk: slice) -> Estimates:
-            models, status = self.model[chunk], candidates.status
+        def estimate(candidates: Candidates, chunk: slice) -> EsEstimates:
+            models, status = self.form[chunk], candidates.status
             status[(FORMS[models] == MULTIPLICATIVE).any(axis=1) & ~candidates.positive] = (
                 NOT_POSITIVE
             )
@@ -206,111 +217,60 @@ class EsFit(EtsFit):
             return candidates.collect(models[:, None], whole, whole > 0)
 
         estimates = in_chunks(y, self.period, options, estimate)
-        return EsFit.from_estimates(y, options, self.period, estimates.member(0))
+        fit = EsFit.of(y, options, self.period, estimates)
+        if update is not Update.EXTEND:
+            return fit
+        # The estimates took their degrees of freedom from these same observations.
+        freedom, assumed = (
+            np.maximum(fit.observed - one.estimated.clip(1), 1) for one in (self, fit)
+        )
+        sigma2 = fit.sigma2 * assumed / freedom
+        return replace(fit, options=self.options, estimated=self.estimated, sigma2=sigma2)
 
 
-@dataclass(frozen=True, eq=False)
-class EsCombination(Fit):
+@record("es.combination")
+class EsCombination(Blend):
     """Models averaged with Akaike weights. So are their quantiles, as in R."""
 
-    members: tuple[EsFit, ...]
-    weights: Floats  # series by member
+    members: tuple[EsFit, ...] = per_row()
+
+    pooling = Pooling.AVERAGED_QUANTILES
 
     @classmethod
-    def of(cls, y: Panel, members: tuple[EsFit, ...], weights: Floats) -> "EsCombination":
-        statuses = np.column_stack([member.status for member in members])
+    def of(cls, y: Panel, members: tuple[EsFit, ...], weights: Floats) -> Self:
         # Without any weight, every member has the series' own failure.
-        counted = (weights > 0) | ~weights.any(axis=1, keepdims=True)
-        return cls(y, np.where(counted, statuses, OK).max(axis=1), members, weights)
+        needed = (weights > 0) | ~weights.any(axis=1, keepdims=True)
+        return cls(y, first_failure(members, needed), members, weights)
 
     @property
     def reasons(self) -> Mapping[int, str]:
         return ES_REASONS
 
-    def _average(self, of: Callable[[EsFit, Ints], Floats], *shape: int) -> Floats:
-        """Weigh what `of` gives for each member, on the series where it counts."""
-        total = np.zeros((len(self.y), *shape))
-        for member, weights in zip(self.members, self.weights.T, strict=True):
-            series = np.flatnonzero((weights > 0) & (self.status == OK))
-            if series.size:
-                total[series] += (of(member.take(series), series).T * weights[series]).T
-        total[self.status != OK] = np.nan
-        return total
-
     def labels(self) -> pl.Series:
-        label = f"ES({self.members[0].plan.pool.code})"
-        return pl.repeat(label, len(self.y), dtype=pl.String, eager=True)
-
-    def fitted(self) -> Floats:
-        total = self.y.spread(np.where(self.status == OK, 0.0, np.nan))
-        for member, weights in zip(self.members, self.weights.T, strict=True):
-            if weights.any():
-                shares = self.y.spread(weights)
-                total += np.where(shares > 0, member.fitted(), 0.0) * shares
-        return total
-
-    def forecast(self, horizon: Horizon) -> Normal:
-        def mean_and_deviation(member: EsFit, _: Ints) -> Floats:
-            normal = member.forecast(horizon)
-            return np.stack([normal.mu, np.sqrt(normal.sigma2)], axis=1)
-
-        both = self._average(mean_and_deviation, 2, horizon.steps)
-        return Normal(both[:, 0], both[:, 1] ** 2)
+        return self.same_label(f"ES({self.members[0].options.pool.code})")
 
     def estimated(self) -> Floats:
         """The average number of values that the optimiser set."""
-        return self._average(lambda member, _: member.estimated.astype(np.float64))
+        counts = np.column_stack([member.estimated for member in self.members])
+        return np.where(self.status == OK, np.sum(self.weights * counts, axis=1), np.nan)
 
     def innovation_variance(self) -> Floats:
-        squares = np.nan_to_num(self.innovations()) ** 2
-        totals = np.bincount(self.y.spread(np.arange(len(self.y))), squares, len(self.y))
-        return totals / np.maximum(self.members[0].observed - self.estimated(), 1)
+        freedom = np.maximum(self.members[0].observed - self.estimated(), 1)
+        return self.y.sums(self.innovations() ** 2) / freedom
 
-    def extra_draws(self) -> Ints:
-        return np.max([member.skipped for member in self.members], axis=0)
-
-    def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
-        """Every member meets the same shocks, scaled to its own errors."""
-        variance = self.innovation_variance()
-
-        def paths(member: EsFit, series: Ints) -> Floats:
-            ratio = member.sigma2 / np.where(variance[series] > 0, variance[series], np.inf)
-            scale = np.sqrt(ratio)[:, None, None]
-            return member.simulate(innovations[series] * scale, extra[series] * scale, horizon)
-
-        return self._average(paths, *innovations.shape[1:])
-
-    def glance(self) -> Mapping[str, Floats]:
-        return {"sigma2": self.innovation_variance()}
-
-    def tidy(self) -> pl.DataFrame:
-        series, member = np.nonzero(self.weights)
-        models = np.column_stack([one.model for one in self.members])[series, member]
-        terms = pl.Series(_LABELS).gather(models)
-        return pl.DataFrame(
-            {SERIES: series, "term": terms, "estimate": self.weights[series, member]}
-        )
-
-    def report(self, series: int) -> str:
-        rows = self.take(np.array([series])).tidy().sort("estimate", descending=True)
+    def report(self) -> str:
+        rows = self.tidy().sort("estimate", descending=True)
         weights = {term: round(weight, 5) for _, term, weight in rows.iter_rows()}
         return f"  Weights:\n{format_named(weights)}"
 
-    def refit(
-        self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool
-    ) -> "EsCombination":
-        members = tuple(
-            member.refit(y, context, reestimate=reestimate, reinitialise=reinitialise)
-            for member in self.members
-        )
-        return EsCombination.of(y, members, self.weights)
+    def refit(self, y: Panel, context: Context, update: Update) -> Self:
+        members = tuple(member.updated(y, context, update) for member in self.members)
+        return self.of(y, members, self.weights)
 
 
 def fit_from(
-    y: Panel, options: Options, period: int, estimates: Estimates
+    y: Panel, options: Options, period: int, estimates: EsEstimates
 ) -> EsFit | EsCombination:
-    members = tuple(
-        EsFit.from_estimates(y, options, period, estimates.member(member))
-        for member in range(estimates.models.shape[1])
-    )
+    count = estimates.forms.shape[1]
+    members = tuple(EsFit.of(y, options, period, estimates, member) for member in range(count))
     return EsCombination.of(y, members, estimates.weights) if options.pool.combines else members[0]

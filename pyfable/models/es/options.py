@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 
 from pyfable.core.arrays import Floats
+from pyfable.core.departures import MatchR
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
-from pyfable.core.options import settings
-from pyfable.models.es.kernels.layout import BOUNDS, LOSSES, MSEH, Method
+from pyfable.core.options import matches_r
+from pyfable.core.state import record
+from pyfable.models.es.layout import BOUNDS, LOSSES, MSEH, Method
 from pyfable.models.es.pools import Pool, parse_pool
-from pyfable.models.ets.kernels.equations import SEASONS
+from pyfable.models.ets.layout import SEASONS
 
 CRITERIA = ("AICc", "AIC", "BIC", "BICc")
 INITIALS = ("backcasting", "optimal", "two-stage", "complete")
@@ -26,7 +28,7 @@ Initial = str | float | Sequence[float] | Mapping[str, Any] | None
 _SMOOTHING_OF = {"level": "alpha", "trend": "beta", "seasonal": "gamma"}
 
 
-@dataclass(frozen=True)
+@record("es.options")
 class Options:
     pool: Pool = field(default_factory=lambda: parse_pool("ZXZ"))
     # Supplied parameters and starting states, by name.
@@ -43,9 +45,20 @@ class Options:
     def backcasts(self) -> bool:
         return self.initial in ("backcasting", "complete")
 
-    def method(self, period: int) -> Method:
-        loss, bounds = LOSSES.index(self.loss), BOUNDS.index(self.bounds)
-        return Method(period, self.backcasts, loss, self.horizon, bounds, settings().match_r)
+    def is_consistent(self) -> bool:
+        return (LOSSES.index(self.loss) >= MSEH) <= self.horizon <= LONGEST_LOSS_HORIZON
+
+    def method(self, period: int, match_r: MatchR | None = None) -> Method:
+        return Method(
+            period,
+            self.backcasts,
+            LOSSES.index(self.loss),
+            self.horizon,
+            BOUNDS.index(self.bounds),
+            matches_r("smooth.mna_updates", match_r),
+            matches_r("smooth.seasonal_sign", match_r),
+            matches_r("smooth.multistep_errors", match_r),
+        )
 
     def known_point(self, period: int) -> Floats:
         """The supplied values as a point, with NaN for the rest."""
@@ -64,7 +77,8 @@ class Options:
 
 def smoothing_terms(name: str) -> list[str]:
     """A model's smoothing parameters."""
-    return ["alpha", *["beta"] * (name[1] != "N"), *["gamma"] * (name[-1] != "N")]
+    present = {"alpha": True, "beta": name[1] != "N", "gamma": name[-1] != "N"}
+    return [term for term in present if present[term]]
 
 
 def parse_options(
@@ -171,6 +185,6 @@ def _check_components(name: str, known: Mapping[str, float], seasons: tuple[floa
         raise bad_call(f"{name} has no trend, so it cannot use {listing(given)}.")
     if name[-1] == "N" and (seasons or "gamma" in known):
         raise bad_call(f"{name} has no season, so it cannot use gamma or seasonal states.")
-    positive = [*seasons * (name[-1] == "M"), *[known.get("trend", 1)] * (name[1] == "M")]
-    if min(positive, default=1) <= 0:
+    bad_season = name[-1] == "M" and min(seasons, default=1) <= 0
+    if bad_season or (name[1] == "M" and known.get("trend", 1) <= 0):
         raise bad_call(f"The multiplicative states of {name} must be positive.")

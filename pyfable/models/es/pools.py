@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Ints
 from pyfable.core.errors import bad_call
+from pyfable.core.state import record
 from pyfable.models.ets.forms import ERRORS, NAMES, SEASON_TYPES, TRENDS
 
 NUMBER = {"".join(name): number for number, name in enumerate(NAMES)}
@@ -37,7 +38,7 @@ def trend_of(name: str) -> str:
     return name[1:-1]
 
 
-@dataclass(frozen=True)
+@record("es.pool")
 class Pool:
     """Models to try. Unless `exhaustive`, a few probes decide which of them are worth fitting."""
 

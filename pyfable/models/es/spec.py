@@ -1,22 +1,25 @@
 """The tidy model `ES`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
 from pyfable.core.panel import Panel
+from pyfable.core.state import record
 from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula
-from pyfable.models.es.estimation import Candidates, Estimates, in_chunks
+from pyfable.models.es.estimation import Candidates, EsEstimates, in_chunks
 from pyfable.models.es.fit import EsCombination, EsFit, fit_from
 from pyfable.models.es.options import Initial, Options, Persistence, parse_options
+from pyfable.models.registry import register
 
 # Nelder-Mead's work grows with the cube of the number of values that it sets.
 LONGEST_OPTIMISED_PERIOD = 400
 
 
+@register
 def ES(
     formula: Formula = None,
     *,
@@ -71,13 +74,13 @@ def ES(
     return _FAMILY.define(**locals())
 
 
-@dataclass(frozen=True)
+@record("es")
 class Es(Model):
     options: Options = field(default_factory=Options)
     period: float | str | None = None
 
     def fit(self, y: Panel, context: Context) -> EsFit | EsCombination:
-        def choose(candidates: Candidates, _: slice) -> Estimates:
+        def choose(candidates: Candidates, _: slice) -> EsEstimates:
             return candidates.choose(candidates.search())
 
         period = self.period_for(y, context)

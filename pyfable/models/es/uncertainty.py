@@ -8,8 +8,8 @@ from pyfable.models.es.estimation import log_likelihood_of
 from pyfable.models.es.fit import EsFit
 from pyfable.models.es.kernels.estimate import Jobs, estimate
 from pyfable.models.ets.forms import FORMS
-from pyfable.models.ets.kernels.equations import MULTIPLICATIVE, SEASON, SEASONS
-from pyfable.numerics.extents import survey
+from pyfable.models.ets.layout import MULTIPLICATIVE, SEASON, SEASONS
+from pyfable.numerics.extents import extents_of
 
 MOST_ESTIMATES = 120
 _STEP = float(np.finfo(float).eps) ** 0.25
@@ -54,12 +54,14 @@ def covariance(fit: EsFit, start: Floats, free: Bools) -> tuple[Floats, bool]:
 
 
 def _log_likelihoods(fit: EsFit, points: Floats, *, normalise: bool) -> Floats:
-    count, form, facts = len(points), FORMS[fit.model], survey(fit.y)
+    count, form, extents = len(points), FORMS[fit.form], extents_of(fit.y)
     if normalise:
         others = points[:, SEASONS:-1]
         scaled = form[0, SEASON] == MULTIPLICATIVE
         points[:, -1] = 1 / others.prod(axis=1) if scaled else -others.sum(axis=1)
-    spans = facts.first.repeat(count), (facts.stop - facts.first).repeat(count)
+    spans = extents.first.repeat(count), (extents.stop - extents.first).repeat(count)
     jobs = Jobs(*spans, form.repeat(count, axis=0), points, np.zeros(points.shape, np.bool_))
-    loss, jacobian = estimate(fit.y.values, jobs, fit.method._replace(backcast=fit.plan.backcasts))
-    return log_likelihood_of(loss, jacobian, facts.observed, fit.plan)
+    loss, jacobian = estimate(
+        fit.y.values, jobs, fit.method._replace(backcast=fit.options.backcasts)
+    )
+    return log_likelihood_of(loss, jacobian, extents.observed, fit.options)

@@ -1,67 +1,45 @@
 """Estimating every candidate model of every series, and choosing among them."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.core.errors import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.models.ets.forms import FORMS, HAS, SEASONAL
-from pyfable.models.ets.kernels.blocks import Rules
+from pyfable.core.state import PerSeries, per_series, record
+from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
+from pyfable.models.ets.forms import FORMS, HAS, SEASONAL, free_parameters
 from pyfable.models.ets.kernels.converge import converge
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.kernels.history import run_models
+from pyfable.models.ets.kernels.search import search
+from pyfable.models.ets.kernels.start import start_states
+from pyfable.models.ets.kernels.sweep import LIKELIHOOD
+from pyfable.models.ets.layout import (
     ERROR,
     LEVEL,
+    LOG_PREDICTIONS,
+    MULTI_STEP,
     MULTIPLICATIVE,
     SEASON,
     SEASONS,
     SLOPE,
+    SQUARES,
     TREND,
 )
-from pyfable.models.ets.kernels.history import LOG_PREDICTIONS, MULTI_STEP, SQUARES, run_models
-from pyfable.models.ets.kernels.search import search
-from pyfable.models.ets.kernels.start import start_states
-from pyfable.models.ets.kernels.sweep import LIKELIHOOD
-from pyfable.numerics.extents import Survey, survey
+from pyfable.models.ets.spec import Plan
+from pyfable.numerics.criteria import R_NAMES, information_criteria
+from pyfable.numerics.extents import Extents, extents_of, power_of_ten_scales
 
-if TYPE_CHECKING:
-    from pyfable.models.ets.spec import Ets
-
-# R's path depends a little on the units, and fails outside these. Such series are rescaled.
-ORDINARY_MAGNITUDES = (1e-4, 1e12)
 # Errors this small, against the data's size, are rounding. Such fits tie, and the simplest wins.
 PERFECT_FIT = 1e-14
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """The candidates that a specification leaves for a table, with R's first guess for each."""
-
-    candidates: Ints
-    starts: Floats
-    fixed: Bools  # which of the four smoothing parameters are not estimated
-    period: int
-    rules: Rules
-    ic: str
-    spec: "Ets"
-
-    @property
-    def free(self) -> Bools:
-        """For each of the thirty models, which of its first six parameters are estimated."""
-        return HAS & ~np.append(self.fixed, [False, False])
-
-    def count(self, marked: Bools) -> Ints:
-        """For each of the thirty models, its marked parameters plus its free seasonal states."""
-        return marked.sum(axis=1) + SEASONAL * (self.period - 1)
-
-
-class Estimates(NamedTuple):
-    status: Ints
-    model: Ints
-    parameters: Floats
+@record()
+class EtsEstimates(PerSeries):
+    status: Ints = per_series()
+    form: Ints = per_series()
+    parameters: Floats = per_series("width")
 
 
 class Trials(NamedTuple):
@@ -80,10 +58,10 @@ class Filtered(NamedTuple):
 
 def estimate(
     y: Panel, plan: Plan, only: Ints | None = None, smoothing: Floats | None = None
-) -> Estimates:
+) -> EtsEstimates:
     """Each series' best candidate. To refit, `only` names its model and `smoothing` its start."""
 
-    def best_of_chunk(start: int, stop: int) -> Estimates:
+    def best_of_chunk(start: int, stop: int) -> EtsEstimates:
         chunk = slice(start, stop)
         trials = try_candidates(
             y.take(np.arange(start, stop)),
@@ -94,13 +72,12 @@ def estimate(
         # An infinite criterion, from too few observations, still beats a failure.
         best = np.nan_to_num(trials.criterion, nan=np.inf).argmin(axis=1)
         parameters = trials.parameters[np.arange(stop - start), best]
-        return Estimates(trials.status, plan.candidates[best], parameters)
+        return EtsEstimates(trials.status, plan.candidates[best], parameters)
 
-    chunks = run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS")
-    return Estimates(*(np.concatenate(part) for part in zip(*chunks, strict=True)))
+    return EtsEstimates.join(run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS"))
 
 
-def ranked(y: Panel, plan: Plan, count: int, trendless: Bools) -> tuple[list[Estimates], Floats]:
+def ranked(y: Panel, plan: Plan, count: int, trendless: Bools) -> tuple[list[EtsEstimates], Floats]:
     """Each series' best `count` candidates, and their Akaike weights as (series, count).
 
     The series marked `trendless` get only candidates with no trend.
@@ -123,11 +100,11 @@ def ranked(y: Panel, plan: Plan, count: int, trendless: Bools) -> tuple[list[Est
     status, models, parameters, weights = (
         np.concatenate(part) for part in zip(*chunks, strict=True)
     )
-    return [Estimates(status, models[:, k], parameters[:, k]) for k in range(count)], weights
+    return [EtsEstimates(status, models[:, k], parameters[:, k]) for k in range(count)], weights
 
 
 def seconds_to_try(y: Panel, plan: Plan) -> Floats:
-    sizes = plan.count(plan.free)[plan.candidates]
+    sizes = plan.sizes
     evaluations = np.minimum(15 * sizes**2, 2000).sum()
     if plan.spec.optimizer == "converged":
         evaluations += 50 * (sizes**2 + 100).sum()
@@ -137,44 +114,48 @@ def seconds_to_try(y: Panel, plan: Plan) -> Floats:
 def try_candidates(
     y: Panel, plan: Plan, only: Ints | None = None, smoothing: Floats | None = None
 ) -> Trials:
-    facts, sizes = survey(y), plan.count(plan.free)[plan.candidates]
+    extents, sizes = extents_of(y), plan.sizes
     wanted = np.ones((len(y), 1), bool) if only is None else only[:, None] == plan.candidates
     needs_positive = FORMS[plan.candidates, ERROR] == MULTIPLICATIVE
-    right_sign = wanted & (~needs_positive | (facts.lowest[:, None] > 0))
-    usable = right_sign & (facts.observed[:, None] > sizes + 1)
+    right_sign = wanted & (~needs_positive | (extents.lowest[:, None] > 0))
+    usable = right_sign & (extents.observed[:, None] > sizes + 1)
 
-    series, candidate = _jobs(usable, plan, facts)
-    models, scale = plan.candidates[candidate], power_of_ten_scales(facts.magnitude)
+    series, candidate = _jobs(usable, plan, extents)
+    models, scale = plan.candidates[candidate], power_of_ten_scales(extents.magnitude)
     values, forms = y.values / y.spread(scale), FORMS[models]
-    spans = np.column_stack([facts.first[series], facts.stop[series]])
+    spans = np.column_stack([extents.first[series], extents.stop[series]])
     parameters = np.zeros((series.size, SEASONS + plan.period))
     parameters[:, :LEVEL] = plan.starts[candidate] if smoothing is None else smoothing[series]
     start_states(values, spans, forms, parameters)
-    jobs, first_guess = (values, spans, forms, plan.free[models]), parameters.copy()
+    jobs, first_guess = (
+        (values, spans, forms, free_parameters(plan.fixed)[models]),
+        parameters.copy(),
+    )
     deviance = search(*jobs, parameters, plan.rules)
     if plan.spec.optimizer == "converged":
         converge(*jobs, first_guess, parameters, deviance, plan.rules)
 
-    observed = facts.observed[series]
+    observed = extents.observed[series]
     if plan.rules.criterion != LIKELIHOOD:
         sums = run(values, spans, models, parameters).sums
         deviance = np.where(np.isnan(deviance), np.nan, deviance_of(sums, observed))
-    deviance = np.maximum(deviance, least_deviance(observed, (facts.magnitude / scale)[series]))
+    deviance = np.maximum(deviance, least_deviance(observed, (extents.magnitude / scale)[series]))
     _rescale(parameters, forms, scale[series])
 
     criterion = np.full(usable.shape, np.nan)
-    criterion[series, candidate] = information(deviance, sizes[candidate] + 1, observed)[plan.ic]
+    criteria = information_criteria(deviance, sizes[candidate] + 1, observed)
+    criterion[series, candidate] = criteria[R_NAMES[plan.spec.ic]]
     table = np.full((*usable.shape, parameters.shape[1]), np.nan)
     table[series, candidate] = np.where(np.isnan(deviance)[:, None], np.nan, parameters)
 
     status = np.where(np.isnan(criterion).all(axis=1), NOT_ESTIMABLE, OK)
     status[~usable.any(axis=1)] = TOO_SHORT
     status[~right_sign.any(axis=1)] = NOT_POSITIVE
-    status[facts.observed == 0] = NO_DATA
+    status[extents.observed == 0] = NO_DATA
     return Trials(status, criterion, table)
 
 
-def _jobs(usable: Bools, plan: Plan, facts: Survey) -> tuple[Ints, Ints]:
+def _jobs(usable: Bools, plan: Plan, extents: Extents) -> tuple[Ints, Ints]:
     """The (series, candidate) pairs, ordered so that lanes share sweeps with their like.
 
     The longest searches go first, so that few lanes stand idle at the end. Seasonal models with a
@@ -184,16 +165,9 @@ def _jobs(usable: Bools, plan: Plan, facts: Survey) -> tuple[Ints, Ints]:
     multiplies = FORMS == MULTIPLICATIVE
     kind = 4 * multiplies[:, TREND] + 2 * SEASONAL + (multiplies[:, ERROR] | multiplies[:, SEASON])
     kind = 2 * kind + (SEASONAL & HAS[:, SLOPE])
-    length = (facts.stop - facts.first)[series]
+    length = (extents.stop - extents.first)[series]
     order = np.lexsort((-length, -kind[plan.candidates][candidate]))
     return series[order], candidate[order]
-
-
-def power_of_ten_scales(magnitude: Floats) -> Floats:
-    """The power of ten that brings an extraordinary series into the hundreds; otherwise 1."""
-    low, high = ORDINARY_MAGNITUDES
-    ordinary = (magnitude == 0) | ((magnitude >= low) & (magnitude <= high))
-    return 10 ** (np.floor(np.log10(np.where(ordinary, 100, magnitude))) - 2)
 
 
 def _rescale(parameters: Floats, forms: Ints, scale: Floats) -> None:
@@ -209,7 +183,7 @@ def run(
     parameters: Floats,
     *,
     horizons: int = 0,
-    as_fable: bool = False,
+    repeats_phi: bool = False,
     history_rows: int = 0,
 ) -> Filtered:
     """Filter each span of the values with its model; see `run_models`."""
@@ -218,7 +192,7 @@ def run(
         np.zeros((len(spans), MULTI_STEP + horizons)),
         np.full((history_rows, values.size), np.nan),
     )
-    run_models(values, spans, FORMS[models], np.ascontiguousarray(parameters), as_fable, *result)
+    run_models(values, spans, FORMS[models], np.ascontiguousarray(parameters), repeats_phi, *result)
     return result
 
 
@@ -232,11 +206,3 @@ def least_deviance(observed: Ints, magnitude: Floats) -> Floats:
     """The deviance of a perfect fit."""
     rounding = PERFECT_FIT * np.where(magnitude > 0, magnitude, 1)
     return observed * (np.log(np.maximum(observed, 1)) + 2 * np.log(rounding))
-
-
-def information(deviance: Floats, size: Ints, observed: Ints) -> dict[str, Floats]:
-    """The criteria for a model with `size` estimates, counting the variance."""
-    aic = deviance + 2 * size
-    with np.errstate(divide="ignore", invalid="ignore"):
-        correction = 2 * size * (size + 1) / np.maximum(observed - size - 1, 0)
-        return {"aic": aic, "aicc": aic + correction, "bic": deviance + size * np.log(observed)}

@@ -1,10 +1,12 @@
 """The thirty ETS models, by number."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
-from pyfable.models.ets.kernels.equations import ADDITIVE, MULTIPLICATIVE, NONE, SEASON, TREND
+from pyfable.core.arrays import Bools, Ints
+from pyfable.models.ets.layout import ADDITIVE, MULTIPLICATIVE, NONE, SEASON, TREND
 
 ERRORS, TRENDS, SEASON_TYPES = ("A", "M"), ("N", "A", "Ad", "M", "Md"), ("N", "A", "M")
 
@@ -28,3 +30,13 @@ def is_unstable(error: str, trend: str, season: str) -> bool:
     if error == "A":
         return trend[0] == "M" or season == "M"
     return trend[0] == "M" and season == "A"
+
+
+def free_parameters(fixed: Sequence[bool]) -> Bools:
+    """`HAS`, less the smoothing parameters that are fixed."""
+    return HAS & ~np.array([*fixed, False, False])
+
+
+def count_parameters(period: int, fixed: Sequence[bool] = (False,) * 4) -> Ints:
+    """For each model, its parameters and initial states that are free to vary."""
+    return free_parameters(fixed).sum(axis=1) + SEASONAL * (period - 1)

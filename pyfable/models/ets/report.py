@@ -8,29 +8,28 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import offsets_from, ranges
-from pyfable.core.errors import OK
 from pyfable.core.printing.rformat import format_named, format_number, format_table
+from pyfable.core.status import OK
 from pyfable.models.contract import SERIES, Components
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, SEASONAL, SMOOTHING
-from pyfable.models.ets.kernels.equations import LEVEL, PHI, SEASONS, SLOPE
-from pyfable.models.ets.kernels.history import FITTED, LEVELS, SEASONALS, SLOPES
-from pyfable.numerics.extents import survey
+from pyfable.models.ets.layout import FITTED, LEVEL, LEVELS, PHI, SEASONALS, SEASONS, SLOPE, SLOPES
+from pyfable.numerics.extents import extents_of
 
 if TYPE_CHECKING:
-    from pyfable.models.ets.fit import EtsFit
+    from pyfable.models.ets.state_space import StateSpaceFit
 
 
-def coefficients(fit: EtsFit) -> pl.DataFrame:
+def coefficients(fit: StateSpaceFit) -> pl.DataFrame:
     terms = [*SMOOTHING, "l[0]", "b[0]", *(f"s[{-back}]" for back in range(fit.period))]
     values = np.hstack([fit.parameters[:, :SEASONS], fit.parameters[:, : SEASONS - 1 : -1]])
-    has = np.hstack([HAS, np.repeat(SEASONAL[:, None], fit.period, axis=1)])[fit.model]
+    has = np.hstack([HAS, np.repeat(SEASONAL[:, None], fit.period, axis=1)])[fit.form]
     series, term = np.nonzero(has)
     return pl.DataFrame(
         {SERIES: series, "term": pl.Series(terms).gather(term), "estimate": values[has]}
     )
 
 
-def report(fit: EtsFit) -> str:
+def report(fit: StateSpaceFit) -> str:
     """For a fit of one series."""
     terms = {term: format_number(value) for _, term, value in coefficients(fit).iter_rows()}
     smoothing = [f"    {name:<5} = {terms.pop(name)} " for name in SMOOTHING if name in terms]
@@ -50,12 +49,12 @@ def report(fit: EtsFit) -> str:
     )
 
 
-def components(fit: EtsFit) -> Components:
+def components(fit: StateSpaceFit) -> Components:
     """The states over time. The initial ones stand in the rows before the first observation."""
     y, history = fit.y, fit.history()
-    trending, seasonal = HAS[fit.model, SLOPE], SEASONAL[fit.model]
+    trending, seasonal = HAS[fit.form, SLOPE], SEASONAL[fit.form]
     initial_rows = np.where(seasonal, fit.period, 1)
-    leading_nulls = survey(y).first - y.offsets[:-1]
+    leading_nulls = extents_of(y).first - y.offsets[:-1]
     before = np.maximum(initial_rows - leading_nulls, 0)
     offsets = offsets_from(y.lengths + before)
     data_rows = ranges(offsets[:-1] + before, y.lengths)
@@ -74,7 +73,7 @@ def components(fit: EtsFit) -> Components:
         if has[fitted].any():
             columns[name] = np.where(np.repeat(has, np.diff(offsets)), values, np.nan)
     columns["remainder"] = remainder
-    models = np.unique(fit.model[fitted])
+    models = np.unique(fit.form[fitted])
     if models.size != 1:
         return Components(columns, before, "ETS")
     phis = np.unique(fit.parameters[fitted, PHI])

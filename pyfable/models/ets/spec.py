@@ -1,21 +1,16 @@
 """What to try, and within which limits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
-from pyfable.core.options import settings
-from pyfable.core.panel import Panel
-from pyfable.models.contract import Model
-from pyfable.models.definition import Definition, Family, Formula, Special
-from pyfable.models.ets.estimate import Plan, estimate
-from pyfable.models.ets.fit import EtsFit
+from pyfable.core.options import matches_r
+from pyfable.core.state import record
 from pyfable.models.ets.forms import (
     ERRORS,
     HAS,
@@ -25,6 +20,7 @@ from pyfable.models.ets.forms import (
     SEASONAL,
     SMOOTHING,
     TRENDS,
+    count_parameters,
     is_unstable,
 )
 from pyfable.models.ets.kernels.blocks import Rules
@@ -36,71 +32,8 @@ R_MAX_PERIOD = 24
 CRITERIA = ("lik", "amse", "mse", "sigma", "mae")  # in the order of the kernel's codes
 
 
-def ETS(
-    formula: Formula = None,
-    *,
-    error: str | Sequence[str] | None = None,
-    trend: str | Sequence[str] | None = None,
-    season: str | Sequence[str] | None = None,
-    period: int | str | None = None,
-    alpha: float | None = None,
-    beta: float | None = None,
-    gamma: float | None = None,
-    phi: float | None = None,
-    alpha_range: Range | None = None,
-    beta_range: Range | None = None,
-    gamma_range: Range | None = None,
-    phi_range: Range | None = None,
-    opt_crit: Literal["lik", "amse", "mse", "sigma", "mae"] | None = None,
-    nmse: int | None = None,
-    bounds: Literal["both", "usual", "admissible"] | None = None,
-    ic: Literal["aicc", "aic", "bic"] | None = None,
-    restrict: bool | None = None,
-    optimizer: Literal["r", "converged"] | None = None,
-) -> Definition:
-    """Exponential smoothing. Whatever is left open is chosen for each series.
-
-    Parameters
-    ----------
-    formula
-        A column, a transformation of one such as "log(y)", or an R formula with the terms
-        ``error()``, ``trend()`` and ``season()``. By default, the only measured column.
-    error, trend, season
-        A type, or several to choose among. Errors are "A" or "M"; trends "N", "A", "Ad", "M" or
-        "Md"; seasons "N", "A" or "M". By default, all but the multiplicative trends.
-    period
-        The seasonal period, as a number up to 400 or as "1 week". By default, the index's.
-    alpha, beta, gamma, phi
-        Fixed smoothing and damping parameters.
-    alpha_range, beta_range, gamma_range, phi_range
-        Limits of the estimates: (0.0001, 0.9999), and (0.8, 0.98) for phi.
-    opt_crit, nmse
-        What estimation minimises: "lik" by default. "amse" averages `nmse` (3) horizons.
-    bounds
-        "usual" keeps to the ranges, "admissible" to forecastable models; "both" is the default.
-    ic
-        The criterion that chooses the model: "aicc" by default.
-    restrict
-        Leave numerically unstable models out of a choice; True by default.
-    optimizer
-        "r", the default, follows R's search, which often stops short of the optimum.
-        "converged" goes on to the optimum, whatever the units, at 10 to 20 times the cost.
-
-    Notes
-    -----
-    R equivalent: ``fable::ETS``. Missing values and periods above 24 are allowed.
-
-    Examples
-    --------
-    >>> fit = pf.datasets.air_passengers().model(auto=ETS(), holt=ETS(trend="A", season="N"))
-    >>> fit.to_polars().row(0)
-    ('ETS(M,Ad,M)', 'ETS(M,A,N)')
-    """
-    return _FAMILY.define(**locals())
-
-
-@dataclass(frozen=True)
-class Ets(Model):
+@record()
+class EtsSpec:
     error: tuple[str, ...] = ERRORS
     trend: tuple[str, ...] = ("N", "A", "Ad")
     season: tuple[str, ...] = SEASON_TYPES
@@ -167,12 +100,7 @@ class Ets(Model):
             )
         return np.array(allowed)
 
-    def fit(self, y: Panel, context: Context) -> EtsFit:
-        plan = self.plan(context)
-        return EtsFit.of(y, plan, estimate(y, plan))
-
-    def plan(self, context: Context) -> Plan:
-        period = self._period(context)
+    def plan(self, period: int) -> "Plan":
         candidates = self.candidates()
         if period == 1:
             candidates = candidates[~SEASONAL[candidates]]
@@ -187,16 +115,16 @@ class Ets(Model):
         rules = Rules(
             criterion=CRITERIA.index(self.opt_crit),
             horizons=self.nmse,
-            as_fable=settings().match_r,
+            repeats_phi=matches_r("ets.damped_amse"),
             usual=self.bounds != "admissible",
             admissible=self.bounds != "usual",
             lower=tuple(lower.tolist()),
             upper=tuple(upper.tolist()),
         )
-        fixed = np.array([getattr(self, name) is not None for name in SMOOTHING])
-        return Plan(candidates[possible], starts[possible], fixed, period, rules, self.ic, self)
+        fixed = tuple(getattr(self, name) is not None for name in SMOOTHING)
+        return Plan(candidates[possible], starts[possible], fixed, period, rules, self)
 
-    def _period(self, context: Context) -> int:
+    def period_for(self, context: Context) -> int:
         """The period to use, which is 1 if no seasonal model is to be tried."""
         if self.season == ("N",):
             return 1
@@ -206,7 +134,7 @@ class Ets(Model):
                 "A seasonal ETS model needs a seasonal period, and this data's is 1.",
                 "give one, as in `period=4`.",
             )
-        if optional and period > R_MAX_PERIOD and settings().match_r:
+        if optional and period > R_MAX_PERIOD and matches_r("ets.long_period"):
             return 1
         if period > MAX_PERIOD:
             problem = (
@@ -250,6 +178,28 @@ class Ets(Model):
         return start
 
 
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The candidates that a specification leaves for a period, with R's first guess for each."""
+
+    candidates: Ints
+    starts: Floats
+    fixed: tuple[bool, ...]  # which of the four smoothing parameters are not estimated
+    period: int
+    rules: Rules
+    spec: EtsSpec
+
+    @property
+    def sizes(self) -> Ints:
+        """How many values each candidate estimates, besides the variance."""
+        return count_parameters(self.period, self.fixed)[self.candidates]
+
+    def holding_parameters(self) -> "Plan":
+        """The plan to estimate the initial states alone."""
+        unbounded = self.rules._replace(usual=False, admissible=False)
+        return replace(self, fixed=(True,) * len(SMOOTHING), rules=unbounded)
+
+
 _NEEDS = ("a level", "a trend", "a season", 'a damped trend, "Ad" or "Md"')
 _WIDER_BOUNDS = 'change them, or allow any forecastable model with `bounds="admissible"`.'
 
@@ -265,20 +215,3 @@ def _range(name: str, given: Any) -> Range:
     if len(pair) != 2 or not all(map(_is_number, pair)) or pair[0] > pair[1]:
         raise bad_call(f"`{name}_range` must be two numbers, lower then upper, not {given!r}.")
     return float(pair[0]), float(pair[1])
-
-
-def _special(component: str, *parameters: str) -> Special:
-    return Special({"method": component} | {name: name for name in parameters})
-
-
-_FAMILY = Family(
-    "ETS",
-    Ets,
-    {
-        "error": _special("error"),
-        "trend": _special(
-            "trend", "alpha", "alpha_range", "beta", "beta_range", "phi", "phi_range"
-        ),
-        "season": _special("season", "period", "gamma", "gamma_range"),
-    },
-)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from pyfable.core.arrays import Floats
-from pyfable.numerics.jit import kernel
+from pyfable.core.arrays import Floats, Ints
+from pyfable.numerics.jit import kernel, routine
+
+ROUNDING = 1e-14
 
 
 @kernel
@@ -27,8 +29,8 @@ def carry_on(history: Floats, order: int, stride: int, values: Floats) -> None:
             )
 
 
-@kernel
-def fit_averages(y: Floats, order: int) -> Floats:
+@routine
+def _fit_averages(y: Floats, order: int) -> Floats:
     """One-step fitted values. Those at the start rest on backcasts."""
     reverse, backcasts, fitted = np.zeros(order), np.zeros((order, 1)), np.zeros(y.size)
     for t in range(order):
@@ -46,3 +48,77 @@ def fit_averages(y: Floats, order: int) -> Floats:
             total += y[t - 1] - y[t - 1 - order]
         fitted[t] = total / order
     return fitted
+
+
+@kernel
+def fit_each(values: Floats, offsets: Ints, orders: Ints) -> Floats:
+    """Fitted values; NaN for a series whose order is zero."""
+    fitted = np.full(values.size, np.nan)
+    for i in range(orders.size):
+        if orders[i]:
+            own = _fit_averages(values[offsets[i] : offsets[i + 1]], orders[i])
+            for t in range(own.size):
+                fitted[offsets[i] + t] = own[t]
+    return fitted
+
+
+@routine
+def _loss(y: Floats, order: int, losses: Floats) -> float:
+    """The mean squared error of an order, which is noted in `losses`."""
+    if np.isnan(losses[order]):
+        fitted, squares, magnitude = _fit_averages(y, order), 0.0, 0.0
+        for t in range(y.size):
+            squares, magnitude = squares + (y[t] - fitted[t]) ** 2, max(magnitude, abs(y[t]))
+        # Perfect fits tie at the level of rounding, so that the lowest order wins.
+        losses[order] = max(squares / y.size, (ROUNDING * (magnitude or 1.0)) ** 2)
+    return losses[order]
+
+
+@kernel
+def try_orders(
+    values: Floats, offsets: Ints, least: int, most: int, bisects: bool, period: int, losses: Floats
+) -> None:
+    """Fill ``losses[i, order]``, which starts as NaN, for the orders that each series tries.
+
+    Bisection keeps the half of the range whose end is better, and tries the period too.
+    """
+    for i in range(offsets.size - 1):
+        y = values[offsets[i] : offsets[i + 1]]
+        low, high = least, min(most, y.size)
+        if y.size < 2 or not bisects:
+            for order in range(low, high + 1 if y.size >= 2 else 0):
+                _loss(y, order, losses[i])
+            continue
+        while True:
+            middle = (low + high) // 2
+            _loss(y, middle, losses[i])
+            if _loss(y, low, losses[i]) <= _loss(y, high, losses[i]):
+                high = middle
+            else:
+                low = middle
+            if high - low < 2:
+                break
+        if period <= y.size:
+            _loss(y, period, losses[i])
+
+
+@kernel
+def continue_each(
+    values: Floats, offsets: Ints, orders: Ints, skipped: Ints, innovations: Floats, extra: Floats
+) -> Floats:
+    """Paths from innovations. The `extra` ones cross the periods that were `skipped`."""
+    paths = np.full(innovations.shape, np.nan)
+    steps, count = innovations.shape[1:]
+    for i in range(orders.size):
+        if not orders[i]:
+            continue
+        errors = np.empty((skipped[i] + steps, count))
+        for t in range(len(errors)):
+            for path in range(count):
+                step = t - skipped[i]
+                errors[t, path] = extra[i, t, path] if step < 0 else innovations[i, step, path]
+        carry_on(values[offsets[i + 1] - orders[i] : offsets[i + 1]], orders[i], 0, errors)
+        for step in range(steps):
+            for path in range(count):
+                paths[i, step, path] = errors[skipped[i] + step, path]
+    return paths

@@ -1,32 +1,27 @@
 """What happens around every model: screening the data, transforming it, and transforming back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import BackTransformed, Distribution, Sampled
-from pyfable.core.errors import (
-    INFINITE_VALUE,
-    OK,
-    OUT_OF_RANGE,
-    OUTSIDE_TRANSFORMATION,
-    REASONS,
-)
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.derived import BackTransformed
 from pyfable.core.panel import Panel
-from pyfable.models.contract import Components, Fit, Model
-from pyfable.models.simulation import Paths
+from pyfable.core.state import per_row, per_series, record
+from pyfable.core.status import INFINITE_VALUE, OK, OUT_OF_RANGE, OUTSIDE_TRANSFORMATION
+from pyfable.models.contract import Components, Fit, Model, Update
 from pyfable.models.transform.steps import Transformation
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 
 # Variances are squares, and sums of them must stay within the range of a double.
 SQUARABLE = (1e-140, 1e140)
 
 
-@dataclass(frozen=True)
+@record("prepared")
 class Prepared(Model):
     """A model of the transformed data, which answers on the data's own scale."""
 
@@ -34,8 +29,8 @@ class Prepared(Model):
     transformation: Transformation = field(default_factory=Transformation)
 
     @property
-    def regressors(self) -> tuple[str, ...]:
-        return self.model.regressors
+    def submodels(self) -> tuple[Model, ...]:
+        return (self.model,)
 
     def fit(self, y: Panel, context: Context) -> "PreparedFit":
         transformation = self.transformation.estimated(y, context.period, context.rows)
@@ -51,7 +46,7 @@ def _context_under(transformation: Transformation, context: Context) -> Context:
 def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
     """The transformed panel with unusable series blanked out, and the status of each series."""
     z = y.with_values(transformation.shaped(y.spread).forward(y.values))
-    magnitude = survey(z).magnitude
+    magnitude = extents_of(z).magnitude
     extreme = (magnitude > SQUARABLE[1]) | ((magnitude > 0) & (magnitude < SQUARABLE[0]))
     status = np.where(extreme, OUT_OF_RANGE, OK)
     if transformation.steps:
@@ -61,10 +56,10 @@ def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
     return z.only(status == OK), status
 
 
-@dataclass(frozen=True, eq=False)
+@record("prepared.fit")
 class PreparedFit(Fit):
-    transformation: Transformation
-    inner: Fit
+    transformation: Transformation = per_series()
+    inner: Fit = per_row()
 
     @classmethod
     def of(
@@ -72,9 +67,12 @@ class PreparedFit(Fit):
     ) -> "PreparedFit":
         return cls(y, np.where(refused == OK, inner.status, refused), transformation, inner)
 
-    @property
-    def reasons(self) -> Mapping[int, str]:
-        return {**REASONS, **self.inner.reasons}
+    def failure_reasons(self) -> pl.Series:
+        """The model saw a refused series as empty, so its reason for that one would mislead."""
+        refused = self.status != self.inner.status
+        if not refused.any():
+            return self.inner.failure_reasons()
+        return super().failure_reasons().zip_with(pl.Series(refused), self.inner.failure_reasons())
 
     def labels(self) -> pl.Series:
         return self.inner.labels()
@@ -101,14 +99,16 @@ class PreparedFit(Fit):
             return distribution
         return BackTransformed(distribution, self.transformation.shaped(lambda x: x[:, None]))
 
-    def simulated_forecast(self, horizon: Horizon) -> Sampled:
-        return Sampled(Paths(self, horizon))
+    def sample(self, horizon: Horizon) -> Floats:
+        return self._paths_back(self.inner.sample(horizon))
 
     def extra_draws(self) -> Ints:
         return self.inner.extra_draws()
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
-        paths = self.inner.simulate(innovations, extra, horizon)
+        return self._paths_back(self.inner.simulate(innovations, extra, horizon))
+
+    def _paths_back(self, paths: Floats) -> Floats:
         return self.transformation.shaped(lambda x: x[:, None, None]).inverse(paths)
 
     def glance(self) -> Mapping[str, Floats]:
@@ -117,18 +117,16 @@ class PreparedFit(Fit):
     def tidy(self) -> pl.DataFrame:
         return self.inner.tidy()
 
-    def report(self, series: int) -> str:
-        return self.inner.report(series)
+    def report(self) -> str:
+        return self.inner.report()
 
     def components(self) -> Components:
         return self.inner.components()
 
-    def refit(
-        self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool
-    ) -> "PreparedFit":
+    def refit(self, y: Panel, context: Context, update: Update) -> "PreparedFit":
         clean, refused = _prepare(y, self.transformation)
         context = _context_under(self.transformation, context)
-        inner = self.inner.refit(clean, context, reestimate=reestimate, reinitialise=reinitialise)
+        inner = self.inner.updated(clean, context, update)
         # A series that was refused has no model to apply, and keeps its reason.
         had_no_model = (self.status != self.inner.status) & (inner.status != OK)
         return PreparedFit.of(

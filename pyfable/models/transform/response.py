@@ -12,7 +12,7 @@ from pyfable.models.transform.steps import Affine, BoxCox, Exp, Pair, Power, Ste
 
 
 @dataclass(frozen=True)
-class _OwnCall(Call):
+class OwnCall(Call):
     pair: Pair | None = None
 
 
@@ -37,7 +37,7 @@ def new_transformation(
     name = getattr(function, "__name__", "")
 
     def apply_to(column: str | Node, *args: Any, **keywords: Any) -> Node:
-        return _OwnCall(
+        return OwnCall(
             name if name.isidentifier() else "transformation",
             (Name(column) if isinstance(column, str) else column, *map(Literal, args)),
             tuple((key, Literal(value)) for key, value in keywords.items()),
@@ -66,7 +66,7 @@ def split_response(left: Node) -> tuple[Node, Transformation]:
 
 def _peel(call: Call) -> tuple[Node, tuple[Step, ...]] | None:
     """The argument that holds the data, and the steps that the call applies to it."""
-    if isinstance(call, _OwnCall) and call.pair is not None:
+    if isinstance(call, OwnCall) and call.pair is not None:
         return call.args[0], (call.pair,)
     if call.function in ("box_cox", "BoxCox"):
         return box_cox_of(call)

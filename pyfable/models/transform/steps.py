@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ import numpy as np
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Rows
 from pyfable.core.errors import bad_call
-from pyfable.core.options import settings
-from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.options import matches_r
+from pyfable.core.panel import Panel
+from pyfable.core.state import PerSeries, per_series, record, shared
 
 Derivatives = tuple[Floats | float, Floats | float]
 
 
-@dataclass(frozen=True, eq=False)
 class Step(PerSeries, ABC):
     """A monotone function. It gives NaN for values that it could not give back."""
 
@@ -43,10 +43,10 @@ class Step(PerSeries, ABC):
         return self
 
 
-@dataclass(frozen=True, eq=False)
+@record("transformation.affine")
 class Affine(Step):
-    scale: float = 1.0
-    shift: float = 0.0
+    scale: float = shared(default=1.0)
+    shift: float = shared(default=0.0)
 
     @property
     def increasing(self) -> bool:
@@ -62,7 +62,7 @@ class Affine(Step):
         return 1 / self.scale, 0.0
 
 
-@dataclass(frozen=True, eq=False)
+@record("transformation.exp")
 class Exp(Step):
     def forward(self, x: Floats) -> Floats:
         return np.exp(x)
@@ -74,11 +74,13 @@ class Exp(Step):
         return 1 / z, -1 / z**2
 
 
-@dataclass(frozen=True, eq=False)
+@record("transformation.power")
 class Power(Step):
     """For data that are not negative. A forecast below zero stands for the limit at zero."""
 
-    exponent: float
+    exponent: float = shared()
+    # R squares a negative root, which can put a lower bound above the median.
+    squares_negatives: bool = shared(default=False)
 
     @property
     def increasing(self) -> bool:
@@ -87,9 +89,11 @@ class Power(Step):
     def forward(self, x: Floats) -> Floats:
         return np.where(x < 0, np.nan, x) ** self.exponent
 
+    def estimated(self, x: Panel, period: float, rows: Rows | None) -> Step:
+        return Power(self.exponent, self.exponent == 0.5 and matches_r("tidy.negative_root"))
+
     def _domain(self, z: Floats) -> Floats:
-        # R squares a negative root, which can put a lower bound above the median.
-        return z if settings().match_r and self.exponent == 0.5 else np.maximum(z, 0)
+        return z if self.squares_negatives else np.maximum(z, 0)
 
     def inverse(self, z: Floats) -> Floats:
         return self._domain(z) ** (1 / self.exponent)
@@ -103,7 +107,7 @@ class Power(Step):
         return np.where(inside == z, slope, 0), np.where(inside == z, curvature, 0)
 
 
-@dataclass(frozen=True, eq=False)
+@record("transformation.box_cox")
 class BoxCox(Step):
     """``(x**power - 1) / power``, signed for negative x, and the logarithm at a power of zero.
 
@@ -111,7 +115,7 @@ class BoxCox(Step):
     to choose it by Guerrero's method.
     """
 
-    power: Any
+    power: Any = per_series()
 
     def forward(self, x: Floats) -> Floats:
         if not np.any(self.power):
@@ -139,7 +143,7 @@ class BoxCox(Step):
             return BoxCox(_one_per_series(rows, self.power))
         if self.power is not None:
             return self
-        from pyfable.stats.guerrero import feasts_lambda
+        from pyfable.stats.guerrero import feasts_lambda  # few models need its kernels
 
         return BoxCox(feasts_lambda(x, period))
 
@@ -166,14 +170,14 @@ def _one_per_series(rows: Rows | None, name: str) -> Floats:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@record()
 class Pair(Step):
     """A user's own function and its inverse."""
 
-    function: Callable[..., Any]
-    inverse_function: Callable[..., Any]
-    args: tuple[Any, ...]
-    keywords: Mapping[str, Any]
+    function: Callable[..., Any] = shared()
+    inverse_function: Callable[..., Any] = shared()
+    args: tuple[Any, ...] = shared()
+    keywords: Mapping[str, Any] = shared()
 
     @property
     def increasing(self) -> bool:
@@ -207,11 +211,11 @@ class Pair(Step):
         )
 
 
-@dataclass(frozen=True, eq=False)
+@record("transformation")
 class Transformation(PerSeries):
     """Steps in the order that they are applied to the data. With none, it changes nothing."""
 
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Step, ...] = per_series(default=())
 
     @property
     def increasing(self) -> bool:

@@ -1,17 +1,19 @@
 """Least squares on a design, for every series of a panel, with or without choosing the terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.core.errors import REASONS, TOO_SHORT, bad_call, listing
+from pyfable.core.errors import bad_call, listing
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
+from pyfable.core.state import record
+from pyfable.core.status import REASONS, TOO_SHORT
 from pyfable.models.design import Design, Terms
 from pyfable.models.tslm.kernels.regression import BAD_PREDICTOR, SUMS, Batch, fit_regressions
+from pyfable.models.tslm.kernels.selection import Menu, select_terms
 
 CRITERIA = ("aic", "aicc", "bic", "cv", "adj_r_squared")
 SEARCHES = ("best_subset", "stepwise", "backward", "forward")
@@ -20,7 +22,7 @@ SECONDS_PER_CELL = 5e-9
 SECONDS_PER_PRODUCT = 1e-9
 
 
-class Estimates(NamedTuple):
+class LeastSquares(NamedTuple):
     """NaN marks the coefficient of a column that is left out or collinear."""
 
     status: Ints
@@ -29,7 +31,7 @@ class Estimates(NamedTuple):
     sums: Floats  # see kernels.regression
 
 
-@dataclass(frozen=True)
+@record("tslm.selection")
 class Selection:
     search: str
     criterion: str
@@ -69,7 +71,7 @@ def seconds_for(y: Panel, design: Design, models: int = 1) -> Floats:
     return y.lengths * (design.width + 1) * (own + 2 * SECONDS_PER_PRODUCT * models)
 
 
-def regress(y: Panel, design: Design, included: Bools, held: Floats | None = None) -> Estimates:
+def regress(y: Panel, design: Design, included: Bools, held: Floats | None = None) -> LeastSquares:
     """Regress each series on its `included` columns, or measure the fit of `held` coefficients."""
     coefficients, variances = np.full((2, *included.shape), np.nan)
     status, sums = np.empty(len(y), np.int64), np.full((len(y), SUMS), np.nan)
@@ -83,12 +85,11 @@ def regress(y: Panel, design: Design, included: Bools, held: Floats | None = Non
 
     run_in_chunks(fit_chunk, seconds_for(y, design), "TSLM")
     coefficients[status != 0] = np.nan
-    return Estimates(status, coefficients, variances, sums)
+    return LeastSquares(status, coefficients, variances, sums)
 
 
 def select(y: Panel, design: Design, selection: Selection) -> Bools:
     """The columns of each series' best terms."""
-    from pyfable.models.tslm.kernels.selection import Menu, select_terms
 
     # The intercept is a first term, which is always kept.
     terms, assign = design.terms, np.array(design.assign, np.int64) + 1

@@ -1,7 +1,7 @@
 """Fitted regressions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,37 +9,48 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Distribution, Normal
-from pyfable.core.distributions.parametric import StudentT
-from pyfable.core.errors import OK
-from pyfable.core.options import settings
-from pyfable.core.panel import Panel, PerSeries
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal, StudentT
+from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.models.contract import SERIES, Fit
+from pyfable.core.state import PerSeries, per_row, per_series, record, shared
+from pyfable.core.status import OK
+from pyfable.models.contract import SERIES, InnovationsFit, Update
 from pyfable.models.design import Design, Matrix
 from pyfable.models.tslm import report as tables
 from pyfable.models.tslm.estimate import batch_of, reasons_for, regress, seconds_for
-from pyfable.models.tslm.kernels.regression import COUNT, RANK, RESIDUAL, new_leverages, predict
+from pyfable.models.tslm.kernels.regression import (
+    COUNT,
+    RANK,
+    RESIDUAL,
+    SUMS,
+    new_leverages,
+    predict,
+)
 
 
-@dataclass(frozen=True, eq=False)
+@record("tslm.sample")
 class Sample(PerSeries):
-    y: Panel
-    design: Design
+    y: Panel = per_row()
+    design: Design = per_row()
 
 
-@dataclass(frozen=True, eq=False)
-class TslmFit(Fit):
-    design: Design
-    included: Bools  # the columns of each series' model
-    coefficients: Floats  # NaN for the others, and for collinear ones
-    variances: Floats  # of the coefficients, over sigma2
-    sums: Floats
-    freedom: Floats
-    sigma2: Floats
-    approx_normal: bool
+@record("tslm.fit")
+class TslmFit(InnovationsFit):
+    design: Design = per_row()
+    included: Bools = per_series("columns")  # those of each series' model
+    coefficients: Floats = per_series("columns")  # NaN for the others, and for collinear ones
+    variances: Floats = per_series("columns")  # of the coefficients, over sigma2
+    sums: Floats = per_series(SUMS)
+    freedom: Floats = per_series()
+    sigma2: Floats = per_series()
+    approx_normal: bool = shared()
     # The data that the coefficients came from, if they were then applied to others.
-    source: Sample | None = None
+    source: Sample | None = per_series(default=None)
+
+    def is_consistent(self) -> bool:
+        designs = [self.design] if self.source is None else [self.design, self.source.design]
+        return all(design.width == self.included.shape[1] for design in designs)
 
     @classmethod
     def of(cls, y: Panel, design: Design, included: Bools, approx_normal: bool) -> Self:
@@ -56,7 +67,7 @@ class TslmFit(Fit):
         return reasons_for(self.design)
 
     def labels(self) -> pl.Series:
-        return pl.repeat("TSLM", len(self.y), eager=True)
+        return self.same_label("TSLM")
 
     def fitted(self) -> Floats:
         """They exist wherever the predictors do, even if the response is missing."""
@@ -116,14 +127,15 @@ class TslmFit(Fit):
         names = self.design.term_names(series, columns)
         return pl.DataFrame({SERIES: series, "term": names, **tests})
 
-    def report(self, series: int) -> str:
-        return tables.report(self.take(np.array([series])))
+    def report(self) -> str:
+        return tables.report(self)
 
-    def refit(self, y: Panel, context: Context, *, reestimate: bool, reinitialise: bool) -> Self:
+    def refit(self, y: Panel, context: Context, update: Update) -> Self:
         # A series that had no model gets none, and keeps its reason.
         usable = y.only(self.status == OK)
-        fit = self._reestimated(usable, context) if reestimate else self._applied(usable, context)
-        return replace(fit, y=y, status=np.where(self.status == OK, fit.status, self.status))
+        refitted = self._reestimated if update is Update.REESTIMATE else self._applied
+        fit = refitted(usable, context)
+        return replace(fit, y=y, status=self.keeping_failures(fit.status))
 
     def _applied(self, y: Panel, context: Context) -> Self:
         design = self.design.on(y, context)
@@ -131,7 +143,8 @@ class TslmFit(Fit):
         sums[:, RANK] = np.sum(~np.isnan(self.coefficients), axis=1)
         # The new mean square gets the old correction for degrees of freedom. R divides the new
         # sum by the old degrees of freedom, whatever the new length.
-        scale = 1 if settings().match_r else (self.freedom + sums[:, RANK]) / sums[:, COUNT]
+        as_r = self.matches_r("regression.refit_variance")
+        scale = 1 if as_r else (self.freedom + sums[:, RANK]) / sums[:, COUNT]
         source = self.source or Sample(self.y, self.design)
         return replace(
             self,
@@ -141,7 +154,7 @@ class TslmFit(Fit):
             coefficients=coefficients,
             sums=sums,
             sigma2=sums[:, RESIDUAL] / np.where(self.freedom > 0, self.freedom, np.nan) * scale,
-            source=None if settings().match_r else source,
+            source=None if as_r else source,
         )
 
     def _reestimated(self, y: Panel, context: Context) -> Self:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.options import settings
 from pyfable.core.printing.coefficient_table import format_coefficients, format_p_values
 from pyfable.core.printing.rformat import format_named, format_number
 from pyfable.models.tslm.kernels.regression import (
@@ -18,8 +18,8 @@ from pyfable.models.tslm.kernels.regression import (
     EXPLAINED_ABOUT_MEAN,
     RANK,
     RESIDUAL,
-    information,
 )
+from pyfable.numerics.criteria import information_criteria
 
 if TYPE_CHECKING:
     from pyfable.models.tslm.fit import TslmFit
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 def tests(fit: TslmFit, series: Ints, columns: Ints) -> dict[str, Floats]:
     """Each coefficient's t test, under broom's names."""
-    from scipy.special import stdtr
 
     estimates = fit.coefficients[series, columns]
     errors = np.sqrt(fit.variances[series, columns]) * np.sqrt(fit.sigma2[series])
@@ -37,13 +36,12 @@ def tests(fit: TslmFit, series: Ints, columns: Ints) -> dict[str, Floats]:
         "estimate": estimates,
         "std.error": errors,
         "statistic": statistics,
-        "p.value": 2 * stdtr(fit.freedom[series], -np.abs(statistics)),
+        "p.value": 2 * scipy.special.stdtr(fit.freedom[series], -np.abs(statistics)),
     }
 
 
 def measures(fit: TslmFit) -> dict[str, Floats]:
     """fable's ``glance()``. Without an intercept, R² is measured about zero, as in R."""
-    from scipy.special import fdtrc
 
     n, rank, squares = (fit.sums[:, at] for at in (COUNT, RANK, RESIDUAL))
     intercept = fit.design.terms.intercept is not False
@@ -57,20 +55,20 @@ def measures(fit: TslmFit) -> dict[str, Floats]:
         r_squared = np.where(np.isnan(tested), 0, explained / (explained + squares))
         adjusted = 1 - (1 - r_squared) * (n - intercept) / np.where(n > rank, n - rank, np.nan)
         statistic = explained / tested / fit.sigma2
-        aic, aicc, bic = information(squares, n, rank)
+        past_pole = fit.matches_r("regression.aicc")
+        criteria = information_criteria(n * np.log(squares / n), rank + 1, n, past_pole)
+        if not past_pole:  # even an exact fit, whose AIC is minus infinity
+            criteria["AICc"] = np.where(n > rank + 2, criteria["AICc"], np.inf)
         log_lik = -n / 2 * (np.log(2 * np.pi * squares / n) + 1)
     return {
         "r_squared": r_squared,
         "adj_r_squared": np.where(np.isnan(tested), 0, adjusted),
         "sigma2": fit.sigma2,
         "statistic": statistic,
-        "p_value": fdtrc(tested, fit.freedom, statistic),
+        "p_value": scipy.special.fdtrc(tested, fit.freedom, statistic),
         "df": _whole(rank),
         "log_lik": log_lik,
-        "AIC": aic,
-        # Past its pole, R's correction turns into a reward for having too many terms.
-        "AICc": aicc if settings().match_r else np.where(n > rank + 2, aicc, np.inf),
-        "BIC": bic,
+        **criteria,
         "CV": fit.sums[:, CROSS_VALIDATION],
         "deviance": squares,
         "df.residual": _whole(fit.freedom),

@@ -1,21 +1,22 @@
 """The specification of a time series linear model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, one_of
 from pyfable.core.formula.syntax import Node, parse
 from pyfable.core.panel import Panel
+from pyfable.core.state import record
 from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.design import Design, Terms
+from pyfable.models.registry import register
 from pyfable.models.tslm.estimate import CRITERIA, SEARCHES, Selection, positions_of, select
 from pyfable.models.tslm.fit import TslmFit
 
 
-@dataclass(frozen=True)
+@record("tslm")
 class Tslm(Model):
     terms: Terms
     selection: Selection | None = None
@@ -64,6 +65,7 @@ class Tslm(Model):
 _FAMILY = Family("TSLM", Tslm.of, takes_predictors=True)
 
 
+@register
 def TSLM(
     formula: Formula = None,
     *,

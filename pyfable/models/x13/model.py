@@ -1,7 +1,6 @@
 """X-13ARIMA-SEATS as a model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -10,16 +9,19 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context
-from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, bad_call
+from pyfable.core.errors import bad_call
 from pyfable.core.formula.syntax import Node
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
+from pyfable.core.state import per_series, record, shared
+from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition, Family, Formula
+from pyfable.models.registry import register
 from pyfable.models.x13.program import Refusal, Summary, require_program, run
 from pyfable.models.x13.report import coefficient_table, describe
 from pyfable.models.x13.spec import Specs, gather_specs
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 
 SECONDS_PER_SERIES = 0.1
 MAX_TIMEOUT = 86_400
@@ -28,6 +30,7 @@ _STATISTICS = {"sigma2": "variance$mle", "log_lik": "loglikelihood"}
 _STATISTICS |= {"AIC": "aic", "AICc": "aicc", "BIC": "bic"}
 
 
+@register
 def X_13ARIMA_SEATS(
     formula: Formula = None,
     *,
@@ -65,15 +68,23 @@ def X_13ARIMA_SEATS(
     return _FAMILY.define(formula, defaults=defaults, timeout=timeout, **specs)
 
 
-@dataclass(frozen=True)
+@record("x13")
 class X13(Decomposition):
     specs: Specs
     timeout: float
 
     label = "X-13ARIMA-SEATS"
 
+    def is_consistent(self) -> bool:
+        """Refitting hands the specs to the program, so they face a user's checks again."""
+        given = {spec: dict(arguments) for spec, arguments in self.specs}
+        allowed = dict(gather_specs((), given, "none"))
+        return len(given) == len(self.specs) and all(
+            set(arguments) <= set(allowed[spec]) for spec, arguments in self.specs
+        )
+
     def fit(self, y: Panel, context: Context) -> "X13Fit":
-        found = survey(y)
+        found = extents_of(y)
         period, firsts = _calendar(context, found.first, found.observed)
         program = require_program()
         out, outcomes = np.full((len(_NAMES), y.values.size), np.nan), np.empty(len(y), object)
@@ -124,10 +135,10 @@ def _calendar(context: Context, rows: Ints, observed: Ints) -> tuple[int, Ints]:
     return 12 // interval.stride, firsts
 
 
-@dataclass(frozen=True, eq=False)
+@record("x13.fit")
 class X13Fit(DecompositionFit):
-    summaries: np.ndarray  # of Summary
-    refusals: tuple[str, ...]
+    summaries: np.ndarray = per_series()  # of Summary
+    refusals: tuple[str, ...] = shared()
 
     @property
     def reasons(self) -> Mapping[int, str]:
@@ -142,8 +153,8 @@ class X13Fit(DecompositionFit):
     def tidy(self) -> pl.DataFrame:
         return coefficient_table(list(self.summaries))
 
-    def report(self, series: int) -> str:
-        return describe(self.summaries[series], "X11" if "X-11" in self.method else "SEATS")
+    def report(self) -> str:
+        return describe(self.summaries[0], "X11" if "X-11" in self.method else "SEATS")
 
 
 def _build(

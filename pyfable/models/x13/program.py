@@ -8,13 +8,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
+from pyfable.core.state import record, shared
 from pyfable.models.x13.spec import Specs, write_specs
 
 NAMES = ("x13as_ascii", "x13as", "x13as_html", "x13ashtml")
@@ -28,7 +28,7 @@ class Refusal(Exception):
     """The program gave no decomposition for this series."""
 
 
-@dataclass(frozen=True)
+@record("x13.summary")
 class Summary:
     """The regression with ARIMA errors that the program fitted on the way."""
 
@@ -36,7 +36,7 @@ class Summary:
     coefficients: tuple[tuple[str, float, float], ...]
     # The program's diagnostics, under its own names.
     facts: Mapping[str, str]
-    residuals: Floats
+    residuals: Floats = shared("rows")
 
     @property
     def transform(self) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import scipy
 
 from pyfable.core.panel import Panel
 from pyfable.core.printing.coefficient_table import STARS, format_coefficients
@@ -15,18 +16,18 @@ LJUNG_BOX_LAGS = 24
 
 def coefficient_table(summaries: list[Summary]) -> pl.DataFrame:
     """Each series' estimates with their z tests. A fixed coefficient has no test."""
-    from scipy.special import ndtr
 
     rows = [(i, *row) for i, summary in enumerate(summaries) for row in summary.coefficients]
     schema = {SERIES: pl.Int64, "term": pl.String, "estimate": pl.Float64, "std.error": pl.Float64}
     table = pl.DataFrame(rows, schema, orient="row")
     table = table.with_columns(pl.col("std.error").replace(0, np.nan))
     z = (table["estimate"] / table["std.error"]).to_numpy()
-    return table.with_columns(pl.Series("statistic", z), pl.Series("p.value", 2 * ndtr(-np.abs(z))))
+    return table.with_columns(
+        pl.Series("statistic", z), pl.Series("p.value", 2 * scipy.special.ndtr(-np.abs(z)))
+    )
 
 
 def describe(summary: Summary, method: str) -> str:
-    from scipy.stats import shapiro
 
     table = coefficient_table([summary])
     lines = ["", "No Coefficients"]
@@ -49,6 +50,6 @@ def describe(summary: Summary, method: str) -> str:
     ]
     if summary.residuals.size > LJUNG_BOX_LAGS:
         (q,), (p_value,) = portmanteau(Panel.of([summary.residuals]), LJUNG_BOX_LAGS)
-        normality = test("Shapiro (normality)", *shapiro(summary.residuals))
+        normality = test("Shapiro (normality)", *scipy.stats.shapiro(summary.residuals))
         lines.append(f"{test('Box-Ljung (no autocorr.)', q, p_value)}   {normality}")
     return "\n".join(lines)

@@ -1,12 +1,6 @@
 """The variable-metric minimiser of Nash (1990, algorithm 21), on the path that R's `optim` takes.
 
-The caller evaluates the function, eight points at a time:
-
-    search = begin(x, iterations, tolerance)
-    while search.counts[BATCHES] > 0:
-        for batch in range(search.counts[BATCHES]):
-            store(search.values, batch * WIDTH, f(search.points[batch]))
-        advance(search)
+A trial is some batches of eight points, as (batch, coordinate, lane).
 
 Gradients are central differences. Their points seldom fill whole batches, so the odd ones travel
 with the line search, on the guess that its first step will be taken.
@@ -17,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.numerics.jit import hot, inlined, routine
+from pyfable.numerics.jit import hot, inlined, routine, view
 
 WIDTH = 8
 DIFFERENCE_STEP = 1e-3
@@ -27,11 +21,11 @@ SUFFICIENT_DECREASE = 1e-4
 
 CONVERGED, OUT_OF_ITERATIONS, NOT_FINITE = range(3)
 # Entries of `counts`. KNOWN is how many of the next gradient's points are already evaluated.
-BATCHES, OUTCOME, _PHASE, _GRADIENTS, _RESTARTED_AT, _KNOWN, _LIMIT = range(7)
+_BATCHES, OUTCOME, _PHASE, _GRADIENTS, _RESTARTED_AT, _KNOWN, _LIMIT = range(7)
 # Entries of `numbers`.
-MINIMUM, _SLOPE, _STEP, _TOLERANCE = range(4)
+_MINIMUM, _SLOPE, _STEP, _TOLERANCE = range(4)
 # Rows of `vectors`.
-BEST, _GRADIENT, _DIRECTION, _CHANGE, _IMAGE = range(5)
+_BEST, _GRADIENT, _DIRECTION, _CHANGE, _IMAGE = range(5)
 _STARTING, _STEPPING, _DIFFERENCING = range(3)
 
 
@@ -60,14 +54,36 @@ def begin(x: Floats, iterations: int, tolerance: float) -> Search:
         np.zeros(7, np.int64),
     )
     for i in range(k):
-        search.vectors[BEST, i] = x[i]
+        search.vectors[_BEST, i] = x[i]
     search.counts[_LIMIT], search.numbers[_TOLERANCE] = iterations, tolerance
     _ask_for_gradient(search, batches)
     return search
 
 
+@inlined
+def advance(search: Search) -> bool:
+    """Take the trial's `values`. Return whether there is another trial."""
+    _iterate(search)
+    return search.counts[_BATCHES] > 0
+
+
+@view
+def trial(search: Search) -> Floats:
+    return search.points[: search.counts[_BATCHES]]
+
+
+@view
+def best(search: Search) -> Floats:
+    return search.vectors[_BEST]
+
+
+@inlined
+def lowest(search: Search) -> float:
+    return search.numbers[_MINIMUM]
+
+
 @hot
-def advance(search: Search) -> None:
+def _iterate(search: Search) -> None:
     """Take in the values that were asked for, and ask for more unless the search is over."""
     counts, numbers, k = search.counts, search.numbers, search.vectors.shape[1]
     moved = True
@@ -84,11 +100,11 @@ def advance(search: Search) -> None:
     else:
         for j in range(counts[_KNOWN], 2 * k):
             search.around[j] = search.values[j - counts[_KNOWN]]
-    counts[BATCHES] = 0
+    counts[_BATCHES] = 0
 
     if counts[_PHASE] == _STARTING:
-        numbers[MINIMUM] = search.values[2 * k]
-        if not np.isfinite(numbers[MINIMUM]):
+        numbers[_MINIMUM] = search.values[2 * k]
+        if not np.isfinite(numbers[_MINIMUM]):
             counts[OUTCOME] = NOT_FINITE
             return
         if k == 0 or counts[_LIMIT] == 0:
@@ -116,10 +132,10 @@ def _ask_for_gradient(search: Search, batches: int) -> None:
     for batch in range(batches):
         for i in range(k):
             for slot in range(WIDTH):
-                search.points[batch, i, slot] = search.vectors[BEST, i]
+                search.points[batch, i, slot] = search.vectors[_BEST, i]
     for j in range(known, 2 * k):
         search.points[(j - known) // WIDTH, j // 2, (j - known) % WIDTH] += _nudge(j)
-    search.counts[BATCHES] = batches
+    search.counts[_BATCHES] = batches
 
 
 @inlined
@@ -133,32 +149,32 @@ def _ask_for_steps(search: Search) -> None:
     vectors, step, known = search.vectors, search.numbers[_STEP], search.counts[_KNOWN]
     for slot in range(WIDTH):
         for i in range(vectors.shape[1]):
-            search.points[0, i, slot] = vectors[BEST, i] + step * vectors[_DIRECTION, i]
+            search.points[0, i, slot] = vectors[_BEST, i] + step * vectors[_DIRECTION, i]
         if slot < known:
             search.points[0, slot // 2, slot] += _nudge(slot)
         else:
             step *= SHRINKAGE
-    search.counts[BATCHES] = 1
+    search.counts[_BATCHES] = 1
 
 
 @hot
 def _take_step(search: Search) -> tuple[bool, bool]:
     """Move by the longest acceptable step: is the line search over, and did it make progress?"""
-    numbers, best, known = search.numbers, search.vectors[BEST], search.counts[_KNOWN]
-    before, tolerance = numbers[MINIMUM], numbers[_TOLERANCE]
+    numbers, point, known = search.numbers, search.vectors[_BEST], search.counts[_KNOWN]
+    before, tolerance = numbers[_MINIMUM], numbers[_TOLERANCE]
     for slot in range(known, WIDTH):
         distinct = False
-        for i in range(best.size):
-            distinct |= 10 + best[i] != 10 + search.points[0, i, slot]
+        for i in range(point.size):
+            distinct |= 10 + point[i] != 10 + search.points[0, i, slot]
         if not distinct:
             return True, False
         value = search.values[slot]
         if -np.inf < value <= before + numbers[_SLOPE] * numbers[_STEP] * SUFFICIENT_DECREASE:
-            for i in range(best.size):
-                best[i] = search.points[0, i, slot]
+            for i in range(point.size):
+                point[i] = search.points[0, i, slot]
             for j in range(search.counts[_KNOWN]):
                 search.around[j] = search.values[j]
-            numbers[MINIMUM] = value
+            numbers[_MINIMUM] = value
             return True, abs(value - before) > tolerance * (abs(before) + tolerance)
         numbers[_STEP] *= SHRINKAGE
         search.counts[_KNOWN] = 0

@@ -1,14 +1,13 @@
 """Nelder-Mead within a box, visiting the points that NLopt's ``LN_NELDERMEAD`` visits.
 
 smooth caps the search at 40 evaluations per parameter, which often ends it short of the optimum,
-so R's numbers need R's path. The search is a state machine, so that many can share one sweep:
-`begin`, then `tell` the value of ``rows[TRIAL]`` for as long as it asks for more.
+so R's numbers need R's path. A search is a table of `rows`, with `counters`.
 """
 
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.numerics.jit import hot, inlined
+from pyfable.numerics.jit import hot, inlined, view
 
 EVALUATIONS_PER_PARAMETER = 40
 _VALUE_TOLERANCE, _RELATIVE_RADIUS, _ABSOLUTE_RADIUS = 1e-8, 1e-6, 1e-8
@@ -40,8 +39,8 @@ def begin(rows: Floats, counters: Ints, size: int) -> None:
 
 
 @hot
-def tell(rows: Floats, counters: Ints, value: float) -> bool:
-    """Take the trial point's value. Return whether there is another trial; if not, see `BEST`."""
+def advance(rows: Floats, counters: Ints, value: float) -> bool:
+    """Take the trial point's value. Return whether there is another trial."""
     size, phase = counters[SIZE], counters[_PHASE]
     rows[TRIAL, -1] = value
     if value <= rows[BEST, -1]:
@@ -84,6 +83,21 @@ def tell(rows: Floats, counters: Ints, value: float) -> bool:
         counters[_PHASE], counters[_VERTEX] = _SHRINKING, shrink_from
         return _move(rows, low, shrink_from, -0.5, size)
     return _reflect_worst(rows, counters)
+
+
+@view
+def trial(rows: Floats) -> Floats:
+    return rows[TRIAL]
+
+
+@view
+def best(rows: Floats) -> Floats:
+    return rows[BEST]
+
+
+@inlined
+def lowest(rows: Floats) -> float:
+    return rows[BEST, -1]
 
 
 @inlined

@@ -2,15 +2,7 @@
 
 scipy has the revision of 2011, which projects the step where this one shortens it, and so leaves
 R's path on some series. It is for a few parameters, each bounded on both sides, so the Hessian is
-a plain matrix. The caller evaluates the function:
-
-    search = begin(start, lower, upper, iterations)
-    while True:
-        for j in range(search.values.size):
-            search.values[j] = f(search.points[j])
-        if not advance(search):
-            break
-    minimum = search.vectors[BEST]
+a plain matrix.
 """
 
 from collections.abc import Callable
@@ -18,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, Ints
-from pyfable.numerics.jit import hot, kernel
+from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.numerics.jit import hot, inlined, kernel, routine, view
 from pyfable.numerics.optim.line_search import LINE_SIZE, STEP, TRIALS, advance_line, begin_line
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -29,7 +21,7 @@ MEMORY = 5
 MOST_TRIALS = 20
 
 # Rows of `vectors`. _FREE marks the coordinates that the target leaves off their bounds.
-BEST, _LOWER, _UPPER, _GRADIENT, _LATEST_GRADIENT, _TARGET, _DIRECTION, _FREE, _WORK = range(9)
+_BEST, _LOWER, _UPPER, _GRADIENT, _LATEST_GRADIENT, _TARGET, _DIRECTION, _FREE, _WORK = range(9)
 _ITERATIONS, _LIMIT, _PAIRS = range(3)
 
 
@@ -44,26 +36,65 @@ class Search(NamedTuple):
     counts: Ints
 
 
-@kernel
+@routine
 def begin(start: Floats, lower: Floats, upper: Floats, iterations: int) -> Search:
-    k = start.size
-    search = Search(
-        np.empty((2 * k + 1, k)),
-        np.empty(2 * k + 1),
-        np.zeros((_WORK + 1, k)),
-        np.zeros((MEMORY, 2, k)),
-        np.empty((k, k)),
-        np.zeros(LINE_SIZE),
-        np.full(1, np.nan),
-        np.zeros(3, np.int64),
+    search = _one(_allocate(1, start.size), 0)
+    _start(search, start, lower, upper, iterations)
+    return search
+
+
+@routine
+def _allocate(count: int, k: int) -> Search:
+    """Many searches in one record, whose arrays have a first axis more."""
+    return Search(
+        np.empty((count, 2 * k + 1, k)),
+        np.empty((count, 2 * k + 1)),
+        np.zeros((count, _WORK + 1, k)),
+        np.zeros((count, MEMORY, 2, k)),
+        np.empty((count, k, k)),
+        np.zeros((count, LINE_SIZE)),
+        np.full((count, 1), np.nan),
+        np.zeros((count, 3), np.int64),
     )
+
+
+@routine
+def _one(many: Search, i: int) -> Search:
+    return Search(
+        many.points[i],
+        many.values[i],
+        many.vectors[i],
+        many.pairs[i],
+        many.hessian[i],
+        many.line[i],
+        many.lowest[i],
+        many.counts[i],
+    )
+
+
+@hot
+def _start(search: Search, start: Floats, lower: Floats, upper: Floats, iterations: int) -> None:
     vectors = search.vectors
-    for i in range(k):
+    for i in range(start.size):
         vectors[_LOWER, i], vectors[_UPPER, i] = lower[i], upper[i]
-        vectors[BEST, i] = vectors[_TARGET, i] = min(max(start[i], lower[i]), upper[i])
+        vectors[_BEST, i] = vectors[_TARGET, i] = min(max(start[i], lower[i]), upper[i])
     search.counts[_LIMIT], search.line[STEP] = iterations, 1.0
     _ask(search)
-    return search
+
+
+@view
+def trial(search: Search) -> Floats:
+    return search.points
+
+
+@view
+def best(search: Search) -> Floats:
+    return search.vectors[_BEST]
+
+
+@inlined
+def lowest(search: Search) -> float:
+    return search.lowest[0]
 
 
 @hot
@@ -71,14 +102,14 @@ def _ask(search: Search) -> None:
     """R's gradient is a coarse central difference, cut short at the bounds."""
     vectors, points, step = search.vectors, search.points, search.line[STEP]
     for i in range(points.shape[1]):
-        x = vectors[_TARGET, i] if step == 1 else vectors[BEST, i] + step * vectors[_DIRECTION, i]
+        x = vectors[_TARGET, i] if step == 1 else vectors[_BEST, i] + step * vectors[_DIRECTION, i]
         for j in range(len(points)):
             points[j, i] = x
         points[2 * i + 1, i] = min(x + DIFFERENCE_STEP, vectors[_UPPER, i])
         points[2 * i + 2, i] = max(x - DIFFERENCE_STEP, vectors[_LOWER, i])
 
 
-@kernel
+@hot
 def advance(search: Search) -> bool:
     """Take the function's `values` at the `points`. Return whether there are more to try."""
     vectors, values, counts = search.vectors, search.values, search.counts
@@ -127,7 +158,7 @@ def _move(search: Search) -> None:
     vectors = search.vectors
     search.lowest[0] = search.values[0]
     for i in range(vectors.shape[1]):
-        vectors[BEST, i] = min(max(search.points[0, i], vectors[_LOWER, i]), vectors[_UPPER, i])
+        vectors[_BEST, i] = min(max(search.points[0, i], vectors[_LOWER, i]), vectors[_UPPER, i])
         vectors[_GRADIENT, i] = vectors[_LATEST_GRADIENT, i]
 
 
@@ -156,9 +187,9 @@ def _aim(search: Search) -> bool:
     if search.counts[_PAIRS]:
         _refine(vectors, search.hessian)
     for i in range(vectors.shape[1]):
-        vectors[_DIRECTION, i] = vectors[_TARGET, i] - vectors[BEST, i]
+        vectors[_DIRECTION, i] = vectors[_TARGET, i] - vectors[_BEST, i]
     slope = _dot(vectors[_GRADIENT], vectors[_DIRECTION])
-    longest = min(_first_bound(vectors, BEST)[0], 1e10) if search.counts[_ITERATIONS] else 1.0
+    longest = min(_first_bound(vectors, _BEST)[0], 1e10) if search.counts[_ITERATIONS] else 1.0
     begin_line(search.line, search.lowest[0], slope, longest)
     return slope < 0
 
@@ -212,7 +243,7 @@ def _model_gradient(vectors: Floats, hessian: Floats, gradient: Floats) -> None:
     for i in range(gradient.size):
         gradient[i] = vectors[_GRADIENT, i]
         for j in range(gradient.size):
-            gradient[i] += hessian[i, j] * (vectors[_TARGET, j] - vectors[BEST, j])
+            gradient[i] += hessian[i, j] * (vectors[_TARGET, j] - vectors[_BEST, j])
 
 
 @hot
@@ -220,7 +251,7 @@ def _descend(vectors: Floats, hessian: Floats) -> None:
     """Find the first minimum along the steepest descent, which bends at each bound it meets."""
     direction = vectors[_DIRECTION]
     for i in range(direction.size):
-        x, slope = vectors[BEST, i], vectors[_GRADIENT, i]
+        x, slope = vectors[_BEST, i], vectors[_GRADIENT, i]
         held = (x <= vectors[_LOWER, i] and slope >= 0) or (x >= vectors[_UPPER, i] and slope <= 0)
         vectors[_TARGET, i], vectors[_FREE, i], direction[i] = x, not held, 0.0 if held else -slope
     while True:
@@ -252,23 +283,39 @@ def _refine(vectors: Floats, hessian: Floats) -> None:
     _travel(vectors, 1.0)
 
 
+@kernel
+def _begin_all(starts: Floats, lower: Floats, upper: Floats, iterations: int) -> Search:
+    searches = _allocate(len(starts), lower.size)
+    for i in range(len(starts)):
+        _start(_one(searches, i), starts[i], lower, upper, iterations)
+    return searches
+
+
+@kernel
+def _advance_all(searches: Search, going: Bools) -> None:
+    for i in range(going.size):
+        going[i] = going[i] and advance(_one(searches, i))
+
+
 def minimise(
-    objective: Callable[[Floats], Floats],
-    start: Floats,
+    objective: Callable[[Floats, Bools], Floats],
+    starts: Floats,
     lower: Floats,
     upper: Floats,
     iterations: int = 100,
-) -> Floats:
-    """Run one search from Python. `objective` takes a row for each point, and gives their values.
+) -> tuple[Floats, Floats]:
+    """Run a search from each row of `starts`; return their minima and the values there.
 
-    >>> squares = lambda points: ((points - [0.25, 3]) ** 2).sum(axis=1)
-    >>> minimise(squares, np.full(2, 0.5), np.zeros(2), np.ones(2)).round(6)
-    array([0.25, 1.  ])
+    `objective` takes points, as (searches, points, coordinates), and which searches are still
+    going. It gives a value for each point.
+
+    >>> squares = lambda points, going: ((points - [0.25, 3]) ** 2).sum(axis=2)
+    >>> minimise(squares, np.full((1, 2), 0.5), np.zeros(2), np.ones(2))[0].round(6)
+    array([[0.25, 1.  ]])
     """
-    search = begin(
-        np.array(start, float), np.array(lower, float), np.array(upper, float), iterations
-    )
-    while True:
-        search.values[:] = objective(search.points.copy())
-        if not advance(search):
-            return search.vectors[BEST].copy()
+    searches = _begin_all(np.ascontiguousarray(starts), lower, upper, iterations)
+    going = np.ones(len(starts), np.bool_)
+    while going.any():
+        searches.values[:] = objective(searches.points, going)
+        _advance_all(searches, going)
+    return searches.vectors[:, _BEST].copy(), searches.lowest[:, 0]

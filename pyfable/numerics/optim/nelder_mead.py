@@ -3,15 +3,7 @@
 R often stops at its cap on evaluations, short of the optimum, so R's numbers need R's path. That
 path depends only on comparisons of objective values, and on the rules for ties kept here.
 
-A search is told the value of its trial point and offers the next. The caller owns the loop, and
-can evaluate the trials of many searches in one SIMD sweep:
-
-    search = np.zeros(1, SEARCH)[0]
-    work = np.empty(work_size(n))
-    begin(search, work, 0, start, 2000, R_TOLERANCE)
-    while tell(search, work, objective(work[search.trial : search.trial + n])):
-        pass
-    # The best point is now in the trial's place, and its value in search.lowest.
+A search is a `SEARCH` record, with its vectors in a work array that many searches may share.
 """
 
 from typing import Any
@@ -20,7 +12,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pyfable.core.arrays import Floats
-from pyfable.numerics.jit import hot, inlined, shared
+from pyfable.numerics.jit import compilable, hot, inlined, view
 from pyfable.numerics.lanes import bits, broadcast, fma, lane, load, select, store, swap_lanes
 
 R_TOLERANCE = 2.0**-26  # the square root of the machine epsilon
@@ -43,12 +35,12 @@ SEARCH = np.dtype(
 at = np.uint64
 
 
-@shared
+@compilable
 def _stride(n: int) -> int:
     return (n // BLOCK + 1) * BLOCK
 
 
-@shared
+@compilable
 def work_size(n: int) -> int:
     """The doubles that a search in `n` dimensions needs."""
     return (n + 4) * _stride(n)
@@ -84,7 +76,7 @@ def begin(
 
 
 @inlined
-def tell(search: Search, work: Floats, value: float) -> bool:
+def advance(search: Search, work: Floats, value: float) -> bool:
     """Take the trial's value and set the next trial. False once the search is over."""
     search.budget -= 1
     if search.phase < REFLECTED:
@@ -118,6 +110,22 @@ def tell(search: Search, work: Floats, value: float) -> bool:
     for i in range(at(0), search.stride, at(BLOCK)):
         store(work, worst_row + i, load(work, kept_row + i, BLOCK))
     return _reflect(search, work)
+
+
+@view
+def trial(search: Search, work: Floats) -> Floats:
+    return work[search.trial : search.trial + search.n]
+
+
+@view
+def best(search: Search, work: Floats) -> Floats:
+    """Once the search is over, the best point lies in the trial's place."""
+    return trial(search, work)
+
+
+@inlined
+def lowest(search: Search) -> float:
+    return search.lowest
 
 
 @inlined

@@ -14,10 +14,10 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, one_of, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.numerics.extents import survey
+from pyfable.numerics.extents import extents_of
 from pyfable.numerics.stretches import find_longest_runs
 from pyfable.stats import unitroot
 from pyfable.stats.correlation import acf, pacf, portmanteau
@@ -131,7 +131,7 @@ def feat_stl(
     """
     period = checked_period(period)
     starts, stops = find_longest_runs(y.values, y.offsets)
-    _, firsts, lasts, *_ = survey(y)
+    _, firsts, lasts, *_ = extents_of(y)
     broken = (stops - starts <= 2 * period) & (lasts - firsts > 2 * period)
     starts, stops = np.where(broken, firsts, starts), np.where(broken, lasts, stops)
     season = Season(period, Smoother.checked("s_", s_window, None, None))
@@ -303,7 +303,8 @@ def unitroot_nsdiffs(
     def is_seasonal(series: Panel) -> Bools:
         columns = feat_stl(series, period)
         strength = columns[f"seasonal_strength_{period:.15g}"]
-        if settings().match_r:  # R reads the second feature, whichever that is
+        # R reads the second feature, whichever that is.
+        if matches_r("decomposition.short_nsdiffs"):
             strength = np.where(series.lengths <= 2 * period, columns["spikiness"], strength)
         return strength >= unitroot.STRONG_SEASON
 

@@ -30,8 +30,8 @@ def choose_lambdas(
         going = True
         while going:
             for k in range(cycles):
-                ratios[k] = sds[k] / means[k] ** (1 - search[brent.TRIAL])
+                ratios[k] = sds[k] / means[k] ** (1 - brent.trial(search))
             mean, variance = mean_and_variance(ratios)
             going = brent.advance(search, np.sqrt(variance) / mean)
-        out[i] = search[brent.BEST] if search[brent.BEST_VALUE] < brent.WORST else np.nan
+        out[i] = brent.best(search) if brent.lowest(search) < brent.WORST else np.nan
     return out

@@ -14,7 +14,8 @@ import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.numerics.jit import hot, kernel
-from pyfable.numerics.optim.nelder_mead import R_TOLERANCE, SEARCH, begin, tell, work_size
+from pyfable.numerics.optim import nelder_mead
+from pyfable.numerics.optim.nelder_mead import R_TOLERANCE, SEARCH, work_size
 
 MOST_EVALUATIONS = 2000
 OUT_OF_BOUNDS = 9e99
@@ -37,9 +38,9 @@ def fit_smoother(problem: Problem, parameters: Floats, forecasts: Floats) -> Non
     # Beyond this size the evaluations would run out before the first simplex was measured.
     if count < MOST_EVALUATIONS:
         search, work = np.zeros(1, SEARCH)[0], np.empty(work_size(count))
-        begin(search, work, 0, parameters, MOST_EVALUATIONS, R_TOLERANCE)
-        trial = work[search.trial : search.trial + np.uint64(count)]
-        while tell(search, work, _cost(problem, trial, forecasts, losses)):
+        nelder_mead.begin(search, work, 0, parameters, MOST_EVALUATIONS, R_TOLERANCE)
+        trial = nelder_mead.trial(search, work)
+        while nelder_mead.advance(search, work, _cost(problem, trial, forecasts, losses)):
             pass
         for i in range(count):
             parameters[i] = trial[i]

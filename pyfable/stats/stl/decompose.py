@@ -7,10 +7,11 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, one_of, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.numerics.extents import survey
+from pyfable.core.state import record
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.series import moments
 from pyfable.stats.stl.kernels import stl as kernels
 from pyfable.stats.stl.kernels.loess import DEGREE, JUMP, WINDOW
@@ -20,7 +21,7 @@ MAX_WINDOW = 2**31 - 1
 SECONDS_PER_POINT = 4e-8  # for one pass of the three smoothers
 
 
-@dataclass(frozen=True)
+@record("stl.smoother")
 class Smoother:
     """One of STL's three loess smoothers. None stands for R's default.
 
@@ -48,11 +49,14 @@ class Smoother:
             None if jump is None else whole_number(f"{prefix}jump", jump, 1, MAX_WINDOW),
         )
 
+    def is_consistent(self) -> bool:
+        return self == self.checked("", self.window, self.degree, self.jump)
+
 
 @dataclass(frozen=True)
 class Season:
     period: float
-    smoother: Smoother = Smoother()
+    smoother: Smoother = field(default_factory=Smoother)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +91,7 @@ class StlParts:
             return np.clip(1 - (noise / total) ** 2, 0, 1)
 
 
-@dataclass(frozen=True)
+@record("stl.engine")
 class Stl:
     """The settings of ``stats::stl``, for any number of seasons.
 
@@ -149,13 +153,13 @@ class Stl:
                 min(season.period, MAX_WINDOW)
             )
             phases, stride = float(min(season.period, MAX_WINDOW)).as_integer_ratio()
-            if stride > 4 or not settings().match_r:
+            if stride > 4 or not matches_r("decomposition.fractional_period"):
                 phases, stride = phases // stride, 1
             plans[:, k, kernels.CYCLE, kernels.STRIDE :] = stride, phases * periodic
         return plans
 
     def decompose(self, y: Panel, *, keep_weights: bool = False) -> StlParts:
-        _, starts, stops, *_ = survey(y)
+        _, starts, stops, *_ = extents_of(y)
         order = np.argsort([season.period for season in self.seasons], kind="stable")
         plans = np.ascontiguousarray(self.plans(stops - starts)[:, order])
         windows = plans[:, :, : kernels.CYCLE, WINDOW]

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints, ranges
 from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.keys import describe_series
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
+from pyfable.stats.correlation import acf, last_lags, pacf, treat_missing, two_sided_ccf
+from pyfable.stats.series import moments
+from pyfable.tidy.analysis.correlogram import LAG, OBSERVATIONS, Correlogram
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.table import describe_series
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.measured import Column, measured
-
-if TYPE_CHECKING:
-    from pyfable.tidy.analysis.correlogram import Correlogram
-    from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
 def ACF(
@@ -60,7 +58,6 @@ def ACF(
          1M  -0.365138
          2M   0.005961
     """
-    from pyfable.stats.correlation import acf, pacf
 
     one_of("type", type, ("correlation", "covariance", "partial"))
     if not one_of("demean", demean, (True, False)) and type == "partial":
@@ -80,7 +77,6 @@ def PACF(
     >>> pf.datasets.a10().PACF(lag_max=2)["pacf"].round(3).to_list()
     [0.921, 0.265]
     """
-    from pyfable.stats.correlation import pacf
 
     (series,), lags = _prepare(data, "PACF", [y], lag_max, na_action)
     return _table(data, "pacf", "partial", series, pacf(series, lags), lags)
@@ -104,7 +100,6 @@ def CCF(
     >>> table["lag"][table["ccf"].arg_max()]
     -3
     """
-    from pyfable.stats.correlation import two_sided_ccf
 
     covariance = one_of("type", type, ("correlation", "covariance")) == "covariance"
     require_tsibble(data, "CCF")
@@ -118,7 +113,6 @@ def CCF(
 
 
 def require_tsibble(data: object, verb: str) -> None:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     if not isinstance(data, Tsibble):
         raise bad_call(
@@ -131,7 +125,6 @@ def _prepare(
     data: Tsibble, verb: str, columns: list[Column], lag_max: int | None, na_action: str
 ) -> tuple[list[Panel], Ints]:
     """The series to correlate, and each one's last lag."""
-    from pyfable.stats.correlation import last_lags, treat_missing
 
     require_tsibble(data, verb)
     require_no_gaps(data, verb)
@@ -142,8 +135,6 @@ def _prepare(
 
 
 def _table(data: Tsibble, name: str, type: str, y: Panel, values: Panel, lags: Ints) -> Correlogram:
-    from pyfable.stats.series import moments
-    from pyfable.tidy.analysis.correlogram import LAG, OBSERVATIONS, Correlogram
 
     keys, every = data.key_data(), np.arange(data.n_keys)
     first = -lags if name == "ccf" else np.ones_like(lags)
@@ -160,6 +151,7 @@ def _table(data: Tsibble, name: str, type: str, y: Panel, values: Panel, lags: I
     column = pl.Series(name, np.where(undefined, np.nan, numbers), nan_to_null=True)
     frame = keyed(keys, series, pl.Series(LAG, ranges(first, counts)), column)
     # R counts rows that the correlations did not use, which narrows the bounds of white noise.
-    used = np.diff(data.offsets) if settings().match_r else moments(y).count.astype(np.int64)
+    counts_nulls = matches_r("decomposition.white_noise_bounds")
+    used = np.diff(data.offsets) if counts_nulls else moments(y).count.astype(np.int64)
     sizes = keyed(keys, every, pl.Series(OBSERVATIONS, used))
     return Correlogram(frame, data.key, data.interval, type, sizes)

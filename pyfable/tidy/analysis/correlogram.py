@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from pyfable.core.time.interval import Interval
-from pyfable.tidy import plots as plotting
+from pyfable.tidy.methods import plotting
 from pyfable.tidy.table import Shown, heading
 from pyfable.tidy.tsibble.tsibble import Tsibble
 

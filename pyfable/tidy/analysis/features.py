@@ -13,10 +13,12 @@ import polars as pl
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, listing, warn
+from pyfable.core.keys import describe_series
 from pyfable.core.panel import Panel
+from pyfable.stats.features.basic import WHY_UNDEFINED
+from pyfable.stats.series import moments
 from pyfable.tidy.analysis.correlations import require_tsibble
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.table import describe_series
 from pyfable.tidy.tsibble.frame_verbs import with_positions
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.measured import measured
@@ -177,8 +179,6 @@ class _Run:
         if not built_in:
             return self._apply_to_each(functools.partial(function, **options), y, name, label)
 
-        from pyfable.stats.features.basic import WHY_UNDEFINED
-
         require_no_gaps(self.data, f"`{label}`")
         columns, undefined = [], np.zeros(len(y), np.bool_)
         unusable = _is_unusable(y)
@@ -225,7 +225,6 @@ class _Run:
 
 def _is_unusable(y: Panel) -> np.ndarray:
     """Series with no observation or an infinite one, for which even a count is meaningless."""
-    from pyfable.stats.series import moments
 
     return ~np.isfinite(moments(y).mean)
 

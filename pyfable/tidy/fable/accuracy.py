@@ -10,7 +10,8 @@ import polars as pl
 
 from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.context import Context
-from pyfable.core.distributions.base import Gathered, Normal
+from pyfable.core.distributions.base import Gathered
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.panel import Panel
 from pyfable.stats.accuracy import (
@@ -22,8 +23,8 @@ from pyfable.stats.accuracy import (
     seasonal_naive,
 )
 from pyfable.tidy.keys import find_series
+from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.mable.modelling import response_panel
 from pyfable.tidy.stacking import numbers, per_model, stack
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble

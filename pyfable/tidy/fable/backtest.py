@@ -15,6 +15,9 @@ from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.formula.syntax import Node
+from pyfable.core.keys import describe_series
+from pyfable.core.options import settings, using
+from pyfable.core.wording import advice, where_failures_are
 from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.stats.accuracy import Measures, chosen_measures, loss_named, score
 from pyfable.tidy.fable.accuracy import (
@@ -28,10 +31,10 @@ from pyfable.tidy.fable.accuracy import (
 from pyfable.tidy.fable.fable import MEAN
 from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.keys import keyed
+from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.mable import SHOWN_REASONS, Mable
-from pyfable.tidy.mable.modelling import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.stacking import numbers, per_model, stack
-from pyfable.tidy.table import MODEL, SHOWN_ROWS, Shown, describe_series, heading, preview
+from pyfable.tidy.table import MODEL, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 ORIGIN, ACTUAL, COUNT = ".origin", ".actual", ".n"
@@ -165,8 +168,9 @@ class Backtest(Forecasts):
             rows = ranges(data.offsets[1:] - lengths, lengths)
             data = data.with_frame(data.to_polars()[rows], offsets_from(lengths))
         y, model = response_panel(data, self.response_expression), Prepared(rivals)
-        winners = rivals.fit_winners(y, context_of(data, rivals.regressors), self._trials)
-        fit = PreparedFit(y, winners.status, model.transformation, winners)
+        with using(replace(settings(), match_r=self._trials.match_r)):
+            winners = rivals.fit_winners(y, context_of(data, rivals.regressors), self._trials)
+            fit = PreparedFit(y, winners.status, model.transformation, winners)
         column = ModelColumn("best_model", model, self.response_expression, fit)
         return Mable(data, self.response_expression, {"best": column}).warn_of_failures()
 
@@ -203,8 +207,9 @@ class Backtest(Forecasts):
                 what = f"{row[MODEL]}, {row[COUNT]:,} of {len(self._trials.windows):,} origins"
             first = f" (first: {describe_series(kinds.select(self.key), i)})" if self.key else ""
             lines.append(f"  {what}{first}: {row[reason]}")
-        fairness = "`.accuracy()` compares models only where all have a forecast."
-        warn("\n".join([*lines, f"`.failures()` lists them. {fairness}"]))
+        judge = advice(python="`.accuracy()`", command="The table")
+        fairness = f"{judge} compares models only where all have a forecast."
+        warn("\n".join([*lines, f"{where_failures_are()} {fairness}"]))
         return self
 
     def _heading(self) -> list[str]:

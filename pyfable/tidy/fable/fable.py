@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.distributions.base import BackTransformed, Distribution, Gathered, Normal
+from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call
-from pyfable.core.printing.rformat import format_number
 from pyfable.core.time.interval import Interval
-from pyfable.tidy import plots as plotting
 from pyfable.tidy.fable import accuracy
 from pyfable.tidy.fable.hilo import Forecasts
+from pyfable.tidy.methods import plotting
 from pyfable.tidy.table import SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -101,27 +100,6 @@ class Fable(Forecasts):
 
     def _preview(self) -> Mapping[str, Shown]:
         shown = preview(self.to_polars(), self.index, self.interval)
-        cells = [_describe(self.distribution, row) for row in range(min(len(self), SHOWN_ROWS))]
+        cells = [self.distribution.describe(row) for row in range(min(len(self), SHOWN_ROWS))]
         means = shown.pop(MEAN)
         return shown | {self.response: ("dist", cells, True), MEAN: means}
-
-
-def _describe(distribution: Distribution, cell: int) -> str:
-    """A cell as distributional prints it, such as "N(442, 301)"."""
-    if isinstance(distribution, Gathered):
-        cell = int(distribution.cells.ravel()[cell])
-        for part in distribution.parts:
-            if cell < part.size:
-                return _describe(part, cell)
-            cell -= part.size
-    if isinstance(distribution, BackTransformed):
-        inner = _describe(distribution.base, cell)
-        return inner if inner == "null" else f"t({inner})"
-    if hasattr(distribution, "base"):  # one that only trims another
-        return _describe(distribution.base, cell)
-    if not isinstance(distribution, Normal):
-        return type(distribution).__name__.lower()
-    mean, variance = distribution.mu.flat[cell], distribution.sigma2.flat[cell]
-    return (
-        "null" if np.isnan(mean) else f"N({format_number(mean, 2)}, {format_number(variance, 2)})"
-    )

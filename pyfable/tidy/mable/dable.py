@@ -3,7 +3,7 @@
 import polars as pl
 
 from pyfable.core.time.interval import Interval
-from pyfable.tidy import plots as plotting
+from pyfable.tidy.methods import plotting
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 

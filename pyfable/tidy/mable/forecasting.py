@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,17 +12,16 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, offsets_from, ranges
 from pyfable.core.context import Horizon
-from pyfable.core.distributions.base import WILD_SPREAD, Distribution, Gathered, Sampled
-from pyfable.core.errors import OK, bad_call, warn, whole_number
-from pyfable.models.transform.prepared import PreparedFit
-from pyfable.numerics.extents import survey
+from pyfable.core.distributions.base import WILD_SPREAD, Distribution, Gathered
+from pyfable.core.errors import bad_call, warn, whole_number
+from pyfable.core.keys import describe_series
+from pyfable.numerics.extents import extents_of
 from pyfable.tidy.fable.fable import MEAN, Fable
-from pyfable.tidy.mable.future import Request, request
-from pyfable.tidy.mable.modelling import ModelColumn
-from pyfable.tidy.mable.reconciling import ReconciledFit
+from pyfable.tidy.mable.column import ModelColumn
+from pyfable.tidy.mable.future import Request, future_of, request
 from pyfable.tidy.mable.scenarios import SCENARIO
 from pyfable.tidy.stacking import numbers, per_model, stack
-from pyfable.tidy.table import MODEL, describe_series
+from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -81,27 +81,20 @@ def forecast(
     data = mable.data
     asked, horizon = _horizon(mable, h, new_data, times, bootstrap, seed)
     series, size = asked.series, data.n_keys * asked.steps
-    parts, tables, doubts = [], {}, []
+    parts, tables, problems = [], {}, []
     for position, (name, column) in enumerate(mable.models.items()):
-        part = _distribution(column.fit, horizon, new_data, simulate or bootstrap)
+        part = column.fit.joint_forecast(horizon, simulated=simulate or bootstrap)
         mean = part.mean().ravel()[asked.cells]
-        doubts += _doubts(mable, name, column, asked, mean, part)
+        problems += _unusable_forecasts(mable, name, column, asked, mean, part)
         cells = pl.Series("(cell)", position * size + asked.cells)
         tables[name] = per_model(series, asked.times, numbers(MEAN, mean), cells)
         parts.append(part)
-    if doubts:
-        warn("\n".join(["Some forecasts need a look:", *doubts]))
+    if problems:
+        warn("\n".join(["Some forecasts need a look:", *problems]))
     frame = stack(data.key_data(), tables)
     distribution = Gathered(tuple(parts), frame.drop_in_place("(cell)").to_numpy())
     rows = Tsibble(frame, data.index, (*data.key, MODEL), data.interval)
     return Fable(rows, distribution, mable)
-
-
-def _distribution(fit: PreparedFit, horizon: Horizon, new_data: Any, sampled: bool) -> Distribution:
-    if isinstance(fit, ReconciledFit):
-        # It needs the regressors of series that the mable may no longer show.
-        return fit.reconciled(horizon, sampled, new_data)
-    return fit.simulated_forecast(horizon) if sampled else fit.forecast(horizon)
 
 
 def _horizon(
@@ -110,19 +103,19 @@ def _horizon(
     regressors = dict.fromkeys(name for c in mable.models.values() for name in c.model.regressors)
     asked = request(mable.data, h, new_data, tuple(regressors))
     times, seed = whole_number("times", times), whole_number("seed", seed, least=0)
-    return asked, Horizon(asked.steps, asked.future, times, bool(bootstrap), seed, asked.wanted)
+    others = partial(future_of, new_data)
+    horizon = Horizon(asked.steps, asked.future, times, bool(bootstrap), seed, asked.wanted, others)
+    return asked, horizon
 
 
-def _doubts(
+def _unusable_forecasts(
     mable: Mable, name: str, column: ModelColumn, asked: Request, mean: Floats, part: Distribution
 ) -> list[str]:
     """A line for each way in which fitted series have unusable forecasts."""
-    series, fitted = asked.series, column.fit.status == OK
-    if isinstance(column.fit, ReconciledFit):
-        fitted &= ~column.fit.has_ended
+    series, fitted = asked.series, column.fit.has_forecast()
     with np.errstate(all="ignore"):
         variance = part.variance().ravel()[asked.cells]
-        ceiling = (WILD_SPREAD * survey(column.fit.y).magnitude) ** 2
+        ceiling = (WILD_SPREAD * extents_of(column.fit.y).magnitude) ** 2
     problems: dict[str, Bools] = {
         "a mean is missing or infinite": ~np.isfinite(mean),
         "there are too few observations for intervals": np.isfinite(mean) & np.isnan(variance),
@@ -182,7 +175,7 @@ def generate(
     data, seed = mable.data, secrets.randbits(63) if seed is None else seed
     forecasts = any(column.model.model.forecasts for column in mable.models.values())
     if bootstrap_block_size is not None or not forecasts:
-        from pyfable.tidy.mable.resampling import bootstrapped_series
+        from pyfable.tidy.mable.resampling import bootstrapped_series  # which needs STL
 
         return bootstrapped_series(mable, h, new_data, times, bootstrap_block_size, seed)
     asked, horizon = _horizon(mable, h, new_data, times, bootstrap, seed)
@@ -196,10 +189,8 @@ def generate(
     path = np.repeat(np.tile(np.arange(times), data.n_keys), np.repeat(lengths, times))
     tables = {}
     for name, column in mable.models.items():
-        sampled = _distribution(column.fit, horizon, new_data, sampled=True)
-        assert isinstance(sampled, Sampled)
-        drawn = sampled.summarise(lambda paths: np.moveaxis(paths, -1, 0))
-        values = numbers(".sim", drawn.reshape(times, -1)[path, asked.cells[rows]])
+        drawn = column.fit.simulated_forecast(horizon).paths()
+        values = numbers(".sim", drawn.reshape(-1, times)[asked.cells[rows], path])
         tables[name] = per_model(
             asked.series[rows], pl.Series(".rep", path + 1), asked.times.gather(rows), values
         )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Ints, ranges
 from pyfable.core.context import Context, Rows
-from pyfable.core.errors import bad_call, listing, require_columns, warn
+from pyfable.core.errors import PyfableWarning, bad_call, listing, require_columns, warn
+from pyfable.core.keys import describe_series
+from pyfable.core.wording import argument_name
 from pyfable.tidy.keys import find_series, key_rows
-from pyfable.tidy.table import describe_series
+from pyfable.tidy.mable.responses import in_long_form_of
 from pyfable.tidy.tsibble.calendar import as_index
 from pyfable.tidy.tsibble.ingest import arrange, to_frame
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows, steps_in
@@ -45,7 +48,7 @@ def request(data: Tsibble, h: Any, new_data: Any, regressors: tuple[str, ...]) -
     if new_data is None and not isinstance(h, int | float | str | np.number | None):
         h, new_data = None, h  # R's first argument is the new data
     if h is not None and new_data is not None:
-        raise bad_call("Give `h` or `new_data`, not both.")
+        raise bad_call(f"Give {argument_name('h')} or {argument_name('new_data')}, not both.")
     needed = [name for name in regressors if name != data.index and name not in data.key]
     if new_data is None:
         steps = 2 * data.interval.period if h is None else steps_in(h, data.interval)
@@ -90,7 +93,7 @@ def _check_size(data: Tsibble, steps: int) -> None:
 
 def aligned(data: Tsibble, other: Any, table: str) -> Tsibble:
     """Another table as a tsibble on this one's calendar, with the keys that it shares."""
-    frame = to_frame(other, (data.index,))
+    frame = in_long_form_of(data, to_frame(other, (data.index,)))
     index = other.index if isinstance(other, Tsibble) else data.index
     require_columns([index], frame.columns, table)
     key = tuple(name for name in data.key if name in frame.columns)
@@ -148,3 +151,29 @@ def _locate(data: Tsibble, new_data: Any) -> tuple[int, Ints, pl.DataFrame]:
     steps = int(step.max())
     _check_size(data, steps)
     return steps, series * steps + step - 1, given
+
+
+def future_of(new_data: Any, context: Context, steps: int) -> Context:
+    """The future of other series than a mable's own, with their regressors from its new data."""
+    assert context.rows is not None
+    assert context.index is not None
+    assert context.interval is not None
+    keys, rows = context.key_table, context.rows
+    last_rows = rows.frame[rows.offsets[1:] - 1]
+    frame = keys.with_columns(last_rows.drop(keys.columns, strict=False))
+    offsets = np.arange(frame.height + 1)
+    data = Tsibble(frame, context.index, tuple(keys.columns), context.interval, offsets)
+    regressors = tuple(rows.frame.drop(context.index).columns)
+    future = request(data, steps, None, regressors).future
+    if new_data is None or not regressors:
+        return future
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PyfableWarning)  # the mable's own request gave them
+        given = request(data, None, new_data, regressors)
+    # The new data may reach further for the other series.
+    assert given.future.rows is not None
+    assert future.rows is not None
+    is_wanted = pl.Series(np.arange(data.n_keys * given.steps) % given.steps < steps)
+    return replace(
+        future, rows=replace(future.rows, frame=given.future.rows.frame.filter(is_wanted))
+    )

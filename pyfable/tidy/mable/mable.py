@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,18 +13,21 @@ import polars as pl
 
 from pyfable.compose.combination import Combination, CombinationFit, Weights, combination_rule
 from pyfable.core.arrays import Ints, ranges
-from pyfable.core.errors import OK, bad_call, require_columns, warn
+from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.formula.syntax import Node
-from pyfable.io import saved
+from pyfable.core.keys import describe_series
+from pyfable.core.status import OK
+from pyfable.core.wording import where_failures_are
+from pyfable.models.contract import Update
 from pyfable.models.transform.prepared import Prepared, PreparedFit
-from pyfable.tidy import plots as plotting
 from pyfable.tidy.fable import accuracy
 from pyfable.tidy.keys import find_series, keyed
-from pyfable.tidy.mable import forecasting, reconciling, streaming, summaries
+from pyfable.tidy.mable import forecasting, streaming, summaries
+from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.mable.modelling import ModelColumn, context_of, response_name, response_panel
+from pyfable.tidy.methods import plotting, reconciling, saved
 from pyfable.tidy.stacking import per_model, stack
-from pyfable.tidy.table import Shown, Table, describe_series, heading, preview
+from pyfable.tidy.table import Shown, Table, heading, preview
 from pyfable.tidy.tsibble.frame_verbs import condition
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -46,6 +51,10 @@ class Mable(Table):
         """The name of what is modelled."""
         return response_name(self.response_expression)
 
+    def with_models(self, models: Mapping[str, ModelColumn], data: Tsibble | None = None) -> Mable:
+        """A mable of the same response with these models, fitted to its own data or to other."""
+        return Mable(self.data if data is None else data, self.response_expression, models)
+
     def to_polars(self) -> pl.DataFrame:
         """The keys, and each model's label; null where it failed."""
         labels = (
@@ -59,28 +68,28 @@ class Mable(Table):
         tables = {}
         for name, column in self.models.items():
             failed = np.flatnonzero(column.fit.status != OK)
-            status = pl.Series("reason", column.fit.status[failed], pl.Int64)
-            reasons = status.replace_strict(dict(column.fit.reasons), return_dtype=pl.String)
+            reasons = column.fit.failure_reasons().alias("reason").gather(failed)
             tables[name] = per_model(failed, reasons)
         return stack(self.data.key_data(), tables)
 
     def warn_of_failures(self) -> Mable:
-        lines, failed = [], 0
+        lines = []
         for name, column in self.models.items():
-            status = column.fit.status
-            for code in np.unique(status[status != OK]):
-                series = np.flatnonzero(status == code)
-                first = describe_series(self.data.key_data(), series[0])
-                where = f"{name}, {series.size:,} series" + (
-                    f" (first: {first})" if self.key else ""
-                )
-                lines.append(f"  {where}: {column.fit.reasons[code]}")
-                failed += series.size
-        if not failed:
+            failed = np.flatnonzero(column.fit.status)
+            if not failed.size:
+                continue
+            failed = failed[np.argsort(column.fit.status[failed], kind="stable")]
+            reasons = column.fit.failure_reasons().gather(failed).to_list()
+            for reason, count in islice(Counter(reasons).items(), SHOWN_REASONS):
+                first = describe_series(self.data.key_data(), failed[reasons.index(reason)])
+                example = f" (first: {first})" if self.key else ""
+                lines.append(f"  {name}, {count:,} series{example}: {reason}")
+        failures = sum(np.count_nonzero(column.fit.status) for column in self.models.values())
+        if not failures:
             return self
         total = self.data.n_keys * len(self.models)
-        summary = f"{failed:,} of {total:,} fits failed, and their forecasts will be null:"
-        warn("\n".join([summary, *lines[:SHOWN_REASONS], "`.failures()` lists them."]))
+        summary = f"{failures:,} of {total:,} fits failed, and their forecasts will be null:"
+        warn("\n".join([summary, *lines[:SHOWN_REASONS], where_failures_are()]))
         return self
 
     def filter(self, *predicates: Any, **equal_to: Any) -> Mable:
@@ -101,9 +110,7 @@ class Mable(Table):
             )
         rows = ranges(self.data.offsets[series], np.diff(self.data.offsets)[series])
         models = {name: replace(c, fit=c.fit.take(series)) for name, c in self.models.items()}
-        return Mable(
-            self.data.with_frame(self.data.to_polars()[rows]), self.response_expression, models
-        )
+        return self.with_models(models, self.data.with_frame(self.data.to_polars()[rows]))
 
     def select(self, *models: str | list[str]) -> Mable:
         """Keep these models. The keys always stay."""
@@ -112,7 +119,7 @@ class Mable(Table):
         kept = {name: self.models[name] for name in listed if name in self.models}
         if not kept:
             raise bad_call("A mable needs at least one model.")
-        return Mable(self.data, self.response_expression, kept)
+        return self.with_models(kept)
 
     def combine(self, name: str, *models: str, weights: Weights = "equal") -> Mable:
         """Add a combination of fitted models, by default of all, without fitting them again.
@@ -130,7 +137,7 @@ class Mable(Table):
         inner = CombinationFit.of(y, [part.fit for part in parts], rule)
         fit = PreparedFit(y, inner.status, model.transformation, inner)
         column = ModelColumn("A combination", model, self.response_expression, fit)
-        return Mable(self.data, self.response_expression, self.models | {name: column})
+        return self.with_models(self.models | {name: column})
 
     def refit(self, new_data: Any, *, reestimate: bool = False, reinitialise: bool = True) -> Mable:
         """Apply each series' model to new data, without choosing it again.
@@ -153,16 +160,16 @@ class Mable(Table):
                 f"{unknown.size:,} of the new data's {data.n_keys:,} series have no model{first}.",
                 "filter them out, or fit them with `.model()`.",
             )
+        update = Update.REINITIALISE if reinitialise else Update.APPLY
+        update = Update.REESTIMATE if reestimate else update
         y, models = response_panel(data, self.response_expression), {}
         for name, column in self.models.items():
             if column.model.model.needs_consecutive_rows:
                 require_no_gaps(data, column.family)
             context = context_of(data, column.model.regressors)
-            fit = column.fit.take(series).refit(
-                y, context, reestimate=reestimate, reinitialise=reinitialise
-            )
+            fit = column.fit.take(series).updated(y, context, update)
             models[name] = replace(column, fit=fit)
-        return Mable(data, self.response_expression, models).warn_of_failures()
+        return self.with_models(models, data).warn_of_failures()
 
     forecast = forecasting.forecast
     reconcile = reconciling.reconcile

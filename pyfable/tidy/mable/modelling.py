@@ -2,36 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-import polars as pl
-
-from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, listing, require_columns
-from pyfable.core.formula.expressions import to_polars
 from pyfable.core.formula.syntax import Name, Node, names_in
-from pyfable.core.panel import Panel
-from pyfable.tidy.keys import key_rows
+from pyfable.models.definition import Definition
+from pyfable.models.transform.prepared import Prepared
+from pyfable.models.transform.response import split_response
+from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
+from pyfable.tidy.mable.mable import Mable
+from pyfable.tidy.mable.responses import with_one_response
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.gaps import require_no_gaps
-
-if TYPE_CHECKING:
-    from pyfable.models.definition import Definition
-    from pyfable.models.transform.prepared import Prepared, PreparedFit
-    from pyfable.tidy.mable.mable import Mable
-    from pyfable.tidy.tsibble.tsibble import Tsibble
-
-
-@dataclass(frozen=True, eq=False)
-class ModelColumn:
-    """One model, fitted to every series."""
-
-    family: str
-    model: Prepared
-    left_side: Node  # the response, with its transformation
-    fit: PreparedFit
+from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.windows import WINDOW
 
 
 def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Mable:
@@ -45,11 +29,6 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
       <model>     <model>
       ETS(M,A,M)  SNAIVE
     """
-    # Models need numba, which is slow to import and of no use to the frame verbs.
-    from pyfable.models.transform.prepared import Prepared
-    from pyfable.models.transform.response import split_response
-    from pyfable.tidy.mable.mable import Mable
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     # Components and residuals can be modelled in turn, as a plain table without their one model.
     if MODEL in data.key and data[MODEL].n_unique() == 1:
@@ -67,6 +46,13 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
         require_columns([*names_in(response), *specification.regressors], data.columns)
         if specification.needs_consecutive_rows:
             require_no_gaps(data, family)
+        if specification.pools_series and WINDOW in data.key:
+            raise bad_call(
+                f"{family} pools series, so the later windows under {WINDOW!r} would show it the "
+                "future of the earlier ones.",
+                "use `.cross_validate()` on the data themselves, which cuts every series at each "
+                "origin.",
+            )
         plans[name] = family, Prepared(specification, transformation), left
         responses[response_name(response)] = response
     if len(responses) > 1:
@@ -75,6 +61,7 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
             "call `.model()` once for each.",
         )
 
+    data, response = with_one_response(data, response, (spec for _, spec, _ in plans.values()))
     y = response_panel(data, response)
     columns = {}
     for name, (family, spec, left) in plans.items():
@@ -86,7 +73,6 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
 def _by_name(
     data: Tsibble, unnamed: tuple[Any, ...], named: dict[str, Any]
 ) -> dict[str, Definition]:
-    from pyfable.models.definition import Definition
 
     pairs = [*((str(definition), definition) for definition in unnamed), *named.items()]
     for _, definition in pairs:
@@ -107,24 +93,3 @@ def _by_name(
             "rename the model, or the column with `.rename()`.",
         )
     return dict(pairs)
-
-
-def response_name(response: Node) -> str:
-    return response.name if isinstance(response, Name) else str(response)
-
-
-def response_panel(data: Tsibble, response: Node) -> Panel:
-    require_columns(names_in(response), data.columns)
-    return data.panel(response.name if isinstance(response, Name) else to_polars(response))
-
-
-def context_of(data: Tsibble, regressors: tuple[str, ...] = ()) -> Context:
-    require_columns(regressors, data.columns)
-    frame = pl.DataFrame([data[name] for name in dict.fromkeys((data.index, *regressors))])
-    return Context(
-        period=data.interval.period,
-        interval=data.interval,
-        index=data.index,
-        rows=Rows(frame, np.asarray(data.offsets)),
-        keys=key_rows(data.key_data()),
-    )

@@ -11,10 +11,10 @@ from pyfable.compose.bagging.bootstrap import Resampler
 from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.models.decomposition import DecompositionFit
-from pyfable.models.simulation import series_seeds
 from pyfable.models.stl import StlModel
+from pyfable.numerics.draws import series_seeds
+from pyfable.tidy.mable.column import ModelColumn, context_of
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.mable.modelling import ModelColumn, context_of
 from pyfable.tidy.stacking import numbers, per_model, stack
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows

@@ -9,16 +9,15 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints, offsets_from, ranges
-from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.formula.syntax import names_in
-from pyfable.core.panel import Panel
-from pyfable.models.transform.prepared import PreparedFit
+from pyfable.core.keys import describe_series
+from pyfable.core.status import OK
+from pyfable.models.contract import Update
 from pyfable.tidy.keys import find_series
+from pyfable.tidy.mable.column import context_of, response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.mable.modelling import context_of, response_panel
-from pyfable.tidy.mable.reconciling import ReconciledFit
-from pyfable.tidy.table import describe_series
+from pyfable.tidy.mable.responses import in_long_form_of
 from pyfable.tidy.tsibble.ingest import to_frame
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -54,7 +53,7 @@ def stream(mable: Mable, new_rows: Any) -> Mable:
     old, columns = mable.data, mable.models.values()
     regressors = [name for column in columns for name in column.model.regressors]
     needed = [*old.key, *names_in(mable.response_expression), *regressors]
-    given = to_frame(new_rows, (old.index,)).columns
+    given = in_long_form_of(old, to_frame(new_rows, (old.index,))).columns
     require_columns([name for name in needed if name != old.index], given, _TABLE)
     new = aligned(old, new_rows, _TABLE)
     if not len(new):
@@ -66,23 +65,13 @@ def stream(mable: Mable, new_rows: Any) -> Mable:
 
     data = _appended(old, new, series)
     y = response_panel(data, mable.response_expression)
-    models = {
-        name: replace(one, fit=_extended(one.fit, y, context_of(data, one.model.regressors)))
-        for name, one in mable.models.items()
-    }
-    updated = type(mable)(data, mable.response_expression, models)
-    lost = any(np.any(models[n].fit.status > c.fit.status) for n, c in mable.models.items())
+    models, lost = {}, False
+    for name, column in mable.models.items():
+        fit = column.fit.updated(y, context_of(data, column.model.regressors), Update.EXTEND)
+        lost |= bool(np.any((fit.status != OK) & (column.fit.status == OK)))
+        models[name] = replace(column, fit=fit)
+    updated = mable.with_models(models, data)
     return updated.warn_of_failures() if lost else updated
-
-
-def _extended(fit: PreparedFit, y: Panel, context: Context) -> PreparedFit:
-    from pyfable.compose.streaming import extended  # which imports several models
-
-    fit = extended(fit, y, context)
-    if not isinstance(fit, ReconciledFit):
-        return fit
-    base = PreparedFit(y, fit.status, fit.transformation, fit.inner)
-    return ReconciledFit.over(replace(fit.whole, base=base))
 
 
 def _series_of(old: Tsibble, new: Tsibble) -> Ints:
@@ -110,7 +99,7 @@ def _check_continuity(old: Tsibble, new: Tsibble, series: Ints, strict: str | No
     def refuse(wrong: np.ndarray, problem: str, hint: str) -> None:
         if (rows := np.flatnonzero(wrong)).size:
             owners = np.searchsorted(new.offsets, rows, side="right") - 1
-            first = f"{describe_series(new.key_data(), owners[0])} " * bool(new.key)
+            first = f"{describe_series(new.key_data(), owners[0])} " if new.key else ""
             raise bad_call(
                 f"{problem} in {np.unique(owners).size:,} series (first: {first}goes from "
                 f"{interval.label(previous[rows[0]])} to {interval.label(times[rows[0]])}).",

@@ -9,13 +9,15 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, offsets_from, ranges
-from pyfable.core.errors import OK, bad_call, one_of, whole_number
+from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.keys import describe_series
+from pyfable.core.status import OK
 from pyfable.models.contract import SERIES
 from pyfable.models.transform.prepared import PreparedFit
+from pyfable.tidy.mable.column import ModelColumn, response_name
 from pyfable.tidy.mable.dable import Dable
-from pyfable.tidy.mable.modelling import ModelColumn, response_name
 from pyfable.tidy.stacking import numbers, per_model, stack
-from pyfable.tidy.table import MODEL, describe_series
+from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
@@ -41,12 +43,12 @@ def report(mable: Mable, most: int = 10) -> None:
 def _one_report(mable: Mable, column: ModelColumn, series: int) -> str:
     fit = column.fit.take(np.array([series]))
     if fit.status[0] != OK:
-        reason = fit.reasons[fit.status[0]]
+        reason = fit.failure_reasons()[0]
         return f"Series: {mable.response} \nModel: NULL model \nNot fitted: {reason}"
     lines = [f"Series: {mable.response} ", f"Model: {fit.labels()[0]} "]
     if fit.transformation.steps:
         lines.append(f"Transformation: {column.left_side} ")
-    return "\n".join([*lines, fit.report(0)])
+    return "\n".join([*lines, fit.report()])
 
 
 def _of_fitted_series(mable: Mable, table: Callable[[PreparedFit], pl.DataFrame]) -> pl.DataFrame:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, whole_number
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
+from pyfable.models.transform.prepared import SQUARABLE
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, title_panel
 from pyfable.plot.correlations import (
@@ -22,7 +25,12 @@ from pyfable.plot.correlations import (
 from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_rug, sample
 from pyfable.plot.seasons import draw_seasonal
 from pyfable.plot.series import draw_line
+from pyfable.stats import correlation
+from pyfable.stats.series import is_constant, longest_runs
+from pyfable.stats.spectrum import autoregressive_spectrum
+from pyfable.tidy.analysis.correlogram import OBSERVATIONS
 from pyfable.tidy.keys import find_series
+from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.plots.columns import span, take_series, time_label, values_of
 from pyfable.tidy.plots.cycles import chosen_period, seasons_of
 from pyfable.tidy.plots.layout import (
@@ -37,12 +45,8 @@ from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.measured import Column
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from pyfable.plot.canvas import Target
     from pyfable.tidy.analysis.correlogram import Correlogram
-    from pyfable.tidy.mable.mable import Mable
     from pyfable.tidy.tsibble.tsibble import Tsibble
 
 PLOT_TYPES = ("auto", "partial", "season", "histogram", "scatter", "spectrum")
@@ -59,7 +63,6 @@ def plot_correlations(
 
     >>> figure = pf.datasets.a10().ACF(lag_max=48).autoplot()
     """
-    from pyfable.tidy.analysis.correlogram import OBSERVATIONS
 
     require_rows(table, "autoplot()")
     shown = take_series(table, first_series(table, max_series)[0])
@@ -127,7 +130,6 @@ def gg_tsresiduals(
 
     >>> figure = pf.gg_tsresiduals(pf.datasets.a10().model(pf.ETS()), lag_max=36)
     """
-    from pyfable.tidy.mable.mable import Mable
 
     if not isinstance(mable, Mable):
         raise bad_call(
@@ -149,8 +151,6 @@ def _display(
     shown: Tsibble, label: str, y: Panel, plot_type: str, lag_max: int | None, note: str | None
 ) -> Figure:
     # These need numba, which is slow to import.
-    from pyfable.stats import correlation
-    from pyfable.stats.series import is_constant, longest_runs
 
     kind = one_of("plot_type", plot_type, PLOT_TYPES)
     require_no_gaps(shown, "The ACF")
@@ -165,7 +165,7 @@ def _display(
     last = correlation.last_lags(runs.lengths, wanted)
     acf = correlation.acf(runs, last)
     pacf = correlation.pacf(runs, last) if kind == "partial" else None
-    sizes = y.lengths if settings().match_r else runs.lengths  # as for `ACF`
+    sizes = y.lengths if matches_r("decomposition.white_noise_bounds") else runs.lengths
     at = seasons_of(shown, cycle) if kind == "season" else None
 
     canvas, times = _three_panels_each(shown.n_keys), shown[shown.index].to_numpy()
@@ -228,8 +228,6 @@ def _against_previous(axes: Axes, y: Floats) -> None:
 
 
 def _spectrum(axes: Axes, y: Floats | None) -> None:
-    from pyfable.models.transform.prepared import SQUARABLE
-    from pyfable.stats.spectrum import autoregressive_spectrum
 
     if y is not None and SQUARABLE[0] < np.abs(y).max() < SQUARABLE[1]:
         draw_line(axes, *autoregressive_spectrum(y), linewidth=1.1)

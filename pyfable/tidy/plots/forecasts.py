@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.distributions.base import Distribution
@@ -14,7 +15,11 @@ from pyfable.core.panel import Panel
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
 from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
+from pyfable.tidy.fable.fable import MEAN
+from pyfable.tidy.fable.hilo import confidence_levels
 from pyfable.tidy.keys import find_series
+from pyfable.tidy.mable.column import response_panel
+from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.plots.columns import curves, rows_of, span, take_series, time_label
 from pyfable.tidy.plots.layout import (
     Facet,
@@ -27,14 +32,12 @@ from pyfable.tidy.plots.layout import (
 )
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.time_verbs import steps_in
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from pyfable.plot.canvas import Target
     from pyfable.tidy.fable.fable import Fable
     from pyfable.tidy.mable.mable import Mable
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Curve = tuple[np.ndarray, Floats]
 
@@ -80,8 +83,6 @@ def plot_forecasts(
     >>> [text.get_text() for text in figure.legends[0].texts]
     ['ets', '80%', '95%']
     """
-    from pyfable.tidy.fable.fable import MEAN
-    from pyfable.tidy.fable.hilo import confidence_levels
 
     rows, levels, line = fable.to_tsibble(), confidence_levels(level), line_options(line)
     require_rows(rows, "autoplot()")
@@ -174,9 +175,6 @@ def _lacking(shown: Tsibble, means: Panel) -> str | None:
 
 def _observations(mable: Mable, data: Any, history: int | None) -> dict[int, Curve]:
     """The line for each of the mable's series that the data have."""
-    from pyfable.tidy.mable.future import aligned
-    from pyfable.tidy.mable.modelling import response_panel
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     keys, count = mable.data.key_data(), mable.data.n_keys
     if isinstance(data, Tsibble) and set(data.key) <= set(mable.key) and len(data):

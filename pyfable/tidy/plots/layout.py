@@ -6,20 +6,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import polars as pl
+from matplotlib import cbook, lines
 
 from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, listing, whole_number
+from pyfable.core.keys import AGGREGATED
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, Memory, memory_of, remember
-from pyfable.tidy.keys import AGGREGATED, find_series
+from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.scenarios import SCENARIO
 from pyfable.tidy.table import MODEL
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
     from pyfable.plot.canvas import Target
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
 REP = ".rep"
 # Keys that tell apart views of one series, which belong in one panel.
@@ -41,7 +44,6 @@ def series_labels(keys: pl.DataFrame) -> list[str]:
 
 
 def require_rows(data: Any, needed_for: str) -> None:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     if not isinstance(data, Tsibble):
         raise bad_call(
@@ -246,7 +248,6 @@ def time_canvas(ax: Target | None, data: Tsibble) -> Canvas | None:
 
 
 def current_figure(ax: Target | None) -> Target:
-    import matplotlib.pyplot as plt
 
     if ax is not None:
         return ax
@@ -260,7 +261,6 @@ def current_figure(ax: Target | None) -> Target:
 
 def line_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """matplotlib's line properties under their full names, checked before anything is drawn."""
-    from matplotlib import cbook, lines
 
     options = cbook.normalize_kwargs(
         {"color" if name == "colour" else name: value for name, value in given.items()},

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyfable.core.errors import OK, bad_call
+from pyfable.core.errors import bad_call
+from pyfable.core.keys import describe_series
+from pyfable.core.status import OK
 from pyfable.models.arima.fit import ArimaFit
 from pyfable.plot.roots import plot_roots
 from pyfable.tidy.mable.mable import Mable
-from pyfable.tidy.table import describe_series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
+from matplotlib.figure import Figure
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
@@ -19,11 +20,7 @@ from pyfable.tidy.plots.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plots.layout import first_series, require_rows, series_labels
 from pyfable.tidy.tsibble.ingest import to_frame
 from pyfable.tidy.tsibble.measured import Column
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
 
 MAX_LAG_PANELS = 100
 MAX_VARIABLES = 10
@@ -147,7 +144,6 @@ def scatter_matrix(
     --------
     >>> figure = pf.scatter_matrix(pf.datasets.us_change(), ["Consumption", "Income"])
     """
-    from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
 
     if not isinstance(data, Tsibble):
         data = tsibble(to_frame(data).with_row_index("(row)"), "(row)")

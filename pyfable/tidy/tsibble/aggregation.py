@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.formula.syntax import Call, Name, parse
-from pyfable.tidy.keys import AGGREGATED, find_series, with_room_for_aggregates
+from pyfable.core.keys import AGGREGATED
+from pyfable.tidy.keys import find_series, with_room_for_aggregates
 from pyfable.tidy.tsibble.frame_verbs import expressions
 from pyfable.tidy.tsibble.ingest import series_offsets
-
-if TYPE_CHECKING:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 NODE = "(node)"
 # polars sums these in their own type, which a total can overflow or round.
@@ -64,7 +63,6 @@ def aggregate_key(
     >>> sales.aggregate_key("shop", units=pl.col("units").sum()).to_polars().rows()
     [('<aggregated>', 1, 7), ('2', 1, 3), ('10', 1, 4)]
     """
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     if isinstance(spec, pl.Expr):
         spec, columns = None, (spec, *columns)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import polars as pl
 
@@ -13,9 +13,7 @@ from pyfable.core.time.interval import Interval
 from pyfable.tidy.keys import joinable, key_value
 from pyfable.tidy.tsibble.ingest import arrange, to_frame
 from pyfable.tidy.tsibble.time_verbs import POSITION, positions
-
-if TYPE_CHECKING:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Kind = TypeVar("Kind", bound="Tsibble")
 _ROWS = pl.len().cast(pl.Int64)
@@ -212,7 +210,6 @@ class Grouped:
 
     def summarise(self, *columns: Any, **named: Any) -> Tsibble:
         """One row for each group and time."""
-        from pyfable.tidy.tsibble.tsibble import Tsibble
 
         data = self.data
         time = pl.col(data.index) if self.new_index is None else self.new_index

@@ -6,19 +6,18 @@ With ``full=True``, every series is held to the span of the whole table.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, require_columns
+from pyfable.core.keys import describe_series
+from pyfable.core.wording import advice, argument
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.table import describe_series
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows
-
-if TYPE_CHECKING:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Kind = TypeVar("Kind", bound="Tsibble")
 
@@ -93,7 +92,6 @@ def _missing_rows(data: Tsibble, full: bool) -> tuple[pl.DataFrame, Ints, Ints]:
 
 def scan_gaps(data: Tsibble, *, full: bool = False) -> Tsibble:
     """The keys and time of every missing row."""
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     return Tsibble(_missing_rows(data, full)[0], data.index, data.key, data.interval)
 
@@ -141,11 +139,16 @@ def require_no_gaps(data: Tsibble, needed_by: str) -> None:
     missing = f"missing {interval.label(runs.start[0])}"
     if runs.count[0] > 1:
         missing += f" to {interval.label(runs.start[0] + (runs.count[0] - 1) * interval.stride)}"
-    hint = "list them with `.scan_gaps()`, or insert them with `.fill_gaps()`."
+    hint = advice(
+        python="list them with `.scan_gaps()`, or insert them with `.fill_gaps()`.",
+        command="pass `--gaps zero` if no row means that nothing was sold, or `--gaps missing` if "
+        "the value is unknown.",
+    )
+    taker = advice(python=" to `tsibble()`", command="")
     if interval.unit == "day" and (data[data.index].dt.weekday() <= 5).all():
-        hint += ' For weekdays only, pass `interval="business day"` to `tsibble()`.'
+        hint += f" For weekdays only, pass {argument('interval', 'business day')}{taker}."
     elif runs.count.sum() > 5 * len(data):
-        hint += f" If the interval is not {interval}, pass `interval=` to `tsibble()`."
+        hint += f" If the interval is not {interval}, pass {argument('interval')}{taker}."
     where = f"the series has gaps (first: {missing})"
     if data.key:
         named = describe_series(data.key_data(), runs.series[0])

@@ -10,6 +10,7 @@ import polars as pl
 from pyfable.core.arrays import Bools, Ints, offsets_from
 from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.time.interval import Interval, infer_interval
+from pyfable.core.wording import advice, argument
 from pyfable.tidy.table import Table
 from pyfable.tidy.tsibble.calendar import as_index
 
@@ -136,8 +137,11 @@ def _refuse_duplicates(
         raise bad_call(
             f"Each row needs its own period, but {involved.sum():,} rows are duplicates in "
             f"{named}:\n\n{_show(frame.filter(involved))}",
-            "add the columns that tell them apart to `key=`, or combine them with polars' "
-            "`.group_by().agg()`.",
+            f"add the columns that tell them apart to {argument('key')}, or "
+            + advice(
+                python="combine them with polars' `.group_by().agg()`.",
+                command="add them up in the file.",
+            ),
         )
 
 
@@ -151,7 +155,8 @@ def _refuse_misfits(
         raise bad_call(
             f"The interval is {interval}, but {misfits.size:,} rows are not a whole number of "
             f"intervals after the row before:\n\n{_show(frame.slice(int(misfits[0]), 2))}",
-            "leave `interval=` out to have it inferred, or summarise with `.index_by()`.",
+            f"leave {argument('interval')} out to have it inferred, or summarise with "
+            "`.index_by()`.",
         )
 
 

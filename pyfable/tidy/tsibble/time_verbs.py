@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,9 +14,7 @@ from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.time.interval import Interval
 from pyfable.core.time.text import Span, read_span
 from pyfable.tidy.keys import keyed
-
-if TYPE_CHECKING:
-    from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Kind = TypeVar("Kind", bound="Tsibble")
 Time = str | int | date
@@ -129,7 +127,6 @@ def new_data(data: Tsibble, n: int | str = 1) -> Tsibble:
       1961 Jan
       1961 Feb
     """
-    from pyfable.tidy.tsibble.tsibble import Tsibble
 
     backwards = isinstance(n, int) and n < 0
     count = steps_in(-n if isinstance(n, int) and backwards else n, data.interval, "n")

@@ -12,11 +12,21 @@ from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
-from pyfable.tidy import plots as plotting
-from pyfable.tidy.analysis import correlations, features
-from pyfable.tidy.mable import modelling
+from pyfable.core.wording import argument
+from pyfable.tidy.methods import (
+    aggregation,
+    converters,
+    correlations,
+    cross_validation,
+    features,
+    frame_verbs,
+    gaps,
+    modelling,
+    plotting,
+    time_verbs,
+    windows,
+)
 from pyfable.tidy.table import Shown, Table, heading, preview
-from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, time_verbs, windows
 from pyfable.tidy.tsibble.ingest import arrange, series_offsets, to_frame
 
 
@@ -69,7 +79,8 @@ def tsibble(
         dated = [name for name, dtype in frame.schema.items() if dtype in (pl.Date, pl.Datetime)]
         if len(dated) != 1:
             raise bad_call(
-                "Name the time column with `index=`.", f"choose from {listing(frame.columns)}."
+                f"Name the time column with {argument('index')}.",
+                f"choose from {listing(frame.columns)}.",
             )
         index = dated[0]
     frame, offsets, found = arrange(frame, index, key, interval)
@@ -133,7 +144,7 @@ class Tsibble(Table):
             require_columns([column], self.columns)
             values = self._frame[column]
         else:
-            values = frame_verbs.evaluate(self, [column.alias(".value")])[".value"]
+            values = self._evaluate([column.alias(".value")])[".value"]
         if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)):
             raise bad_call(
                 f"{str(column)!r} is of type {values.dtype}, not numbers.",
@@ -154,6 +165,7 @@ class Tsibble(Table):
         Tsibble.__init__(other, frame, self.index, self.key, self.interval, offsets)
         return other
 
+    _evaluate = frame_verbs.evaluate
     filter = frame_verbs.filter
     with_columns = frame_verbs.with_columns
     select = frame_verbs.select
@@ -187,7 +199,7 @@ class Tsibble(Table):
     tile_tsibble = windows.tile_tsibble
 
     model = modelling.model
-    cross_validate = windows.cross_validate
+    cross_validate = cross_validation.cross_validate
 
     autoplot = plotting.plot_data
     autolayer = plotting.layer_data
@@ -197,11 +209,7 @@ class Tsibble(Table):
     gg_tsdisplay = plotting.gg_tsdisplay
     scatter_matrix = plotting.scatter_matrix
 
-    def to_ts(self) -> Any:
-        """The same data for the classic face. R equivalent: ``as.ts``."""
-        from pyfable.classic.series import as_ts
-
-        return as_ts(self, multiple=True)
+    to_ts = converters.to_ts
 
     def _heading(self) -> list[str]:
         return heading(type(self).__name__.lower(), self, self.interval, self.key, self.n_keys)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.arguments import checks_switches, finite_number, match_arg, named_settings
+from pyfable.classic.arguments import checks_switches, match_arg, named_settings
 from pyfable.classic.boxcox import Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import name_of, records_call
 from pyfable.classic.fitted_models import fitted_or_raise
@@ -18,20 +18,11 @@ from pyfable.classic.forecasting.arima.regressors import (
 )
 from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
-from pyfable.core.options import settings
+from pyfable.core.errors import bad_call, finite_number, listing, one_of, warn, whole_number
 from pyfable.models.arima.candidates import triple
 from pyfable.models.arima.fit import ArimaFit
-from pyfable.models.arima.kernels.plan import METHODS, NEVER, Plan
-from pyfable.models.arima.task import (
-    MAX_DIFFERENCES,
-    MAX_ORDER,
-    Regressors,
-    Task,
-    arma_terms,
-    check_reach,
-    scopes_of,
-)
+from pyfable.models.arima.plan import MAX_DIFFERENCES, MAX_ORDER, METHODS, Search
+from pyfable.models.arima.task import Regressors, Task, arma_terms, check_reach, scopes_of
 
 NOT_FITTED = "The ARIMA model cannot be fitted"
 
@@ -209,7 +200,7 @@ def _orders(x: Ts, order: Sequence[int], seasonal: Seasonal) -> tuple[int, ...]:
 
 
 @checks_switches
-def plan_of(
+def search_of(
     period: int,
     widths: Sequence[int],
     method: str,
@@ -217,20 +208,20 @@ def plan_of(
     n_cond: int = 0,
     optim_control: Mapping[str, float] | None = None,
     **unknown: Any,
-) -> Plan:
+) -> Search:
     if unknown:
         raise bad_call(f"ARIMA has no argument {listing(unknown)} here.")
     p, q, P, Q = widths
-    plan = Plan(period, (p, q, P, Q), like_forecast=True, approximation=NEVER)
-    control = {"maxit": plan.iterations, "reltol": plan.tolerance}
+    search = Search(period, (p, q, P, Q), like_forecast=True, approximation=False)
+    control = {"maxit": search.iterations, "reltol": search.tolerance}
     control |= named_settings("optim_control", optim_control, list(control))
-    return plan._replace(
-        method=METHODS.index(match_arg("method", method, METHODS)),
+    return replace(
+        search,
+        method=match_arg("method", method, METHODS),
         transform=bool(transform_pars),
         least_conditioned=whole_number("n_cond", n_cond, 0, 10**9),
         iterations=whole_number("maxit", control["maxit"], 0, 10**6),
         tolerance=finite_number("reltol", control["reltol"], 0, 1),
-        match_r=bool(settings().match_r),
     )
 
 
@@ -245,7 +236,7 @@ def _estimate(
     **options: Any,
 ) -> ArimaFit:
     *widths, d, D, period = orders
-    plan, arma = plan_of(period, widths, method, **options), arma_terms(tuple(widths))
+    search, arma = search_of(period, widths, method, **options), arma_terms(tuple(widths))
     places = dict(zip(arma, range(len(arma)), strict=True))
     if constant:
         places["drift" if d + D else "intercept"] = -1
@@ -255,7 +246,9 @@ def _estimate(
     width = len(arma) + len(x.names) + 1
     held, start = _row("fixed", fixed, places, width), _row("init", init, places, width)
     scopes = scopes_of(np.array([d]), np.array([D]), np.array(widths), 0, 1)
-    task = Task(y.panel(), x, np.array([[*widths, int(constant)]]), scopes, held, plan, start, True)
+    task = Task(
+        y.panel(), x, np.array([[*widths, int(constant)]]), scopes, held, search, start, True
+    )
     return fitted_or_raise(ArimaFit.of(task, task.run()), NOT_FITTED)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches
 from pyfable.classic.calls import wrap_call
 from pyfable.classic.containers import Named, Record, Table
@@ -24,7 +25,6 @@ from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.arima import report as tables
 from pyfable.models.arima.fit import ArimaFit
-from pyfable.models.arima.kernels.plan import CSS
 from pyfable.models.arima.task import Regressors, arma_terms
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class ArimaModel(FittedModel):
     def _terms(self) -> tuple[list[str], Ints]:
         """The coefficients' names, and their places in the engine's layout."""
         constant = "drift" if sum(self.arma[5:]) else "intercept"
-        arma = arma_terms(self.engine.plan.widths)
+        arma = arma_terms(self.engine.search.widths)
         names = [*arma, *self.engine.x.names, constant]
         places = np.array([*range(len(arma)), -1, *range(len(arma), len(names) - 1)])
         places = places[~np.isnan(self.engine.coefficients[0, places])]
@@ -120,7 +120,9 @@ class ArimaModel(FittedModel):
             return f"Regression with {name} errors"
         if self.trend_from is not None or (has_constant and differenced):
             return f"{name} with drift"
-        return name if differenced else f"{name} with {'non-' * int(has_constant)}zero mean"
+        if differenced:
+            return name
+        return f"{name} with non-zero mean" if has_constant else f"{name} with zero mean"
 
     @property
     def sigma2(self) -> float:
@@ -130,7 +132,7 @@ class ArimaModel(FittedModel):
     def _measures(self) -> dict[str, float | None]:
         measures = {name.lower(): float(v[0]) for name, v in self.engine.glance().items()}
         # A conditional likelihood leaves out a different number of rows for each model.
-        comparable = self.engine.plan.method != CSS
+        comparable = self.engine.search.method != "CSS"
         return {
             name: v if comparable or name == "log_lik" else None for name, v in measures.items()
         }
@@ -209,7 +211,9 @@ class ArimaModel(FittedModel):
         engine, steps = self._looking_ahead(h, xreg, "h", "xreg")
         future: Distribution = engine.forecast(Horizon(steps))
         if simulate or bootstrap or innov is not None:
-            future = Simulated(future.mean(), draw_paths(engine, steps, npaths, bootstrap, innov))
+            future = Simulated.of(
+                future.mean(), draw_paths(engine, steps, npaths, bootstrap, innov)
+            )
         return self.forecast_from(future, levels_of(level, fan), lambda_, biasadj)
 
     @checks_switches
@@ -258,10 +262,9 @@ class ArimaModel(FittedModel):
         fading = np.ceil(-6 / np.log(slowest)) if roots["AR"].size else 0
         burn_in = int(min(roots["AR"].size + roots["MA"].size + fading, _LONGEST_BURN_IN))
         shocks = np.append(rnorm(burn_in, 0, np.sqrt(self.sigma2)), np.zeros(response.size))
-        orders, is_difference = engine.orders, np.isin(np.arange(7), (4, 5))
-        arma = replace(engine, orders=np.where(is_difference, 0, orders))
+        arma = replace(engine, d=0 * engine.d, D=0 * engine.D)
         stationary = arma.respond(shocks[None, :, None])[:, burn_in:]
-        sums = replace(engine, orders=np.where(np.arange(7) < 4, 0, orders))
+        sums = replace(engine, arma_orders=0 * engine.arma_orders)
         x = engine.future_regressors(Horizon(response.size))
         if self.trend_from is not None:
             x.values[:, 0] -= len(self.x)
@@ -271,9 +274,8 @@ class ArimaModel(FittedModel):
 
     def plot(self) -> "Figure":
         """Draw the inverse roots of the AR and MA polynomials, and the unit circle."""
-        from pyfable.plot.roots import plot_roots
 
-        return plot_roots({self.method: self.engine.inverse_roots(0)})
+        return plots.plot_inverse_roots(self)
 
     def _coefficient_block(self) -> str:
         names, places = self._terms

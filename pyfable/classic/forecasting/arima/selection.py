@@ -6,30 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number, match_arg, named_settings
+from pyfable.classic.arguments import match_arg, named_settings
 from pyfable.classic.boxcox import Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import fitted_or_raise
-from pyfable.classic.forecasting.arima.estimation import NOT_FITTED, plan_of
+from pyfable.classic.forecasting.arima.estimation import NOT_FITTED, search_of
 from pyfable.classic.forecasting.arima.model import ArimaModel
 from pyfable.classic.forecasting.arima.regressors import training_regressors
 from pyfable.classic.series import Series, as_observed
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, listing, warn, whole_number
+from pyfable.core.errors import bad_call, finite_number, listing, warn, whole_number
 from pyfable.core.panel import Panel
 from pyfable.models.arima.candidates import candidates_of
 from pyfable.models.arima.differences import has_every_season, screen, survives
 from pyfable.models.arima.fit import ArimaFit
-from pyfable.models.arima.kernels.plan import ALWAYS, CRITERIA, EXHAUSTIVE, GREEDY, NEVER
-from pyfable.models.arima.kernels.search import STOPPED_EARLY
-from pyfable.models.arima.task import (
-    MAX_DIFFERENCES,
-    MAX_ORDER,
-    Regressors,
-    Task,
-    check_reach,
-    scopes_of,
-)
+from pyfable.models.arima.plan import CRITERIA, MAX_DIFFERENCES, MAX_ORDER
+from pyfable.models.arima.task import Regressors, Task, check_reach, scopes_of
 from pyfable.stats.series import difference, drop_missing
 from pyfable.stats.unitroot import (
     Test,
@@ -147,23 +139,23 @@ def auto_arima(
         if not approximation:
             raise bad_call("`truncate` applies only with `approximation=True`.")
         z, regressors = _last_rows(z[0], regressors, whole_number("truncate", truncate))
-    plan = plan_of(x.period, (p, q, P, Q), method or "CSS-ML", **options)._replace(
+    search = replace(
+        search_of(x.period, (p, q, P, Q), method or "CSS-ML", **options),
         start=_start((start_p, start_q, start_P, start_Q), len(z[0])),
-        walk=GREEDY if stepwise else EXHAUSTIVE,
+        walk="greedy" if stepwise else "exhaustive",
         most_models=whole_number("nmodels", nmodels, most=10**9),
-        criterion=CRITERIA.index(match_arg("ic", ic, CRITERIA)),
-        approximation=ALWAYS if approximation and method is None else NEVER,
-        trace=bool(trace),
+        criterion=match_arg("ic", ic, CRITERIA),
+        approximation=bool(approximation) and method is None,
     )
-    scopes = scopes_of(np.array([d]), np.array([D]), np.array(plan.widths), 0, len(table))
+    scopes = scopes_of(np.array([d]), np.array([D]), np.array(search.widths), 0, len(table))
     free = np.full(p + q + P + Q + len(regressors.names) + 1, np.nan)
-    task = Task(z, regressors, table, scopes, free, plan, keep_covariance=True)
+    task = Task(z, regressors, table, scopes, free, search, keep_covariance=True, trace=bool(trace))
     results = task.run()
     fit = fitted_or_raise(ArimaFit.of(task, results), NOT_FITTED)
     model = ArimaModel(engine=fit, x=x, lambda_=power, biasadj=biasadj)
     if trace:
         print(_trace_text(model, results.trace[0]))
-    if results.outcomes[0, STOPPED_EARLY]:
+    if results.outcomes["stopped_early"][0]:
         warn(f"The stepwise search stopped early, at `nmodels={nmodels}`.")
     return model
 
@@ -197,7 +189,7 @@ def _ordinary_test(name: str, test_args: object) -> Test:
 
 def _given(name: str, differences: int | None, ruled_out: bool) -> int | None:
     if ruled_out and differences:
-        needs = "`stationary=False`" + " and a seasonal series" * (name == "D")
+        needs = "`stationary=False`" + (" and a seasonal series" if name == "D" else "")
         raise bad_call(f"`{name}={differences}` needs {needs}.")
     if differences is None:
         return 0 if ruled_out else None
@@ -230,14 +222,13 @@ def _start(asked: tuple[int, ...], rows: int) -> tuple[int, int, int, int]:
 
 def _trace_text(model: ArimaModel, trace: Floats) -> str:
     lines, was_approximate = [], False
-    for *choice, approximate, score in trace[~np.isnan(trace[:, 0])].tolist():
-        if approximate != was_approximate and model.engine.plan.approximation == ALWAYS:
+    for *orders, constant, approximate, score in trace[~np.isnan(trace[:, 0])].tolist():
+        if approximate != was_approximate and model.engine.search.approximation:
             began = "Fitting models using approximations to speed things up..."
             ended = "Now re-fitting the best model(s) without approximations..."
             lines.append(f"\n {began if approximate else ended}\n")
         was_approximate = approximate
-        orders, outcomes = model.engine.orders.copy(), model.engine.outcomes.copy()
-        orders[0, :4], outcomes[0, :5] = choice[:4], choice
-        tried = replace(model, engine=replace(model.engine, orders=orders, outcomes=outcomes))
+        choice = {"arma_orders": np.array([orders], int), "has_constant": np.array([constant == 1])}
+        tried = replace(model, engine=replace(model.engine, **choice))  # type: ignore[arg-type]
         lines.append(f" {tried.method:<42} : {score:.7g}".replace("inf", "Inf"))
     return "\n".join([*lines, f"\n Best model: {model.method}\n"])

@@ -32,8 +32,8 @@ def _fit(
         if simple:
             warn("A damped trend needs optimal initial states, so those are used.")
         fit = ets(x, letters, damped, opt_crit="mse", lambda_=lambda_, biasadj=biasadj, **given)
-    exponential = " with exponential trend" * (letters[1] == "M")
-    return replace(fit, method="Damped " * bool(damped) + method + exponential)
+    exponential = " with exponential trend" if letters[1] == "M" else ""
+    return replace(fit, method=("Damped " if damped else "") + method + exponential)
 
 
 @records_call

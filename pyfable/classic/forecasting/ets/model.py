@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from pyfable.classic import plots
 from pyfable.classic.arguments import checks_switches
 from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.calls import wrap_call
@@ -19,29 +20,34 @@ from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions.base import Distribution, Normal
-from pyfable.core.errors import OK, bad_call, whole_number
-from pyfable.core.options import settings
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
-from pyfable.models.ets.estimate import Plan, information, run
+from pyfable.core.status import OK
+from pyfable.models.ets.estimate import run
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, SMOOTHING
-from pyfable.models.ets.kernels.equations import BETA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.models.ets.kernels.history import LEVELS, SEASONALS, SQUARES
-from pyfable.numerics.extents import survey
+from pyfable.models.ets.layout import BETA, LEVEL, LEVELS, PHI, SEASONALS, SEASONS, SLOPE, SQUARES
+from pyfable.models.ets.spec import EtsSpec
+from pyfable.numerics.criteria import information_criteria
+from pyfable.numerics.extents import extents_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def apply_parameters(y: Panel, plan: Plan, number: int, parameters: Floats) -> EtsFit:
+def apply_parameters(
+    y: Panel, spec: EtsSpec, fixed: tuple[bool, ...], number: int, parameters: Floats
+) -> EtsFit:
     """Filter a series of any length with a given model. Its variance is the mean squared error."""
-    facts, models, rows = survey(y), np.array([number]), parameters[None]
-    final, sums, _ = run(y.values, np.column_stack([facts.first, facts.stop]), models, rows)
+    extents, models, rows = extents_of(y), np.array([number]), parameters[None]
+    final, sums, _ = run(y.values, np.column_stack([extents.first, extents.stop]), models, rows)
     if not np.isfinite(final.sum() + sums[0, SQUARES]):
         raise bad_call(f"{LABELS[number]} has no finite fit to this series.")
-    sigma2 = sums[:, SQUARES] / facts.observed
-    return EtsFit(y, np.array([OK]), plan, models, rows, final, y.lengths - facts.stop, sigma2)
+    sigma2 = sums[:, SQUARES] / extents.observed
+    skipped = y.lengths - extents.stop
+    return EtsFit(y, np.array([OK]), models, rows, final, skipped, sigma2, spec, fixed)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -73,7 +79,7 @@ class EtsModel(FittedModel):
     def of(
         cls, engine: EtsFit, x: Ts, m: int, lambda_: float | None, biasadj: bool, **fields: Any
     ) -> Self:
-        method = LABELS[fitted_or_raise(engine, "No ETS model could be fitted").model[0]]
+        method = LABELS[fitted_or_raise(engine, "No ETS model could be fitted").form[0]]
         return cls(
             engine=engine, x=x, method=method, m=m, lambda_=lambda_, biasadj=biasadj, **fields
         )
@@ -81,7 +87,7 @@ class EtsModel(FittedModel):
     @property
     def number(self) -> int:
         """Which of the engine's thirty models it is."""
-        return int(self.engine.model[0])
+        return int(self.engine.form[0])
 
     @property
     def components(self) -> tuple[str, str, str, bool]:
@@ -103,7 +109,7 @@ class EtsModel(FittedModel):
         states = {name: value for name, value in self.initstate.items() if name[0] != "s"}
         seasons = list(self.initstate.values())[len(states) : -1]
         states |= {f"s{back}": value for back, value in enumerate(seasons)}
-        fixed = dict(zip(SMOOTHING, self.engine.plan.fixed, strict=True))
+        fixed = dict(zip(SMOOTHING, self.engine.fixed, strict=True))
         estimated = {name: value for name, value in self.smoothing.items() if not fixed[name]}
         return Named(estimated | states | self.smoothing)
 
@@ -118,7 +124,9 @@ class EtsModel(FittedModel):
 
     def _by_name(self, rows: Floats) -> list[tuple[str, Floats]]:
         _, trend, season, _ = self.components
-        named = [("l", rows[:, LEVEL])] + [("b", rows[:, SLOPE])] * (trend != "N")
+        named = [("l", rows[:, LEVEL])]
+        if trend != "N":
+            named.append(("b", rows[:, SLOPE]))
         seasons = range(1, self.engine.period + 1) if season != "N" else ()
         return named + [(f"s{back}", rows[:, -back]) for back in seasons]
 
@@ -126,7 +134,7 @@ class EtsModel(FittedModel):
     def _rows(self) -> Floats:
         """The engine's parameters and states before each observation, and after the last."""
         initial, history = self.engine.parameters[0], self.engine.history()
-        start = int(survey(self.engine.y).first[0])
+        start = int(extents_of(self.engine.y).first[0])
         rows = np.tile(initial, (len(self.x) + 1, 1))
         rows[1:, LEVEL:SEASONS] = history[LEVELS:SEASONALS].T
         rows[start, LEVEL:SEASONS] = initial[LEVEL:SEASONS]
@@ -177,7 +185,8 @@ class EtsModel(FittedModel):
         measures = {name.lower(): values for name, values in self.engine.glance().items()}
         if self.size is not None:
             counts = np.array([self.size]), np.array([self.nobs])
-            measures |= information(-2 * measures["log_lik"], *counts)
+            criteria = information_criteria(-2 * measures["log_lik"], *counts)
+            measures |= {name.lower(): values for name, values in criteria.items()}
         return {name.replace("_", ""): float(values[0]) for name, values in measures.items()}
 
     @property
@@ -222,7 +231,7 @@ class EtsModel(FittedModel):
         lambda_ = self.lambda_ if lambda_ is None else lambda_
         biasadj = (self.biasadj if biasadj is None else biasadj) and lambda_ is not None
         engine = self.engine
-        if self.holt_beta is not None and settings().match_r:
+        if self.holt_beta is not None and engine.matches_r("forecast.holt_beta"):
             # R spreads the errors as if Holt's beta were the state space model's.
             engine = replace(engine, final=engine.final.copy())
             engine.final[0, BETA] = self.holt_beta
@@ -233,7 +242,7 @@ class EtsModel(FittedModel):
             points = _error_free(engine, engine.final, skipped + steps)[:, skipped:]
             future = Normal(points, future.variance())
             if PI or biasadj:
-                future = Simulated(points, draw_paths(engine, steps, npaths, bootstrap, innov))
+                future = Simulated.of(points, draw_paths(engine, steps, npaths, bootstrap, innov))
         return self.forecast_from(future, levels if PI else None, lambda_, biasadj)
 
     @checks_switches
@@ -260,14 +269,15 @@ class EtsModel(FittedModel):
 
     def plot(self, **options: Any) -> "Figure":
         """Draw the data above the level, the slope and the season."""
-        from pyfable.classic.plots.series import plot_panels
 
         titles = {"l": "level", "b": "slope", "s1": "season"}
         parts = {
             title: self.states[name] for name, title in titles.items() if name in self.initstate
         }
         options.setdefault("main", f"Decomposition by {self.method} method")
-        return plot_panels({"observed": on_model_scale(self.x, self.lambda_), **parts}, **options)
+        return plots.plot_panels(
+            {"observed": on_model_scale(self.x, self.lambda_), **parts}, **options
+        )
 
     def __repr__(self) -> str:
         pasted = partial(format_rounded, digits=15)
@@ -283,7 +293,8 @@ class EtsModel(FittedModel):
         lines += [f"    {name} = {pasted(states.pop(name))} " for name in "lb" if name in states]
         if seasons := [format_rounded(value) for value in states.values()]:
             lines.append(f"    s = {' '.join(seasons[:6])}")
-            lines += [" " * 11 + " ".join(seasons[6:])] * (len(seasons) > 6)
+            if len(seasons) > 6:
+                lines.append(" " * 11 + " ".join(seasons[6:]))
         lines += ["", f"  sigma:  {format_rounded(self.sigma)}"]
         if self.aic is not None:
             lines += ["", repr(Named({"AIC": self.aic, "AICc": self.aicc, "BIC": self.bic}))]
@@ -293,7 +304,7 @@ class EtsModel(FittedModel):
 def _starting_from(engine: EtsFit, rows: Floats) -> EtsFit:
     """The fit's model, ready to run on from each row of parameters and states."""
     copies = np.zeros(len(rows), np.int64)
-    return replace(engine, model=engine.model[copies], final=rows, skipped=copies)
+    return replace(engine, form=engine.form[copies], final=rows, skipped=copies)
 
 
 def _error_free(engine: EtsFit, rows: Floats, steps: int) -> Floats:
@@ -303,11 +314,11 @@ def _error_free(engine: EtsFit, rows: Floats, steps: int) -> Floats:
         calm, none = np.zeros((len(starts), steps, 1)), np.zeros((len(starts), 0, 1))
         return _starting_from(engine, starts).simulate(calm, none, Horizon(steps))[:, :, 0]
 
-    if not settings().match_r:
+    if not engine.matches_r("forecast.damped_steps"):
         return paths(rows)
     # R damps by phi + phi + phi**2 + ..., as if the first step left the slope as it was.
     later, level, slope, phi = rows.copy(), rows[:, LEVEL], rows[:, SLOPE], rows[:, PHI]
-    exponential = NAMES[engine.model[0]][1][0] == "M"
+    exponential = NAMES[engine.form[0]][1][0] == "M"
     later[:, LEVEL] = level * slope**phi if exponential else level + phi * slope
     later[:, SEASONS:] = np.roll(rows[:, SEASONS:], -1, axis=1)
     return np.column_stack([paths(rows)[:, 0], paths(later)[:, :-1]])

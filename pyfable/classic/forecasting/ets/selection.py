@@ -14,12 +14,13 @@ from pyfable.classic.forecasting.ets.simple_states import Smoothing, fit_simply
 from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn
-from pyfable.core.options import settings
+from pyfable.core.options import matches_r
 from pyfable.models.ets.estimate import estimate
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import NAMES, SMOOTHING, is_unstable
-from pyfable.models.ets.kernels.equations import LEVEL
-from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD, Ets
+from pyfable.models.ets.layout import LEVEL
+from pyfable.models.ets.model import Ets
+from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD
 from pyfable.stats.series import is_constant
 
 
@@ -132,7 +133,11 @@ def ets(
         return _fit_short(x, letters, damped, given, power, biasadj)
     fit = EtsModel.of(spec.fit(z.panel(), Context(period)), x, period, power, biasadj)
     unused = sum(value is not None and name not in fit.smoothing for name, value in given.items())
-    if unused and settings().match_r and (freedom := fit.nobs - len(fit.par)) > unused:
+    if (
+        unused
+        and matches_r("forecast.unused_parameter")
+        and (freedom := fit.nobs - len(fit.par)) > unused
+    ):
         # R takes a degree of freedom even for a fixed parameter that the chosen model lacks.
         sigma2 = fit.engine.sigma2 * freedom / (freedom - unused)
         return replace(fit, engine=replace(fit.engine, sigma2=sigma2))
@@ -171,7 +176,7 @@ def _period_and_letters(x: Ts, letters: str) -> tuple[int, str]:
             'Name one, as in `model="ZZA"`, or use `stlf`.'
         )
     if (season == "Z" and not 1 < period <= R_MAX_PERIOD) or (
-        len(x) <= period and (season == "Z" or settings().match_r)
+        len(x) <= period and (season == "Z" or matches_r("forecast.short_ets"))
     ):
         season = "N"
     return period, letters[:2] + season
@@ -213,7 +218,7 @@ def _fit_short(
         )
     if damped and given.get("phi") is None:
         warn("There are too few observations to estimate damping, so the trend is not damped.")
-    if settings().match_r and trend == "N" and letters[2] != "N":
+    if matches_r("forecast.short_ets") and trend == "N" and letters[2] != "N":
         trend = "Z"
     if trend == "Z" and season != "N":
         trend = "A"
@@ -233,7 +238,7 @@ def _refit(
         raise bad_call("Multiplicative errors need strictly positive data.")
 
     if keep_states:
-        engine = apply_parameters(z, old.plan, earlier.number, old.parameters[0])
+        engine = apply_parameters(z, old.spec, old.fixed, earlier.number, old.parameters[0])
         size, observed = len(earlier.par) + 1, np.count_nonzero(~np.isnan(z.values))
         # Too few new observations cannot give a variance, so the model keeps its own.
         sigma2 = engine.sigma2 * observed / (observed - size) if observed > size else old.sigma2
@@ -244,7 +249,6 @@ def _refit(
     if _is_short(x, letters, damped):
         return _fit_short(x, letters, damped, earlier.smoothing, power, biasadj)
     names = dict(zip(("error", "trend", "season"), NAMES[earlier.number], strict=True))
-    plan = replace(spec, **names).plan(Context(period))  # type: ignore[arg-type]
-    held = plan.rules._replace(usual=False, admissible=False)
-    plan = replace(plan, starts=old.parameters[:, :LEVEL], fixed=np.ones(LEVEL, bool), rules=held)
+    plan = replace(spec, **names).plan(period).holding_parameters()  # type: ignore[arg-type]
+    plan = replace(plan, starts=old.parameters[:, :LEVEL])
     return EtsModel.of(EtsFit.of(z, plan, estimate(z, plan)), x, period, power, biasadj)

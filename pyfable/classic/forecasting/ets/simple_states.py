@@ -4,19 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pyfable.classic.arguments import finite_number
+from pyfable import classic
 from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.forecasting.ets.model import EtsModel, apply_parameters
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
-from pyfable.core.context import Context
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, finite_number
 from pyfable.models.ets.estimate import Filtered, run
 from pyfable.models.ets.forms import HAS, NAMES, NEUTRAL, SMOOTHING
-from pyfable.models.ets.kernels.equations import ALPHA, BETA
-from pyfable.models.ets.kernels.history import FITTED, SQUARES
-from pyfable.models.ets.least_squares import least_squares
-from pyfable.models.ets.spec import Ets
+from pyfable.models.ets.layout import ALPHA, BETA, FITTED, SQUARES
+from pyfable.models.ets.model import Ets
+from pyfable.numerics.optim.smoothing import least_squares
 
 Smoothing = Mapping[str, float | None]
 
@@ -61,15 +59,21 @@ def fit_simply(
     def squared_errors(points: Floats) -> Floats:
         return filtered(points).sums[:, SQUARES]
 
+    def searched_from(start: Floats) -> Floats:
+        magnitude, size = np.nanmax(np.abs(values), keepdims=True), np.array([values.size])
+        return least_squares(
+            lambda points, _: squared_errors(points[0])[None], start[None], magnitude, size
+        )[0]
+
     if free.any():
-        found = [least_squares(squared_errors, row[free], values)]
+        found = [searched_from(row[free])]
         if season == "M" and filtered(found[0][None], FITTED + 1).history.min() <= 0:
             # The level crossed zero, where the search is lost. Faster smoothing keeps it positive.
             starts = np.outer([0.3, 0.6, 0.9], np.ones(free.sum()))
-            found += [least_squares(squared_errors, start, values) for start in starts]
+            found += [searched_from(start) for start in starts]
         row[free] = found[squared_errors(np.array(found)).argmin()]
-    plan = Ets().plan(Context())
-    engine = apply_parameters(z.panel(), plan, number, in_state_space(row[None, free])[0])
+    parameters = in_state_space(row[None, free])[0]
+    engine = apply_parameters(z.panel(), Ets(), (False,) * len(SMOOTHING), number, parameters)
     return EtsModel.of(engine, x, period, lambda_, biasadj, holt_beta=float(row[BETA]))
 
 
@@ -81,9 +85,7 @@ def _initial_states(y: Ts, trend: str, season: str, period: int) -> Floats:
             f"Simple initial states for this model need {needed} observations, not {len(y)}."
         )
     if np.isnan(y.values[:needed]).any():
-        from pyfable.classic.forecasting.multiple_stl import na_interp
-
-        y = na_interp(y)
+        y = classic.na_interp(y)
     first, second = y.values[:period], y.values[period:needed]
     level, slope = first.mean(), 0.0
     if trend == "A":

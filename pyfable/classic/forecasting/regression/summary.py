@@ -58,7 +58,9 @@ class LinearSummary(Record):
             residuals = tables.quartiles(self.residuals, 5)
         else:
             residuals = format_named({str(at): e for at, e in enumerate(self.residuals, 1)}, 4)
-        collinear = f" ({width - rank} not defined because of singularities)" * (width > rank)
+        collinear = (
+            f" ({width - rank} not defined because of singularities)" if width > rank else ""
+        )
         table = format_coefficients(*tables.coefficient_table(fit))
         lines = [
             f"\nCall:\n{self.call}\n\nResiduals:\n{residuals}\n",
@@ -67,7 +69,7 @@ class LinearSummary(Record):
         ]
         if dropped := fit.y.values.size - self.residuals.size:
             lines.append(
-                f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)"
+                f"  ({dropped} observation{'s' if dropped > 1 else ''} deleted due to missingness)"
             )
         if self.fstatistic is not None:
             lines += [

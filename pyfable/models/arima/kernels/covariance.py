@@ -59,7 +59,7 @@ def _solve(matrix: Floats, right: Floats) -> None:
 
 
 @routine
-def covariance_of(fit: Estimate, design: Design, match_r: bool) -> Floats:
+def covariance_of(fit: Estimate, design: Design, fixed_step: bool) -> Floats:
     """A row and column for each coefficient, with regressors back in their own basis."""
     objective, k, size = fit.objective, fit.point.size, fit.coefficients.size
     arma = arma_count(objective.order)
@@ -87,7 +87,7 @@ def covariance_of(fit: Estimate, design: Design, match_r: bool) -> Floats:
         shortened = False
         for i in range(k):
             too_long = steps[i] > 10 or steps[i] ** 2 * hessian[i, i] > _TOLERATED_BIAS
-            if too_long and steps[i] > DIFFERENCE_STEP and not match_r:
+            if too_long and steps[i] > DIFFERENCE_STEP and not fixed_step:
                 steps[i], shortened = DIFFERENCE_STEP, True
     _solve(hessian, solved)
     for i in range(k):

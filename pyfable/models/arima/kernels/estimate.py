@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import NOT_ESTIMABLE, OK, TOO_SHORT
+from pyfable.core.status import NOT_ESTIMABLE, OK, TOO_SHORT
 from pyfable.models.arima.kernels.gaps import are_few, row_width
 from pyfable.models.arima.kernels.kalman import kalman_filter
 from pyfable.models.arima.kernels.likelihood import (
@@ -14,7 +14,6 @@ from pyfable.models.arima.kernels.likelihood import (
     exact,
     regression_errors,
 )
-from pyfable.models.arima.kernels.plan import CSS, CSS_ML, ML, NOT_STATIONARY, Plan
 from pyfable.models.arima.kernels.polynomials import from_unconstrained
 from pyfable.models.arima.kernels.regression import Design
 from pyfable.models.arima.kernels.roots import make_invertible, roots_beyond, to_partials
@@ -30,6 +29,7 @@ from pyfable.models.arima.kernels.workspace import (
     put,
     workspace_for,
 )
+from pyfable.models.arima.plan import CSS, CSS_ML, ML, NOT_STATIONARY, Plan
 from pyfable.numerics.jit import hot, routine
 from pyfable.numerics.lanes import Lanes, lane, load, store
 from pyfable.numerics.optim import bfgs
@@ -181,13 +181,15 @@ def estimate(
         outcome, value = bfgs.NOT_FINITE, np.nan
         if stationary:
             search = bfgs.begin(point, plan.iterations, plan.tolerance)
-            while search.counts[bfgs.BATCHES] > 0:
-                for batch in range(search.counts[bfgs.BATCHES]):
-                    store(search.values, batch * WIDTH, evaluate(objective, search.points[batch]))
-                bfgs.advance(search)
-            outcome, value = search.counts[bfgs.OUTCOME], search.numbers[bfgs.MINIMUM]
+            going = True
+            while going:
+                batches = bfgs.trial(search)
+                for batch in range(len(batches)):
+                    store(search.values, batch * WIDTH, evaluate(objective, batches[batch]))
+                going = bfgs.advance(search)
+            outcome, value = search.counts[bfgs.OUTCOME], bfgs.lowest(search)
             for j in range(k):
-                point[j] = search.vectors[bfgs.BEST, j]
+                point[j] = bfgs.best(search)[j]
         failed = outcome == bfgs.NOT_FINITE
         if method != CSS and not by_likelihood and (alone or not failed):
             by_likelihood, fresh = True, outcome != bfgs.CONVERGED

@@ -7,7 +7,7 @@ criteria: NaN until tried, and infinite for a failure. -1 means that no model is
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.arima.kernels.plan import EXHAUSTIVE, GREEDY, Plan
+from pyfable.models.arima.plan import EXHAUSTIVE, GREEDY, Plan
 from pyfable.numerics.jit import hot, routine
 
 CONSTANT = 4

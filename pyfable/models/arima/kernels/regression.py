@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import NO_DATA, OK, OUT_OF_RANGE, TOO_SHORT
+from pyfable.core.status import NO_DATA, OK, OUT_OF_RANGE, TOO_SHORT
 from pyfable.models.arima.kernels.kalman import KAPPA
-from pyfable.models.arima.kernels.plan import COLLINEAR, Plan
 from pyfable.models.arima.kernels.workspace import Order, lost_rows
+from pyfable.models.arima.plan import COLLINEAR, Plan
 from pyfable.numerics.jit import hot, routine
 from pyfable.numerics.least_squares import solve_least_squares
 
@@ -256,7 +256,9 @@ def prepare(y: Floats, x: Floats, given: Floats, order: Order, plan: Plan) -> De
 
     start_up = lost * first_error**2 / KAPPA
     is_centred = status == OK and lost > 0
-    is_centred &= is_perfect or (start_up > _TOLERATED_START_UP * variation and not plan.match_r)
+    is_centred &= is_perfect or (
+        start_up > _TOLERATED_START_UP * variation and not plan.keeps_high_level
+    )
     delta = np.zeros(lost + 1)
     delta[0] = 1.0
     difference(delta, order)

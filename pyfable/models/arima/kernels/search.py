@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import NOT_ESTIMABLE, OK
+from pyfable.core.status import NOT_ESTIMABLE, OK
 from pyfable.models.arima.kernels.covariance import covariance_of
 from pyfable.models.arima.kernels.estimate import Estimate, estimate
 from pyfable.models.arima.kernels.moves import (
@@ -16,7 +16,10 @@ from pyfable.models.arima.kernels.moves import (
     note_result,
     openings,
 )
-from pyfable.models.arima.kernels.plan import (
+from pyfable.models.arima.kernels.regression import Design, prepare
+from pyfable.models.arima.kernels.roots import is_well_conditioned
+from pyfable.models.arima.kernels.workspace import Order, arma_count, lost_rows
+from pyfable.models.arima.plan import (
     AIC,
     AICC,
     ALWAYS,
@@ -28,15 +31,8 @@ from pyfable.models.arima.kernels.plan import (
     ORDERS_TOO_HIGH,
     Plan,
 )
-from pyfable.models.arima.kernels.regression import Design, prepare
-from pyfable.models.arima.kernels.roots import is_well_conditioned
-from pyfable.models.arima.kernels.workspace import Order, arma_count, lost_rows
-from pyfable.numerics.jit import hot, kernel, routine, shared
-
-# Columns of a series' scope: its differences, its highest p, q, P and Q, and its candidates' rows.
-D_ORDINARY, D_SEASONAL, HIGHEST, FIRST_CANDIDATE, END_OF_CANDIDATES = 0, 1, 2, 6, 7
-# Columns of a series' outcome, after p, q, P, Q and the constant.
-STATUS, OBSERVATIONS, ESTIMATED, CONDITIONAL, CENTRED, CONVERGED, STOPPED_EARLY = range(5, 12)
+from pyfable.numerics.criteria import aic, aicc, bic
+from pyfable.numerics.jit import hot, kernel, routine
 
 Designs = tuple[Design, Design]  # without the constant, and with it
 
@@ -44,20 +40,12 @@ Designs = tuple[Design, Design]  # without the constant, and with it
 class Results(NamedTuple):
     """Arrays for `search_each` to fill, with a row per series."""
 
-    outcomes: Ints
+    outcomes: np.ndarray  # of OUTCOME
     log_likelihood: Floats
     coefficients: Floats  # NaN where the chosen model has none
     covariance: Floats
     # For each model tried: p, q, P, Q, constant, whether by conditional squares, and its score.
     trace: Floats
-
-
-@shared
-def criteria(log_likelihood: Any, parameters: Any, count: Any) -> tuple[Any, ...]:
-    """AICc, AIC and BIC, of numbers or arrays. `parameters` includes the variance."""
-    aic = 2 * parameters - 2 * log_likelihood
-    correction = 2 * parameters * (parameters + 1) / (count - parameters - 1)
-    return aic + correction, aic, aic + parameters * (np.log(count) - 2)
 
 
 @hot
@@ -68,24 +56,27 @@ def _log_likelihood(fit: Estimate, design: Design) -> float:
 @hot
 def _score(fit: Estimate, design: Design, rows: int, plan: Plan) -> float:
     lost, parameters = lost_rows(fit.objective.order), fit.point.size + 1.0
-    as_fable_slips = plan.match_r and not plan.like_forecast
-    count = float(rows - lost if as_fable_slips else design.counted)
-    scores = criteria(_log_likelihood(fit, design), parameters, count)
+    count = float(rows - lost if plan.counts_nulls else design.counted)
+    deviance = -2 * _log_likelihood(fit, design)
     # AICc has no meaning without spare observations.
-    criterion = AIC if count + lost <= 3 and not as_fable_slips else plan.criterion
-    if criterion == AICC and count < parameters + 1 and not plan.match_r:
-        return np.inf
-    return np.inf if np.isnan(scores[criterion]) else float(scores[criterion])
+    too_few = count + lost <= 3 and (plan.like_forecast or not plan.aicc_past_pole)
+    if too_few or plan.criterion == AIC:
+        score = aic(deviance, parameters)
+    elif plan.criterion == AICC:
+        score = aicc(deviance, parameters, count, plan.aicc_past_pole)
+    else:
+        score = bic(deviance, parameters, count)
+    return np.inf if np.isnan(score) else float(score)
 
 
 @routine
-def _options_within(candidates: Ints, scope: Ints) -> Ints:
-    options, count = np.empty((scope[END_OF_CANDIDATES] - scope[FIRST_CANDIDATE], 5), np.int64), 0
-    for row in range(scope[FIRST_CANDIDATE], scope[END_OF_CANDIDATES]):
+def _options_within(candidates: Ints, scope: Any) -> Ints:
+    options, count = np.empty((scope.end_row - scope.first_row, 5), np.int64), 0
+    for row in range(scope.first_row, scope.end_row):
         allowed = True
         for column in range(5):
             options[count, column] = candidates[row, column]
-            allowed &= column == CONSTANT or candidates[row, column] <= scope[HIGHEST + column]
+            allowed &= column == CONSTANT or candidates[row, column] <= scope.highest[column]
         count += allowed
     return options[:count]
 
@@ -160,10 +151,10 @@ def _record(
 ) -> None:
     outcome, coefficients = out.outcomes[i], out.coefficients[i]
     for column in range(5):
-        outcome[column] = option[column]
-    outcome[OBSERVATIONS], outcome[ESTIMATED] = design.counted, fit.point.size
-    outcome[CONDITIONAL], outcome[CENTRED] = fit.objective.first_row >= 0, design.is_centred
-    outcome[CONVERGED], out.log_likelihood[i] = fit.converged, _log_likelihood(fit, design)
+        outcome.choice[column] = option[column]
+    outcome.observations, outcome.estimated = design.counted, fit.point.size
+    outcome.conditional, outcome.centred = fit.objective.first_row >= 0, design.is_centred
+    outcome.converged, out.log_likelihood[i] = fit.converged, _log_likelihood(fit, design)
     for j in range(_arma_width(plan), coefficients.size - 1 + option[CONSTANT]):
         coefficients[j] = given[0, j]
     arma, places = arma_count(fit.objective.order), _places(option, design, plan)
@@ -180,7 +171,7 @@ def search_each(
     offsets: Ints,
     regressors: Floats,
     candidates: Ints,
-    scopes: Ints,
+    scopes: np.ndarray,
     givens: Floats,
     plan: Plan,
     out: Results,
@@ -195,8 +186,8 @@ def search_each(
     for i in range(offsets.size - 1):
         y, x = values[offsets[i] : offsets[i + 1]], regressors[offsets[i] : offsets[i + 1]]
         scope, given, outcome = scopes[i], givens[i], out.outcomes[i]
-        d, D = scope[D_ORDINARY], scope[D_SEASONAL]
-        options, outcome[STATUS] = _options_within(candidates, scope), ORDERS_TOO_HIGH
+        d, D = scope.d, scope.D
+        options, outcome.status = _options_within(candidates, scope), ORDERS_TOO_HIGH
         if options.size == 0:
             continue
         designs = _designs(y, x, given, Order(0, 0, 0, 0, d, D, plan.period), plan)
@@ -213,7 +204,7 @@ def search_each(
                 lowest(scores) if refining else next_move(options, scores, opening, position, plan)
             )
             if row >= 0 and position[TRIED] >= plan.most_models and not refining:
-                row, outcome[STOPPED_EARLY] = -1, True
+                row, outcome.stopped_early = -1, True
             if row < 0 and method == plan.method:
                 break
             if row < 0:
@@ -231,7 +222,9 @@ def search_each(
             score = _score(fit, design, y.size, plan) if status == OK else np.inf
             matters = not score >= least or method != plan.method or plan.trace
             checked = status == OK and plan.like_forecast and matters and not alone
-            if checked and _has_negative_variance(covariance_of(fit, design, plan.match_r)):
+            if checked and _has_negative_variance(
+                covariance_of(fit, design, plan.fixed_curvature_step)
+            ):
                 status, score = NOT_ESTIMABLE, np.inf
             if plan.trace:
                 for column in range(5):
@@ -242,8 +235,8 @@ def search_each(
             leads = status == OK and not score >= least
             if leads:
                 best, best_row, least = fit, row, score
-            if outcome[STATUS] != OK:
-                outcome[STATUS] = status
+            if outcome.status != OK:
+                outcome.status = status
             scores[row] = np.nan if refining else score
             note_result(options, opening, position, row, leads and plan.like_forecast)
             if refining and leads:
@@ -251,11 +244,11 @@ def search_each(
             if refining and plan.like_forecast and plan.walk == EXHAUSTIVE:
                 scores, refining = np.full(scores.size, np.nan), False
 
-        if outcome[STATUS] == OK:
+        if outcome.status == OK:
             option = options[best_row]
             design = designs[option[CONSTANT]]
             _record(best, design, option, given, plan, out, i)
-            covariance = covariance_of(best, design, plan.match_r)
+            covariance = covariance_of(best, design, plan.fixed_curvature_step)
             places = _places(option, design, plan)
             for a in range(places.size):
                 for b in range(places.size):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.models.es.kernels.layout import ADMISSIBLE, GPL, MSEH, UNUSABLE, USUAL, Method
 from pyfable.models.es.kernels.losses import JACOBIAN, LOSS, SCORES, score_multistep, score_one_step
-from pyfable.models.es.kernels.recursion import WIDTH, new_bench, seat, sweep, vacate
+from pyfable.models.es.kernels.recursion import WIDTH, new_workspace, seat, sweep, vacate
 from pyfable.models.es.kernels.seeds import fill_gaps
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.es.layout import ADMISSIBLE, GPL, MSEH, UNUSABLE, USUAL, Method
+from pyfable.models.ets.layout import (
     ALPHA,
     BETA,
     ERROR,
@@ -26,7 +26,7 @@ from pyfable.models.ets.kernels.equations import (
 )
 from pyfable.numerics.jit import hot, inlined, kernel
 from pyfable.numerics.optim import bounded_nelder_mead as simplex
-from pyfable.numerics.optim.bounded_nelder_mead import BEST, LOWER, TRIAL, UPPER
+from pyfable.numerics.optim.bounded_nelder_mead import LOWER, TRIAL, UPPER
 
 _IDLE = -1
 
@@ -59,7 +59,7 @@ def estimate(values: Floats, jobs: Jobs, method: Method) -> Floats:
         longest, most = max(longest, jobs.lengths[job]), max(most, size)
 
     multistep = method.loss >= MSEH
-    bench = new_bench(longest, method.period, multistep)
+    space = new_workspace(longest, method.period, multistep)
     errors = np.zeros((method.horizon, WIDTH))
     moments = np.zeros((method.horizon * (method.horizon if method.loss == GPL else 1), WIDTH))
     scores = np.zeros((SCORES, WIDTH))
@@ -84,42 +84,42 @@ def estimate(values: Floats, jobs: Jobs, method: Method) -> Floats:
                 if job == _IDLE:
                     job, waiting = waiting, waiting + 1
                     y = values[jobs.starts[job] : jobs.starts[job] + jobs.lengths[job]]
-                    seat(bench, lane, y, jobs.forms[job])
+                    seat(space, lane, y, jobs.forms[job])
                     fill_gaps(jobs.points[job], y, jobs.forms[job], method.backcast, scratch, seeds)
                     lanes[1, lane] = 0
                     _begin(rows, counters[lane], jobs, job, method)
                 else:
-                    if value <= rows[BEST, -1]:
+                    if value <= simplex.lowest(rows):
                         results[JACOBIAN, job] = scores[JACOBIAN, lane]
-                    if not simplex.tell(rows, counters[lane], value):
-                        best = rows[BEST, -1]
+                    if not simplex.advance(rows, counters[lane], value):
+                        best = simplex.lowest(rows)
                         if best >= UNUSABLE and lanes[1, lane] == 0:
                             lanes[1, lane] = 1
                             _stop_smoothing(jobs, job)
                             _begin(rows, counters[lane], jobs, job, method)
                         else:
-                            _unpack(rows[BEST], jobs, job, jobs.points[job])
+                            _unpack(simplex.best(rows), jobs, job, jobs.points[job])
                             results[LOSS, job] = best if best < UNUSABLE else np.nan
                             if _penalty(jobs.points[job], jobs, job, method.bounds) > 0:
                                 results[LOSS, job] = np.nan
                             job = _IDLE
-                            vacate(bench, lane)
+                            vacate(space, lane)
                             continue
-                _unpack(rows[TRIAL], jobs, job, trial)
+                _unpack(simplex.trial(rows), jobs, job, trial)
                 value = _penalty(trial, jobs, job, method.bounds)
                 if value == 0:
                     for j in range(entries):
-                        bench.points[j, lane] = trial[j]
+                        space.points[j, lane] = trial[j]
                     busy = True
                     break
             lanes[0, lane] = job
         if not busy:
             return results
 
-        invalid = sweep(bench, method)
-        score_one_step(bench, method.loss, scores)
+        invalid = sweep(space, method)
+        score_one_step(space, method.loss, scores)
         if multistep:
-            score_multistep(bench, method, errors, moments, scores)
+            score_multistep(space, method, errors, moments, scores)
         for lane in range(WIDTH):
             if invalid >> lane & 1 or not scores[LOSS, lane] < UNUSABLE:
                 scores[LOSS, lane] = UNUSABLE

@@ -5,29 +5,19 @@ import math
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.models.es.kernels.layout import (
-    GPL,
-    GTMSE,
-    HAM,
-    LIKELIHOOD,
-    MAE,
-    MSCE,
-    MSEH,
-    TMSE,
-    Method,
-)
 from pyfable.models.es.kernels.recursion import (
     LENGTH,
     SCALE,
     WIDTH,
-    Bench,
+    Workspace,
     equations,
     history_row,
     longest_of,
     row,
 )
-from pyfable.models.ets.kernels.equations import ERROR, MULTIPLICATIVE, predict
-from pyfable.models.ets.kernels.history import LEVELS, SEASONALS, SLOPES
+from pyfable.models.es.layout import GPL, GTMSE, HAM, LIKELIHOOD, MAE, MSCE, MSEH, TMSE, Method
+from pyfable.models.ets.kernels.equations import predict
+from pyfable.models.ets.layout import ERROR, LEVELS, MULTIPLICATIVE, SEASONALS, SLOPES
 from pyfable.numerics.jit import hot, inlined
 from pyfable.numerics.lanes import (
     LOG_TWO,
@@ -50,15 +40,15 @@ _RESOLUTION = 1e-14
 
 
 @hot
-def score_one_step(bench: Bench, loss: int, scores: Floats) -> None:
+def score_one_step(space: Workspace, loss: int, scores: Floats) -> None:
     """Fill in `scores`. The loss is NaN where a relative error had a negative base."""
-    relative = row(bench.jobs, ERROR) == MULTIPLICATIVE
+    relative = row(space.jobs, ERROR) == MULTIPLICATIVE
     any_relative = bits(relative) != 0
     count = squares = sizes = exponent = broadcast(0.0, WIDTH)
     product = broadcast(1.0, WIDTH)
     negative = product < 0.0
-    for t in range(longest_of(bench)):
-        value, fitted = row(bench.y, t), row(bench.fitted, t)
+    for t in range(longest_of(space)):
+        value, fitted = row(space.y, t), row(space.fitted, t)
         observed = value == value
         error = select(observed, value - fitted, 0.0)
         if any_relative:
@@ -75,7 +65,7 @@ def score_one_step(bench: Bench, loss: int, scores: Floats) -> None:
 
     jacobian = select(negative, np.nan, fma(exponent, LOG_TWO, log(abs(product))))
     if loss == LIKELIHOOD:
-        least = select(relative, 1.0, row(bench.jobs, SCALE)) * _RESOLUTION
+        least = select(relative, 1.0, row(space.jobs, SCALE)) * _RESOLUTION
         variance = select(squares < count * least * least, least * least, squares / count)
         mean = fma(0.5 * count, log(variance) + (_LOG_TWO_PI + 1), jacobian)
     else:
@@ -86,28 +76,28 @@ def score_one_step(bench: Bench, loss: int, scores: Floats) -> None:
 
 
 @hot
-def errors_from(bench: Bench, method: Method, origin: int, errors: Floats) -> None:
+def errors_from(space: Workspace, method: Method, origin: int, errors: Floats) -> None:
     """Errors of the forecasts for ``y[origin:]``, a row of lanes per step, from the history.
 
     R starts from states that have already seen ``y[origin]``.
     """
-    model, period = equations(bench, method.match_r), method.period
-    relative = row(bench.jobs, ERROR) == MULTIPLICATIVE
-    seen = origin + 1 if method.match_r else origin
-    level = row(bench.history, history_row(period + seen - 1, LEVELS))
-    slope = row(bench.history, history_row(period + seen - 1, SLOPES))
+    model, period = equations(space, method), method.period
+    relative = row(space.jobs, ERROR) == MULTIPLICATIVE
+    seen = origin + 1 if method.multistep_errors else origin
+    level = row(space.history, history_row(period + seen - 1, LEVELS))
+    slope = row(space.history, history_row(period + seen - 1, SLOPES))
     for step in range(len(errors)):
-        season = row(bench.history, history_row(seen + (origin + step - seen) % period, SEASONALS))
+        season = row(space.history, history_row(seen + (origin + step - seen) % period, SEASONALS))
         if step >= period:
             season = select(model.slips_sign, abs(season), season)
         slope, level, forecast = predict(level, slope, season, model.phi, model.products)
-        error = (row(bench.y, origin + step) - forecast) / select(relative, forecast, 1.0)
+        error = (row(space.y, origin + step) - forecast) / select(relative, forecast, 1.0)
         store(errors, step * WIDTH, error)
 
 
 @hot
 def score_multistep(
-    bench: Bench, method: Method, errors: Floats, moments: Floats, scores: Floats
+    space: Workspace, method: Method, errors: Floats, moments: Floats, scores: Floats
 ) -> None:
     """Replace the loss by a multistep one, over origins whose targets are all observed.
 
@@ -118,16 +108,16 @@ def score_multistep(
     for i in range(len(moments)):
         store(moments, i * WIDTH, zero)
     count = cumulative = zero
-    unused = horizon if method.match_r else horizon - 1
-    origins = row(bench.jobs, LENGTH) - unused
-    for origin in range(longest_of(bench) - unused):
+    unused = horizon if method.multistep_errors else horizon - 1
+    origins = row(space.jobs, LENGTH) - unused
+    for origin in range(longest_of(space) - unused):
         usable = origins > origin
         for step in range(horizon):
-            value = row(bench.y, origin + step)
+            value = row(space.y, origin + step)
             usable = usable & (value == value)
         if bits(usable) == 0:
             continue
-        errors_from(bench, method, origin, errors)
+        errors_from(space, method, origin, errors)
         total = zero
         for step in range(horizon):
             error = select(usable, row(errors, step), 0.0)

@@ -5,35 +5,36 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.es.kernels.layout import Method
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.es.layout import Method
+from pyfable.models.ets.kernels.equations import Products, correct, predict
+from pyfable.models.ets.layout import (
     ADDITIVE,
     ALPHA,
     BETA,
     ERROR,
+    FITTED,
     GAMMA,
     LEVEL,
+    LEVELS,
     MULTIPLICATIVE,
     NONE,
     PHI,
     SEASON,
+    SEASONALS,
     SEASONS,
     SLOPE,
+    SLOPES,
     TREND,
-    Products,
-    correct,
-    predict,
 )
-from pyfable.models.ets.kernels.history import FITTED, LEVELS, SEASONALS, SLOPES
 from pyfable.numerics.jit import hot, inlined, routine
 from pyfable.numerics.lanes import Lanes, Mask, bits, load, select, store
 
 WIDTH = 8
-# The rows of `Bench.jobs`, after those of a form.
+# The rows of `Workspace.jobs`, after those of a form.
 LENGTH, SCALE = 3, 4
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """The working arrays of `WIDTH` jobs, each with a last axis of lanes."""
 
     y: Floats  # NaN where a value is missing, and past a series' end
@@ -59,9 +60,9 @@ class Equations(NamedTuple):
 
 
 @routine
-def new_bench(longest: int, period: int, with_history: bool) -> Bench:
+def new_workspace(longest: int, period: int, with_history: bool) -> Workspace:
     rows = longest + period if with_history else 0
-    return Bench(
+    return Workspace(
         np.zeros((longest, WIDTH)),
         np.zeros((SCALE + 1, WIDTH)),
         np.zeros((SEASONS + period, WIDTH)),
@@ -72,28 +73,28 @@ def new_bench(longest: int, period: int, with_history: bool) -> Bench:
 
 
 @hot
-def seat(bench: Bench, lane: int, y: Floats, form: Ints) -> None:
+def seat(space: Workspace, lane: int, y: Floats, form: Ints) -> None:
     """Give a lane a series and a model."""
     largest = 0.0
     for t in range(y.size):
-        bench.y[t, lane] = y[t]
+        space.y[t, lane] = y[t]
         if abs(y[t]) > largest:
             largest = abs(y[t])
-    for t in range(y.size, len(bench.y)):
-        bench.y[t, lane] = np.nan
+    for t in range(y.size, len(space.y)):
+        space.y[t, lane] = np.nan
     for part in range(form.size):
-        bench.jobs[part, lane] = form[part]
-    bench.jobs[LENGTH, lane] = y.size
-    bench.jobs[SCALE, lane] = largest if largest > 0 else 1.0
+        space.jobs[part, lane] = form[part]
+    space.jobs[LENGTH, lane] = y.size
+    space.jobs[SCALE, lane] = largest if largest > 0 else 1.0
 
 
 @hot
-def vacate(bench: Bench, lane: int) -> None:
+def vacate(space: Workspace, lane: int) -> None:
     """Keep an idle lane from slowing the others."""
-    for row in range(len(bench.jobs)):
-        bench.jobs[row, lane] = 0.0
-    for row in range(len(bench.points)):
-        bench.points[row, lane] = 0.0
+    for row in range(len(space.jobs)):
+        space.jobs[row, lane] = 0.0
+    for row in range(len(space.points)):
+        space.points[row, lane] = 0.0
 
 
 @inlined
@@ -102,28 +103,30 @@ def row(table: Floats, position: int) -> Lanes:
 
 
 @inlined
-def equations(bench: Bench, match_r: bool) -> Equations:
-    jobs, points = bench.jobs, bench.points
+def equations(space: Workspace, method: Method) -> Equations:
+    jobs, points = space.jobs, space.points
     exponential = row(jobs, TREND) == MULTIPLICATIVE
     proportional = row(jobs, SEASON) == MULTIPLICATIVE
-    slips = row(jobs, SEASON) == (ADDITIVE if match_r else -1)
-    mna = slips & (row(jobs, ERROR) == MULTIPLICATIVE) & (row(jobs, TREND) == NONE)
+    # No lane's season is -1.
+    mna = row(jobs, SEASON) == (ADDITIVE if method.mna_updates else -1)
+    unsigned = row(jobs, SEASON) == (ADDITIVE if method.seasonal_sign else -1)
+    mna = mna & (row(jobs, ERROR) == MULTIPLICATIVE) & (row(jobs, TREND) == NONE)
     return Equations(
         (row(points, ALPHA), row(points, BETA), row(points, GAMMA)),
         row(points, PHI),
         (exponential, proportional, bits(exponential) != 0),
         mna,
-        slips & exponential,
+        unsigned & exponential,
         bits(proportional) != 0,
-        bits(mna | (slips & exponential)) != 0,
+        bits(mna | (unsigned & exponential)) != 0,
     )
 
 
 @inlined
-def longest_of(bench: Bench) -> int:
+def longest_of(space: Workspace) -> int:
     longest = 0
     for lane in range(WIDTH):
-        longest = max(longest, int(bench.jobs[LENGTH, lane]))
+        longest = max(longest, int(space.jobs[LENGTH, lane]))
     return longest
 
 
@@ -133,17 +136,17 @@ def history_row(time: int, column: int) -> int:
 
 
 @hot
-def sweep(bench: Bench, method: Method) -> int:
+def sweep(space: Workspace, method: Method) -> int:
     """Filter every lane from its point. Return the lanes whose states left their domain, as bits.
 
     Backcasting first runs to the end, and with the slope reversed back past the start, to find
     where the states begin. Seasons keep their slots throughout.
     """
-    y, points, history, period = bench.y, bench.points, bench.history, method.period
-    model = equations(bench, method.match_r)
+    y, points, history, period = space.y, space.points, space.history, method.period
+    model = equations(space, method)
     exponential, proportional, any_exponential = model.products
-    length, longest = row(bench.jobs, LENGTH), longest_of(bench)
-    lead = select(row(bench.jobs, SEASON) == NONE, 1.0, period)
+    length, longest = row(space.jobs, LENGTH), longest_of(space)
+    lead = select(row(space.jobs, SEASON) == NONE, 1.0, period)
     level, slope = row(points, LEVEL), row(points, SLOPE)
     negative = length < 0.0
 
@@ -152,11 +155,11 @@ def sweep(bench: Bench, method: Method) -> int:
         if backward:
             slope = select(exponential, 1.0 / slope, -slope)
         else:
-            store(bench.starts, LEVEL * WIDTH, level)
-            store(bench.starts, SLOPE * WIDTH, slope)
+            store(space.starts, LEVEL * WIDTH, level)
+            store(space.starts, SLOPE * WIDTH, slope)
             for t in range(period):
                 season = row(points, SEASONS + t)
-                store(bench.starts, (SEASONS + t) * WIDTH, season)
+                store(space.starts, (SEASONS + t) * WIDTH, season)
                 if records:
                     _record(history, t, level, level, slope, season)
                 level, slope = _coast(model, level, slope, lead > t + 1)
@@ -172,7 +175,7 @@ def sweep(bench: Bench, method: Method) -> int:
             fitted, moved = _step(model, row(y, t), level, slope, season)
             level, slope = select(live, moved[0], level), select(live, moved[1], slope)
             store(points, (SEASONS + slot) * WIDTH, select(live, moved[2], season))
-            store(bench.fitted, t * WIDTH, fitted)
+            store(space.fitted, t * WIDTH, fitted)
             if records:
                 _record(history, period + t, fitted, level, slope, moved[2])
             t, slot = t + stride, slot + stride

@@ -4,10 +4,10 @@ import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.models.es.kernels.estimate import Jobs
-from pyfable.models.es.kernels.layout import Method
 from pyfable.models.es.kernels.losses import SCORES, SQUARES, errors_from, score_one_step
-from pyfable.models.es.kernels.recursion import WIDTH, new_bench, seat, sweep, vacate
-from pyfable.models.ets.kernels.equations import LEVEL, SEASONS
+from pyfable.models.es.kernels.recursion import WIDTH, new_workspace, seat, sweep, vacate
+from pyfable.models.es.layout import Method
+from pyfable.models.ets.layout import LEVEL, SEASONS
 from pyfable.numerics.jit import kernel
 
 NOTHING = np.zeros((0, 0))
@@ -27,36 +27,36 @@ def replay(
     longest = 0
     for job in range(count):
         longest = max(longest, jobs.lengths[job])
-    bench = new_bench(longest, period, history.size + errors.size > 0)
+    space = new_workspace(longest, period, history.size + errors.size > 0)
     scores, steps = np.zeros((SCORES, WIDTH)), np.zeros((errors.shape[1], WIDTH))
     final, squares = np.zeros((count, SEASONS + period)), np.zeros(count)
     for first in range(0, count, WIDTH):
         used = min(WIDTH, count - first)
         for lane in range(used, WIDTH):
-            vacate(bench, lane)
+            vacate(space, lane)
         for lane in range(used):
             job, start = first + lane, jobs.starts[first + lane]
-            seat(bench, lane, values[start : start + jobs.lengths[job]], jobs.forms[job])
+            seat(space, lane, values[start : start + jobs.lengths[job]], jobs.forms[job])
             for j in range(SEASONS + period):
-                bench.points[j, lane] = jobs.points[job, j]
+                space.points[j, lane] = jobs.points[job, j]
 
-        sweep(bench, method)
-        score_one_step(bench, method.loss, scores)
+        sweep(space, method)
+        score_one_step(space, method.loss, scores)
 
         for lane in range(used):
             job, length = first + lane, jobs.lengths[first + lane]
             squares[job] = scores[SQUARES, lane]
             for j in range(SEASONS):
-                final[job, j] = bench.points[j, lane]
+                final[job, j] = space.points[j, lane]
             for step in range(period):
-                final[job, SEASONS + step] = bench.points[SEASONS + (length + step) % period, lane]
+                final[job, SEASONS + step] = space.points[SEASONS + (length + step) % period, lane]
             for j in range(LEVEL, SEASONS + period):
-                jobs.points[job, j] = bench.starts[j, lane]
+                jobs.points[job, j] = space.starts[j, lane]
             for column in range(len(history)):
                 for t in range(length):
-                    history[column, jobs.starts[job] + t] = bench.history[period + t, column, lane]
+                    history[column, jobs.starts[job] + t] = space.history[period + t, column, lane]
         for origin in range(len(errors) if first == 0 else 0):
-            errors_from(bench, method, origin, steps)
+            errors_from(space, method, origin, steps)
             for step in range(len(steps)):
                 errors[origin, step] = steps[step, 0]
     return final, squares

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.layout import (
     ADDITIVE,
     ALPHA,
     ERROR,

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.ets.kernels.equations import ERROR, MULTIPLICATIVE, NONE, SEASON, SEASONS, TREND
 from pyfable.models.ets.kernels.sweep import (
     AMSE,
     EXPONENTIAL,
@@ -17,6 +16,7 @@ from pyfable.models.ets.kernels.sweep import (
     SEASONAL,
     WIDTH,
 )
+from pyfable.models.ets.layout import ERROR, MULTIPLICATIVE, NONE, SEASON, SEASONS, TREND
 from pyfable.numerics.jit import hot
 
 ALIGNMENT = 8  # doubles in a cache line
@@ -25,7 +25,7 @@ ALIGNMENT = 8  # doubles in a cache line
 class Rules(NamedTuple):
     criterion: int
     horizons: int  # for AMSE
-    as_fable: bool  # see first_damping_power
+    repeats_phi: bool  # see first_damping_power
     usual: bool  # estimates stay within their ranges, with beta <= alpha and gamma <= 1 - alpha
     admissible: bool
     lower: tuple[float, float, float, float]

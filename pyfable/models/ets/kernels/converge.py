@@ -11,7 +11,8 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.models.ets.kernels.blocks import Rules, clear_lane, load_series, new_blocks
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.kernels.sweep import WIDTH, admissible, score
+from pyfable.models.ets.layout import (
     ALPHA,
     BETA,
     GAMMA,
@@ -24,7 +25,6 @@ from pyfable.models.ets.kernels.equations import (
     SLOPE,
     TREND,
 )
-from pyfable.models.ets.kernels.sweep import WIDTH, admissible, score
 from pyfable.numerics.jit import hot, inlined, kernel
 
 # Shares of the room for alpha, beta, gamma and phi. The optima often lie in different corners.

@@ -9,15 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from pyfable.models.ets.layout import MULTIPLICATIVE, SEASON, TREND
 from pyfable.numerics.jit import inlined
 from pyfable.numerics.lanes import Lanes, Mask, fma, power, select
-
-# A model's form is a row (error, trend, season) of these.
-NONE, ADDITIVE, MULTIPLICATIVE = range(3)
-ERROR, TREND, SEASON = range(3)
-
-# A model's parameters are a row of these, then the seasonal states in the order of their use.
-ALPHA, BETA, GAMMA, PHI, LEVEL, SLOPE, SEASONS = range(7)
 
 # (multiplicative trend, multiplicative season, whether any lane has a multiplicative trend)
 Products = tuple[Mask, Mask, bool]
@@ -75,9 +69,9 @@ def correct(
 
 
 @inlined
-def first_damping_power(phi: Lanes, as_fable: bool) -> Lanes:
+def first_damping_power(phi: Lanes, repeats_phi: bool) -> Lanes:
     """What phi is multiplied by for the second step of the multi-step errors.
 
     fable sums phi + phi + phi**2 + ..., where the model has phi + phi**2 + phi**3 + ...
     """
-    return select(as_fable, 1.0, phi)
+    return select(repeats_phi, 1.0, phi)

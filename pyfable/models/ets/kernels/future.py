@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.kernels.equations import correct, predict, products_of
+from pyfable.models.ets.layout import (
     ALPHA,
     BETA,
     ERROR,
@@ -22,9 +23,6 @@ from pyfable.models.ets.kernels.equations import (
     SEASONS,
     SLOPE,
     TREND,
-    correct,
-    predict,
-    products_of,
 )
 from pyfable.numerics.jit import hot, inlined, kernel
 
@@ -37,7 +35,8 @@ def moments(
     final: Floats,
     sigma2: Floats,
     skipped: Ints,
-    as_r: bool,
+    early_gamma: bool,
+    undamped_start: bool,
     mean: Floats,
     variance: Floats,
 ) -> None:
@@ -53,9 +52,9 @@ def moments(
             mu[h] = predict(row[LEVEL], row[SLOPE], row[SEASONS + h % period], damping, products)[2]
             spread[h] = np.nan
         if form[TREND] != MULTIPLICATIVE and form[SEASON] != MULTIPLICATIVE:
-            _linear_variance(form, row, sigma2[i], as_r, mu, np.empty((2, mu.size)), spread)
+            _linear_variance(form, row, sigma2[i], early_gamma, mu, np.empty((2, mu.size)), spread)
         elif form[TREND] != MULTIPLICATIVE and form[ERROR] == MULTIPLICATIVE:
-            _proportional_moments(row, sigma2[i], as_r, mu, spread)
+            _proportional_moments(row, sigma2[i], undamped_start, mu, spread)
         for h in range(steps):
             mean[i, h], variance[i, h] = mu[skipped[i] + h], spread[skipped[i] + h]
 
@@ -65,7 +64,7 @@ def _linear_variance(
     form: Ints,
     row: Floats,
     sigma2: float,
-    as_r: bool,
+    early_gamma: bool,
     mu: Floats,
     scratch: Floats,
     variance: Floats,
@@ -77,7 +76,7 @@ def _linear_variance(
     squared_effects, error_variances = scratch[0], scratch[1]
     period, damping, power, inherited = row.size - SEASONS, 0.0, 1.0, 0.0
     # With no slope in the state vector, R puts gamma one place on, so that it acts a step early.
-    early = 1 if as_r and form[TREND] == NONE else 0
+    early = 1 if early_gamma and form[TREND] == NONE else 0
     for h in range(mu.size):
         if h > 0:
             power *= row[PHI]
@@ -97,14 +96,15 @@ def _linear_variance(
 
 @hot
 def _proportional_moments(
-    row: Floats, sigma2: float, as_r: bool, mu: Floats, variance: Floats
+    row: Floats, sigma2: float, undamped_start: bool, mu: Floats, variance: Floats
 ) -> None:
     """Class 3. For one seasonal state s, follow the mean and covariance of v = s * (level, slope).
 
     Each step multiplies v by F + G e, and also by 1 + gamma e when it is that season's turn.
     """
     period = row.size - SEASONS
-    reach = 1.0 if as_r else row[PHI]  # R leaves the slope undamped on its way into the level
+    # R leaves the slope undamped on its way into the level.
+    reach = 1.0 if undamped_start else row[PHI]
     f = (1.0, reach, 0.0, row[PHI])
     g = (row[ALPHA], row[ALPHA] * reach, row[BETA], row[BETA] * reach)
     for slot in range(min(period, mu.size)):

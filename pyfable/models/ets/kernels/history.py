@@ -3,26 +3,23 @@
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.kernels.equations import correct, first_damping_power, predict, products_of
+from pyfable.models.ets.layout import (
+    ABSOLUTES,
     ALPHA,
     BETA,
     ERROR,
     GAMMA,
     LEVEL,
+    LOG_PREDICTIONS,
+    MULTI_STEP,
     MULTIPLICATIVE,
     PHI,
     SEASONS,
     SLOPE,
-    correct,
-    first_damping_power,
-    predict,
-    products_of,
+    SQUARES,
 )
 from pyfable.numerics.jit import kernel
-
-# The rows of `history`, and the columns of `sums`. MULTI_STEP is followed by further horizons.
-FITTED, LEVELS, SLOPES, SEASONALS = range(4)
-SQUARES, ABSOLUTES, LOG_PREDICTIONS, MULTI_STEP = range(4)
 
 
 @kernel
@@ -31,7 +28,7 @@ def run_models(
     spans: Ints,
     forms: Ints,
     parameters: Floats,
-    as_fable: bool,
+    repeats_phi: bool,
     final: Floats,
     sums: Floats,
     history: Floats,
@@ -56,7 +53,7 @@ def run_models(
             counts[ahead] = 0
 
         for t in range(spans[i, 0], spans[i, 1]):
-            damping, power = phi, first_damping_power(phi, as_fable)
+            damping, power = phi, first_damping_power(phi, repeats_phi)
             for ahead in range(min(horizons, spans[i, 1] - t)):
                 if not np.isnan(values[t + ahead]):
                     season = seasons[(slot + ahead) % period]

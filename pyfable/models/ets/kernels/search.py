@@ -18,25 +18,16 @@ from pyfable.models.ets.kernels.blocks import (
     load_series,
     new_blocks,
 )
-from pyfable.models.ets.kernels.equations import (
-    ALPHA,
-    BETA,
-    GAMMA,
-    MULTIPLICATIVE,
-    NONE,
-    PHI,
-    SEASON,
-    SEASONS,
-)
 from pyfable.models.ets.kernels.sweep import LENGTH, SEASONAL, WIDTH, admissible, score
+from pyfable.models.ets.layout import ALPHA, BETA, GAMMA, MULTIPLICATIVE, NONE, PHI, SEASON, SEASONS
 from pyfable.numerics.jit import hot, inlined, kernel
 from pyfable.numerics.optim.nelder_mead import (
     R_TOLERANCE,
     REFLECTED,
     SEARCH,
+    advance,
     at,
     begin,
-    tell,
     work_size,
 )
 
@@ -97,7 +88,7 @@ def _search(
         for rest in (waiting & reflected, waiting & ~reflected):
             while rest:
                 i, rest = _first_and_rest(rest)
-                if not tell(searches[i], work, scores[i]):
+                if not advance(searches[i], work, scores[i]):
                     _place_trial(lanes[i], work, period, parameters[lanes[i].job], 0, 1)
                     criteria[lanes[i].job] = searches[i].lowest
                     clear_lane(i, block, traits, y)

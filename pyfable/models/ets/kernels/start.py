@@ -4,7 +4,7 @@ import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.classical.moving_average import centred_average, seasonal_figure
-from pyfable.models.ets.kernels.equations import (
+from pyfable.models.ets.layout import (
     ADDITIVE,
     LEVEL,
     MULTIPLICATIVE,

@@ -12,18 +12,8 @@ from numba import config
 from numba.core.codegen import get_host_cpu_features
 
 from pyfable.core.arrays import Floats
-from pyfable.models.ets.kernels.equations import (
-    ALPHA,
-    BETA,
-    GAMMA,
-    LEVEL,
-    PHI,
-    SEASONS,
-    SLOPE,
-    correct,
-    first_damping_power,
-    predict,
-)
+from pyfable.models.ets.kernels.equations import correct, first_damping_power, predict
+from pyfable.models.ets.layout import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
 from pyfable.numerics.jit import hot, inlined
 from pyfable.numerics.lanes import (
     LOG_TWO,
@@ -143,7 +133,7 @@ def _multi_step_loss(
 ) -> Lanes:
     """Time t's share of the mean, over horizons, of the mean squared error."""
     level, slope, phi, slot = states
-    loss, damping, power = broadcast(0.0, WIDTH), phi, first_damping_power(phi, rules.as_fable)
+    loss, damping, power = broadcast(0.0, WIDTH), phi, first_damping_power(phi, rules.repeats_phi)
     for ahead in range(rules.horizons):
         season, actual = _row(block, SEASONS + (slot + ahead) % period), _row(y, t + ahead)
         error = actual - predict(level, slope, season, damping, products)[2]

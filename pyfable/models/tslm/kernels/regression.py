@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.core.errors import FIRST_MODEL_STATUS, NO_DATA, OK, OUT_OF_RANGE, TOO_SHORT
-from pyfable.numerics.jit import hot, kernel, routine, shared
+from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK, OUT_OF_RANGE, TOO_SHORT
+from pyfable.numerics.jit import hot, kernel, routine
 from pyfable.numerics.least_squares import back_substitute, orthonormalise, remove_overlaps
 
 # Per series: times used, coefficients estimated, the sums of squared residuals and of squared
@@ -153,15 +153,6 @@ def leave_one_out(residuals: Floats, leverages: Floats, n: int) -> float:
             total += (residuals[at] / (1 - leverages[at])) ** 2
             count += 1
     return total / count
-
-
-@shared
-def information(squares: Floats, n: Floats, rank: Floats) -> tuple[Floats, Floats, Floats]:
-    """AIC, AICc and BIC as in FPP3, section 7.5. AICc holds only for ``n > rank + 2``."""
-    deviance, parameters = n * np.log(squares / n), rank + 1
-    aic = deviance + 2 * parameters
-    correction = 2 * parameters * (parameters + 1) / (n - parameters - 1)
-    return aic, aic + correction, deviance + parameters * np.log(n)
 
 
 @kernel

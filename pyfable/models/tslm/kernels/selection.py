@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.core.errors import OK
+from pyfable.core.status import OK
 from pyfable.models.tslm.kernels.regression import (
     EXACT_FIT,
     Batch,
     Workspace,
     complete_times,
     gather,
-    information,
     leave_one_out,
     workspace_for,
 )
+from pyfable.numerics.criteria import aic, aicc, bic
 from pyfable.numerics.jit import hot, kernel
 from pyfable.numerics.least_squares import orthonormalise
 
@@ -156,4 +156,9 @@ def _criterion(criterion: int, trail: Trail, n: int) -> float:
     squares = max(squares, floor)  # rounding error must not earn a term its place
     if criterion in (CV, ADJUSTED_R2):
         return squares / (n - rank)  # adjusted R² rises exactly as this falls
-    return information(squares, n, rank)[criterion]  # type: ignore[arg-type, return-value]
+    deviance, parameters = n * np.log(squares / n), rank + 1
+    if criterion == AIC:
+        return aic(deviance, parameters)
+    if criterion == AICC:
+        return aicc(deviance, parameters, n)
+    return bic(deviance, parameters, n)

@@ -72,9 +72,9 @@ def fractional_orders(values: Floats, offsets: Ints) -> Floats:
         x = values[offsets[i] : offsets[i + 1]]
         if x.size > 2:
             brent.begin(search, 0.0, 0.5, FRACDIFF_TOLERANCE)
-            while brent.advance(search, _deviance(x, search[brent.TRIAL], weights)):
+            while brent.advance(search, _deviance(x, brent.trial(search), weights)):
                 pass
-            out[i] = search[brent.BEST] if search[brent.BEST_VALUE] < brent.WORST else np.nan
+            out[i] = brent.best(search) if brent.lowest(search) < brent.WORST else np.nan
     return out
 
 

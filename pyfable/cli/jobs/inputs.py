@@ -1,0 +1,122 @@
+"""From a command's options to its data and its models."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import polars as pl
+
+from pyfable.cli.jobs.model_text import read_models
+from pyfable.core.arrays import Ints, offsets_from
+from pyfable.core.errors import bad_call, listing, warn
+from pyfable.core.formula.syntax import names_in
+from pyfable.core.keys import describe_series
+from pyfable.io.reading.reader import read_tsibble
+from pyfable.models.definition import Definition
+from pyfable.tidy.keys import find_series
+from pyfable.tidy.tsibble.ingest import arrange
+from pyfable.tidy.tsibble.tsibble import Tsibble
+
+
+def load(
+    file: Path, models: Sequence[str], value: str | None, gaps: str, **reading: Any
+) -> tuple[Tsibble, dict[str, Definition]]:
+    """The data, with only the columns that the models use, and the models by name."""
+    if reading["wide"] and value:
+        raise click.UsageError("--wide makes every column a series, so it takes no --value.")
+    try:
+        definitions = read_models(models or ["AUTO"], value)
+        resolved = [definition.resolve() for definition in definitions.values()]
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--model") from None
+    responses = [*dict.fromkeys(n for left, _ in resolved if left for n in names_in(left))]
+    if value and value not in responses:
+        raise click.UsageError(f"--value is {value!r}, but the model is of {listing(responses)}.")
+    labels = (*reading["index"], *reading["key"])
+    regressors = [name for _, model in resolved for name in model.regressors if name not in labels]
+    used = [*responses, *regressors] if responses and not reading["wide"] else None
+    data = read_tsibble(file, value=used, **reading)
+    if not responses:
+        responses = [_only_value(data, regressors)]
+    return _prepared(data, responses, gaps), definitions
+
+
+def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
+    measured = [name for name in data.measured_vars if name not in regressors]
+    numeric = [name for name in measured if data[name].dtype.is_numeric()]
+    if len(numeric) != 1:
+        raise bad_call(
+            f"The file has {len(numeric)} columns of numbers.",
+            f"choose one of {listing(numeric or measured)} with `--value`, or pass `--wide` to "
+            "forecast each as a series.",
+        )
+    return numeric[0]
+
+
+def _prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
+    """The data with gaps dealt with, and a warning of what else would surprise."""
+    responses = [name for name in responses if name in data.measured_vars]
+    if empty := sum(data[name].null_count() for name in responses):
+        warn(f"{empty:,} of {len(data):,} values are empty, and count as unknown rather than zero.")
+    if gaps != "stop":
+        return _filled(data, dict.fromkeys(responses, 0) if gaps == "zero" else {})
+    last = data.ends()[1]
+    if (early := (last <= last.max(initial=0) - data.interval.stride).nonzero()[0]).size:
+        warn(
+            f"{early.size:,} of {data.n_keys:,} series end before "
+            f"{data.interval.label(last.max())} (first: "
+            f"{describe_series(data.key_data(), early[0])}), so their forecasts start earlier. "
+            "`--gaps zero` or `--gaps missing` extends them."
+        )
+    return data
+
+
+def continuation(old: Tsibble, new: Tsibble, responses: Sequence[str], gaps: str) -> pl.DataFrame:
+    """The rows that follow each series' last, from a file that may repeat the history too."""
+    known = old.to_polars().select(new.columns)
+    rows = new.to_polars().with_columns(old.interval.conform(new[old.index]))
+    found = find_series(new.key_data(), new.n_keys, old.key_data(), "new rows")
+    if (found < 0).any():
+        raise bad_call(
+            f"{(found < 0).sum():,} series have no saved model (first: "
+            f"{describe_series(new.key_data(), int(found.argmin()))}).",
+            "fit them with `pyfable forecast`.",
+        )
+    series, times = found.repeat(np.diff(new.offsets)), old.interval.ordinals(rows[old.index])
+    is_past = times <= old.ends()[1][series]
+    if is_past.any():
+        _warn_of_revisions(old, rows.filter(is_past), series[is_past], times[is_past], responses)
+    # Each series' last known row shows where its gaps begin, even if it has no new rows.
+    last = known[old.offsets[1:] - 1]
+    fresh = rows.filter(~is_past).with_columns(last[n].gather(series[~is_past]) for n in old.key)
+    joined = pl.concat([last, fresh], how="vertical_relaxed")
+    frame, offsets, _ = arrange(joined, old.index, old.key, old.interval)
+    whole = _prepared(old.with_frame(frame, offsets), responses, gaps)
+    return whole.to_polars()[np.delete(np.arange(len(whole)), whole.offsets[:-1])]
+
+
+def _warn_of_revisions(
+    old: Tsibble, past: pl.DataFrame, series: Ints, times: Ints, responses: Sequence[str]
+) -> None:
+    (first, last), stride = old.ends(), old.interval.stride
+    starts = offsets_from((last - first) // stride + 1)[:-1] - first // stride
+    own = starts.repeat(np.diff(old.offsets)) + old.interval.ordinals(old[old.index]) // stride
+    wanted = starts[series] + times // stride
+    at = np.searchsorted(own, wanted).clip(max=len(old) - 1)
+    differs = (own[at] != wanted) | (times < first[series])
+    for name in responses:
+        differs |= past[name].ne_missing(old[name].gather(at)).to_numpy()
+    if differs.any():
+        warn(
+            f"{differs.sum():,} past values differ from those in the saved models, which keep "
+            "their own. `pyfable forecast` fits them afresh."
+        )
+
+
+def _filled(data: Tsibble, values: dict[str, int]) -> Tsibble:
+    """Each series from its own first period to the table's last."""
+    full = data.with_columns(pl.lit(True).alias("(given)")).fill_gaps(full=True, **values)
+    begun = pl.col("(given)").cum_count() > 0
+    return full.filter(begun.over(data.key) if data.key else begun).drop("(given)")

@@ -1,0 +1,1 @@
+"""The smoothing spline, and the Kalman filter of its stochastic model."""
