@@ -72,7 +72,9 @@ def _members(owner):
 def _entries(name, value, prefix):
     if inspect.ismodule(value):
         for inner in value.__all__:
-            yield from _entries(inner, getattr(value, inner), f"{prefix}{name}.")
+            member = getattr(value, inner)
+            if inspect.isfunction(member) or inspect.isclass(member):  # not constants or aliases
+                yield from _entries(inner, member, f"{prefix}{name}.")
         return
     yield from _entry(prefix + name, value)
     if inspect.isclass(value):
