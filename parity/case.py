@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,12 +26,17 @@ class Case:
     packages: tuple[str, ...] = FABLE
     # Relative to each number; numbers under a thousandth of their vector's largest count as that.
     tolerance: float = 1e-6
-    match_r: bool = False
+    match_r: bool | tuple[str, ...] = False
 
     def fingerprint(self, inputs):
         """Changes with the R code or its inputs, so that a stale recording is noticed."""
         text = repr([self.r.split(), _rounded(inputs)])
         return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def reproducing(departure, case):
+    """The case with one departure switched to R's way, and the others left as they are."""
+    return replace(case, match_r=(departure,))
 
 
 def _rounded(value):

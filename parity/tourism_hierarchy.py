@@ -68,7 +68,7 @@ def main():
     order = data.key_data().select(pl.concat_str(data.key, separator="|").arg_sort()).to_series()
     base = moments(answers["base"])
     evidence = Evidence(
-        Hierarchy.of(key_codes(data)[order.to_numpy()]),
+        Hierarchy.of(key_codes(data.key_data())[order.to_numpy()]),
         base,
         np.zeros(data.n_keys, bool),
         history=None,

@@ -101,7 +101,7 @@ def test_simulated_intervals_have_the_models_own_variance():
     set_seed(1)
     simulated = half_width(fit, h=5, interval="simulated", nsim=40_000)
     assert_allclose(simulated, half_width(fit, h=5, interval="approximate"), rtol=0.02)
-    assert simulated[0] == pytest.approx(Z95 * fit.sigma, rel=0.02)
+    assert simulated[0] == pytest.approx(Z95 * fit.sigma * fit.allowance, rel=0.02)
 
 
 @pytest.mark.parametrize("name", ["MNN", "MAN", "AAA"])

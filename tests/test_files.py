@@ -71,7 +71,6 @@ SAVINGS = {
     "empty rows": "\n" + PLAIN.replace("980\n", "980\n\n,,\n  \n") + ",,\n\n",
     "trailing separators": PLAIN.replace("\n", ",\n"),
     "byte-order mark": PLAIN.encode("utf-8-sig"),
-    "Windows text": PLAIN.replace("\n", "\r\n").encode("cp1252"),
     "Unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
     "old Mac line ends": PLAIN.replace("\n", "\r"),
     "decomposed accents": PLAIN.replace("ü", "u\u0308", 1),

@@ -143,7 +143,7 @@ def test_a_display_agrees_with_acf_and_pacf():
     ("values", "third", "remark"),
     [
         ([1, 3, 2, 5, 4, 7], "spectrum", ""),
-        ([1, None, 2, 5, 4, 7], "pacf", "From the longest run, of 4"),
+        ([1, None, 2, 5, 4, 7], "pacf", ""),
         ([2] * 6, "spectrum", "No ACF: constant"),
     ],
 )

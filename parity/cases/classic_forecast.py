@@ -3,6 +3,7 @@
 import numpy as np
 
 import pyfable as pf
+from parity.case import reproducing
 from parity.classic_series import about, air, forecasted, made, printed, sales, timed
 from pyfable import classic as c
 from pyfable.classic.calls import format_call
@@ -233,10 +234,15 @@ CASES = [
     forecasts(quarterly, "forecast"),
     forecasts(made(20, slope=0), "forecast", True, h=3, phi=0.9, beta=0.2),
     forecasts(made(3), "forecast", h=2),
-    forecasts(weekly, "forecast", h=3),
+    reproducing("decomposition.few_cycles", forecasts(weekly, "forecast", h=3)),
     forecasts(made(40, 24), "forecast", h=3),
-    forecasts(monthly, "stlf", h=14, lambda_=0, biasadj=True),
-    forecasts(monthly, "stlf", h=3, method="rwdrift", s_window=7, robust=True),
+    reproducing(
+        "decomposition.few_cycles", forecasts(monthly, "stlf", h=14, lambda_=0, biasadj=True)
+    ),
+    reproducing(
+        "decomposition.few_cycles",
+        forecasts(monthly, "stlf", h=3, method="rwdrift", s_window=7, robust=True),
+    ),
     forecasted(
         quarterly,
         "forecast of stl",

@@ -102,7 +102,13 @@ def combining(name, r, python):
         fit = data.model(m=python(*parts))
         return {"fitted": fit.fitted()[".fitted"]} | forecasts(fit)
 
-    return verb(f"combination, {name}", holidays, code + R_FORECASTS, answer)
+    return verb(
+        f"combination, {name}",
+        holidays,
+        code + R_FORECASTS,
+        answer,
+        match_r=("tidy.combination_order",),
+    )
 
 
 SPLIT = """

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import pyfable as pf
-from parity.case import Case
+from parity.case import Case, reproducing
 from parity.cases.decompositions import R_INDEX, on_ts, table, values
 from pyfable import classic
 from pyfable.core.panel import Panel
@@ -89,7 +89,10 @@ CASES = [
     feature("feat_stl", ", s.window = 7, .period = 6", "options", {"s_window": 7, "period": 6}),
     feature("feat_stl", label="yearly", every="1y"),
     feature("feat_stl", label="hourly", every="1h", lengths=(100,)),
-    feature("feat_stl", label="daily with nulls", every="1d", lengths=(90,), nulls=(0, 20, 80)),
+    reproducing(
+        "decomposition.peak_season",
+        feature("feat_stl", label="daily with nulls", every="1d", lengths=(90,), nulls=(0, 20, 80)),
+    ),
     feature("feat_acf", lengths=(6, 11, *LENGTHS)),
     feature("feat_acf", ", lag_max = 15", "with nulls", {"lag_max": 15}, nulls=(3, 50, 51, 200)),
     feature("feat_acf", label="yearly", every="1y"),
@@ -144,7 +147,10 @@ CASES = [
         lambda data: data.features(pf.difference("y"), {"test": pf.ljung_box, "mean": np.nanmean}),
         lengths=(40,),
     ),
-    tidy("ACF", "ACF(data, y)", lambda data: data.ACF("y"), lengths=(5, 100, 40), nulls=(120,)),
+    reproducing(
+        "decomposition.longest_run",
+        tidy("ACF", "ACF(data, y)", lambda data: data.ACF("y"), lengths=(5, 100, 40), nulls=(120,)),
+    ),
     tidy(
         "ACF covariances of observed pairs",
         'ACF(data, y, lag_max = 6, type = "covariance", na.action = na.pass, demean = FALSE)',
@@ -157,7 +163,12 @@ CASES = [
         lambda data: data.PACF(pf.difference("y", 12), lag_max=36),
         lengths=(40, 150),
     ),
-    tidy("CCF", "CCF(data, y, x)", lambda data: data.CCF("y", "x"), lengths=(20, 77), nulls=(30,)),
+    reproducing(
+        "decomposition.longest_run",
+        tidy(
+            "CCF", "CCF(data, y, x)", lambda data: data.CCF("y", "x"), lengths=(20, 77), nulls=(30,)
+        ),
+    ),
     correlations("acf", "acf(x, plot = FALSE)", lambda x: classic.acf(x, plot=False)),
     correlations("pacf", "pacf(x, 30, plot = FALSE)", lambda x: classic.pacf(x, 30, plot=False)),
     correlations(
@@ -172,7 +183,12 @@ CASES = [
         "ccf(x, diff(x), plot = FALSE)",
         lambda x: classic.ccf(x, classic.diff(x), plot=False),
     ),
-    correlations("Acf", "Acf(x, plot = FALSE)", lambda x: classic.Acf(x, plot=False), missing=(7,)),
+    reproducing(
+        "decomposition.longest_run",
+        correlations(
+            "Acf", "Acf(x, plot = FALSE)", lambda x: classic.Acf(x, plot=False), missing=(7,)
+        ),
+    ),
     correlations("Pacf", "Pacf(x, plot = FALSE)", lambda x: classic.Pacf(x, plot=False), m=4),
     correlations(
         "Ccf", "Ccf(x, log(x), plot = FALSE)", lambda x: classic.Ccf(x, np.log(x), plot=False)

@@ -199,7 +199,14 @@ def keyed(**arguments):
     r = f"""fits <- lapply(split(df$y, df$k), es, lags = 4{r_arguments(arguments)})
         ahead <- lapply(fits, forecast, h = 6, interval = "approximate")
         lapply(c(mean = "mean", upper = "upper"), function(part) c(sapply(ahead, `[[`, part)))"""
-    return Case(f"ES({r_arguments(arguments)[2:]})", frame, r, python, PACKAGES)
+    return Case(
+        f"ES({r_arguments(arguments)[2:]})",
+        frame,
+        r,
+        python,
+        PACKAGES,
+        match_r=("smooth.few_cycles",),
+    )
 
 
 SEASONS = [-30, 5, 35, -10]
@@ -279,7 +286,9 @@ CASES = [
         lambda fit: classic.rmultistep(fit, 6)[:5],
         match_r=True,
     ),
-    interval("sales", "AAA", h=26, interval="prediction", level=[0.95, 0.8]),
+    interval(
+        "sales", "AAA", ("smooth.few_cycles",), h=26, interval="prediction", level=[0.95, 0.8]
+    ),
     interval("quarters", "ANA", h=9, interval="prediction", side="upper"),
     interval("quarters", "MAdM", h=4, interval="parametric", side="lower", level=90),
     interval("quarters", "MMN", h=9, interval="approximate"),

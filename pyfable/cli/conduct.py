@@ -76,7 +76,10 @@ def _stopping_at_once() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    wanted = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) != signal.SIG_IGN]
+    endings = [
+        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+    ]
+    wanted = [n for n in endings if signal.getsignal(n) != signal.SIG_IGN]
     reader, writer = socket.socketpair()
     writer.setblocking(False)
 

@@ -61,6 +61,8 @@ spelling_options = together(
         show_default=True,
         help="What a period without a row means: a mistake, zero, or an unknown value.",
     ),
+    click.option("--force", is_flag=True, help="Fill gaps even around a time that looks mistyped."),
+    click.option("--time-zone", metavar="ZONE", help="Of clock times, such as Europe/Berlin."),
     click.option("--wide", is_flag=True, help="Each column of values is a series."),
     click.option("--start", metavar="TIME", help="The first time, for values without times."),
     click.option("--date-order", metavar="ORDER", help="dmy, mdy, ymd, my or ym."),

@@ -10,8 +10,10 @@ import polars as pl
 from pyfable.compose.parts import Composite, composite
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.formula.syntax import Call, Name, Node, terms
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import OK
@@ -19,16 +21,19 @@ from pyfable.models.blend import Blend, first_failure
 from pyfable.models.contract import SERIES, Fit, Model, Update
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition
-from pyfable.models.pooling import Pooling
+from pyfable.models.few_cycles import variance_ratios
+from pyfable.models.pooling import Forecasts, Pooling
 from pyfable.models.random_walk import RandomWalk
 from pyfable.models.registry import register
 from pyfable.models.stl import StlModel
 from pyfable.models.transform.prepared import Prepared
 from pyfable.models.transform.response import split_response
+from pyfable.numerics.draws import draw_normal
 
 ADJUSTED = "season_adjust"
 # Users' seeds lie below this, so that multiples of it give each component draws of its own.
 COMPONENT_SEED_STEP = 2**64
+SEASON_STREAM = 3
 
 
 @register
@@ -138,6 +143,7 @@ class Decomposed(Model):
             method=split.method,
             names=tuple(" + ".join(part.components) for part in parts),
             decomposition_failures=split.failure_reasons(),
+            season_variance=_season_variance(y, columns, split.names[-2], periods),
         )
 
     def _periods(self, split: DecompositionFit, context: Context) -> Mapping[str, float]:
@@ -173,6 +179,18 @@ class Decomposed(Model):
         return (*self.parts, *defaults)
 
 
+def _season_variance(
+    y: Panel, columns: Mapping[str, Floats], remainder: str, periods: Mapping[str, float]
+) -> Floats:
+    """What seasons that rest on few cycles add to the variance of each series' forecasts."""
+    observed, excess = y.counts(y.values), np.zeros(len(y))
+    for name in (name for name in periods if name in columns):
+        excess += (variance_ratios(observed, periods[name]) - 1) * (y.counts(columns[name]) > 0)
+    if not excess.any() or matches_r("decomposition.few_cycles"):
+        return np.zeros(len(y))
+    return excess * np.nan_to_num(y.variances(columns[remainder]))
+
+
 @record("decomposed.fit")
 class DecomposedFit(Blend):
     """A member for each component. Its weight is one, or zero in a series that lacks it."""
@@ -181,6 +199,7 @@ class DecomposedFit(Blend):
     method: str = shared()
     names: tuple[str, ...] = shared()
     decomposition_failures: pl.Series = per_series()
+    season_variance: Floats = per_series()
 
     pooling = Pooling.CORRELATED_SUM
 
@@ -201,9 +220,16 @@ class DecomposedFit(Blend):
 
         return self.weighted_sum(filled, self.y.spread)
 
+    def pool(self, forecasts: Forecasts) -> Normal:
+        total = super().pool(forecasts)
+        return Normal(total.mean(), total.variance() + self.season_variance[:, None])
+
     def sample(self, horizon: Horizon) -> Floats:
         """Each component draws innovations of its own, as in fable."""
         total = np.zeros((len(self.y), horizon.steps, horizon.times))
+        if self.season_variance.any():
+            seeds, deviations = self.seeds(horizon, SEASON_STREAM), np.sqrt(self.season_variance)
+            draw_normal(seeds, deviations, total.reshape(len(self.y), -1))
         for number, (member, used) in enumerate(zip(self.members, self.used.T, strict=True)):
             if (series := np.flatnonzero(used)).size:
                 own = replace(horizon, seed=horizon.seed + number * COMPONENT_SEED_STEP)

@@ -37,6 +37,8 @@ class Context(PerSeries):
     keys: Rows | None = per_series(default=None)
     # Whether the values have been transformed, so that their zero and their sign mean little.
     transformed: bool = shared(default=False)
+    # In a refit, how many periods after the fit's own first row each series' first row comes.
+    delays: Ints | None = per_series(default=None)
 
     @property
     def key_table(self) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from pyfable.core.arrays import offsets_from, ranges
 
 def stable_hashes(keys: pl.DataFrame) -> NDArray[np.uint64]:
     """A number for each row that is the same in every release, as polars' own is not."""
-    cells = (column.cast(pl.String).fill_null("\0") + "\x1f" for column in keys)
+    cells = (as_labels(column).fill_null("\0") + "\x1f" for column in keys)
     text = sum(cells, pl.Series([""]))
     lengths = text.str.len_bytes().to_numpy().astype(np.int64)
     content = np.frombuffer(text.str.join().item().encode(), np.uint8)

@@ -8,6 +8,7 @@ OUTSIDE_TRANSFORMATION = 4
 NOT_POSITIVE = 5
 NOT_ESTIMABLE = 6
 OUT_OF_RANGE = 7
+NO_LAMBDA = 8
 FIRST_MODEL_STATUS = 32  # a model numbers its own failures from here
 
 
@@ -17,6 +18,10 @@ REASONS = {
     INFINITE_VALUE: "the series has an infinite value",
     OUTSIDE_TRANSFORMATION: (
         "the transformation is undefined for a value of the series, as log is for zero"
+    ),
+    NO_LAMBDA: (
+        "there is no Box-Cox lambda: `guerrero` needs two whole cycles of positive values, and a "
+        "column of lambdas needs a value"
     ),
     NOT_POSITIVE: "the model needs strictly positive data",
     NOT_ESTIMABLE: "no parameters gave a finite fit",

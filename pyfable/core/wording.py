@@ -44,8 +44,8 @@ def argument(name: str, value: str | int | list[str] | None = None) -> str:
         return f"`{name}=`" if value is None else f"`{name}={written}`"
     if value is None or value is True:
         return f"`{flag}`"
-    text = ",".join(value) if isinstance(value, list) else str(value)
-    return f"`{flag} {shlex.quote(text)}`"
+    values = value if isinstance(value, list) else [str(value)]
+    return "`" + " ".join(f"{flag} {shlex.quote(one)}" for one in values) + "`"
 
 
 def advice(*, python: str, command: str) -> str:

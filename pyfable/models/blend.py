@@ -13,7 +13,14 @@ from pyfable.core.distributions.base import Distribution
 from pyfable.core.state import per_row, per_series, record
 from pyfable.core.status import OK
 from pyfable.models.contract import SERIES, Fit, InnovationsFit
-from pyfable.models.pooling import Forecasts, Pooling, averaged_quantiles, correlated_sum, mixture
+from pyfable.models.pooling import (
+    Forecasts,
+    Pooling,
+    averaged_quantiles,
+    correlated_sum,
+    mixture,
+    running_sum,
+)
 
 # Lays out a value per series to match some other array.
 Spread = Callable[[np.ndarray], np.ndarray]
@@ -80,7 +87,8 @@ class Blend(InnovationsFit):
             self.y.with_values(_zero_unless(used, self.y.spread, member.y.values - member.fitted()))
             for member, _, used in self._in_use()
         ]
-        return correlated_sum(forecasts, residuals)
+        in_turn = len(residuals) > 2 and self.matches_r("tidy.combination_order")
+        return (running_sum if in_turn else correlated_sum)(forecasts, residuals)
 
     def forecast(self, horizon: Horizon) -> Distribution:
         return self.pool(self.member_forecasts(horizon))

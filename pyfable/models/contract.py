@@ -18,6 +18,7 @@ from pyfable.core.distributions.derived import Joint
 from pyfable.core.distributions.parametric import Parametric
 from pyfable.core.distributions.sampled import Sampled
 from pyfable.core.errors import bad_call
+from pyfable.core.memory import require_memory
 from pyfable.core.options import current_match_r, matches_r, settings, using
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_named
@@ -303,6 +304,9 @@ class Paths:
                 f"{MAX_DRAWS_PER_SERIES:,}.",
                 "lower `times` or the horizon.",
             )
+        # Each thread holds a series' innovations, its paths and their sorted copy.
+        needed = 40 * most * min(settings().threads, len(self.fit.y))
+        require_memory(needed, "Simulating", "lower `times` or the horizon.")
 
     @property
     def draws_per_series(self) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +50,19 @@ def averaged_quantiles(forecasts: Forecasts) -> Normal:
 
 @np.errstate(all="ignore")
 def correlated_sum(forecasts: Forecasts, residuals: Sequence[Panel]) -> Normal:
-    """A weighted sum as fable forms it: one member at a time, with the errors of the member and
-    of the sum so far correlated as their residuals are."""
+    """A weighted sum, in which each two members' errors are correlated as their residuals are."""
+    pairs = zip(forecasts.weights, forecasts.variances, strict=True)
+    deviations = [weight * np.sqrt(variance) for weight, variance in pairs]
+    total = sum(deviation**2 for deviation in deviations)
+    for i, j in combinations(range(len(residuals)), 2):
+        correlation = _correlation(residuals[i], residuals[i].values, residuals[j].values)
+        total = total + 2 * correlation[:, None] * deviations[i] * deviations[j]
+    return Normal(forecasts.weighted_sum(forecasts.means), np.maximum(total, 0))
+
+
+@np.errstate(all="ignore")
+def running_sum(forecasts: Forecasts, residuals: Sequence[Panel]) -> Normal:
+    """`correlated_sum` as fable forms it: each member in turn meets the sum of those before it."""
     total, summed = np.zeros(forecasts.means[0].shape), np.zeros(residuals[0].values.size)
     for own, weight, errors in zip(forecasts.variances, forecasts.weights, residuals, strict=True):
         added, variance = errors.values * errors.spread(weight[:, 0]), own * weight**2

@@ -33,7 +33,7 @@ from pyfable.models.ets.model import Ets
 from pyfable.models.registry import register
 from pyfable.numerics.extents import extents_of
 from pyfable.stats.correlation import acf
-from pyfable.stats.series import is_constant
+from pyfable.stats.series import bridged, is_constant
 
 NO_FACTORS, NO_CYCLES = FIRST_MODEL_STATUS, FIRST_MODEL_STATUS + 1
 LEAST_FACTOR = 1e-4
@@ -106,7 +106,7 @@ class Theta(Model):
                 ratios &= (chosen.sums(chosen.values < 0) * chosen.sums(chosen.values > 0)) == 0
         if not ratios.all():
             effects[~ratios] = _figures(chosen.take(np.flatnonzero(~ratios)), period, "additive")
-        usable = np.isfinite(effects).all(axis=1)  # nulls can hide a season altogether
+        usable = np.isfinite(effects).all(axis=1)
         factors_lacking = usable & ~ratios & (self.method != "additive")
         usable &= ~(factors_lacking & as_r)
 
@@ -135,7 +135,31 @@ def _tests_seasonal(y: Panel, period: int) -> Bools:
 def _figures(y: Panel, period: int, kind: str) -> Floats:
     """A cycle of seasonal effects for each series, from its first row; NaN if there is none."""
     season = Classical(kind, period).fit(y, Context()).components().columns["seasonal"]
-    return season[y.offsets[:-1, None] + np.arange(period)]
+    figures = season[y.offsets[:-1, None] + np.arange(period)]
+    hidden = np.flatnonzero(~np.isfinite(figures).all(axis=1) & (y.counts(y.values) < y.lengths))
+    if hidden.size:
+        figures[hidden] = _figures_across_nulls(y.take(hidden), period, kind)
+    return figures
+
+
+@np.errstate(all="ignore")
+def _figures_across_nulls(y: Panel, period: int, kind: str) -> Floats:
+    """For series in which nulls leave too few moving averages, as when a shop shuts on Sundays.
+
+    Nulls are interpolated for the trend alone. A season that was never seen has no effect.
+    """
+    remove = np.divide if kind == "multiplicative" else np.subtract
+    trend = Classical(kind, period).fit(bridged(y), Context()).components().columns["trend"]
+    detrended = remove(y.values, trend)
+    known = ~np.isnan(detrended)
+    cells = (y.spread(np.arange(len(y))) * period + _positions(y) % period)[known]
+    totals, counts = (
+        np.bincount(cells, weights, len(y) * period).reshape(-1, period)
+        for weights in (detrended[known], None)
+    )
+    means = totals / counts
+    centre = np.sum(means, axis=1, where=counts > 0) / np.sum(counts > 0, axis=1)
+    return remove(np.where(counts > 0, means, centre[:, None]), centre[:, None])
 
 
 @record("theta.seasons")
@@ -267,7 +291,8 @@ class ThetaFit(InnovationsFit):
             period = round(context.seasonal_period(self.model.period))
             seasonal = seasonal & (extents_of(y).observed >= 2 * period)
             seasons = self.model.seasons_of(y, min(period, max(y.values.size, 1)), seasonal)
-        smoothed = self.smoothed.updated(seasons.removed_from(y), Context(), update)
+        bare = Context(delays=context.delays)
+        smoothed = self.smoothed.updated(seasons.removed_from(y), bare, update)
         fit = ThetaFit.of(y, self.model, seasons, smoothed)
         status = self.keeping_failures(fit.status)
         status[(status == OK) & self.seasons.present & ~seasonal] = NO_CYCLES

@@ -7,12 +7,15 @@ import functools
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core import config
 from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,10 +24,18 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
 
 
+def target_features() -> str:
+    """The processor features that numba compiles for, and keys its cache on."""
+    return get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     compiled = njit(nogil=True, **_OPTIONS)(function)
-    compiled._cache = _KernelCache(function)
+    try:
+        compiled._cache = _KernelCache(function)
+    except RuntimeError:  # numba found no folder that it can write to
+        _announce_no_cache()
     return compiled
 
 
@@ -61,10 +72,21 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _fingerprint(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        cached = super().load_overload(signature, context)
+        try:
+            cached = super().load_overload(signature, context)
+        except Exception:  # a damaged file can fail to unpickle in many ways
+            cached = None
+            with suppress(OSError):
+                self.flush()
         if cached is None:
             _announce_compilation()
         return cached
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:  # a full disk, or a damaged index that cannot be replaced
+            _announce_no_cache()
 
 
 @functools.cache
@@ -90,5 +112,14 @@ def _announce_compilation() -> None:
     print(
         "pyfable: compiling for this machine. It takes some seconds, "
         "only the first time that each feature is used.",
+        file=sys.stderr,
+    )
+
+
+@functools.cache
+def _announce_no_cache() -> None:
+    print(
+        "pyfable: compiled code cannot be kept here, so every run compiles anew. "
+        "Set NUMBA_CACHE_DIR to a folder that can be written.",
         file=sys.stderr,
     )

@@ -15,7 +15,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     models,
     overload,
@@ -32,6 +31,8 @@ Mask = Any
 if TYPE_CHECKING:
     # An intrinsic is called without the first parameter that it is written with.
     def intrinsic(function: Any = None, prefer_literal: bool = False) -> Callable[..., Any]: ...
+else:
+    from numba.extending import intrinsic
 
 
 _DOUBLE, _BIT, _INT32, _INT64 = ir.DoubleType(), ir.IntType(1), ir.IntType(32), ir.IntType(64)

@@ -22,9 +22,9 @@ from pyfable.stats.scores import crps, quantile_scores
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """Actual values, a group to each series of the panel, beside what was predicted for them."""
+    """Actual values beside what was predicted for them, in groups that are scored apart."""
 
-    actual: Panel
+    groups: Panel  # of the actual values
     predicted: Floats
     # For each row, the mean absolute and squared errors of naive forecasts in its training data.
     absolute_scale: Floats
@@ -36,26 +36,37 @@ class Outcomes:
     # The rows are this many blocks, each one model's forecasts of the same values and groups.
     rivals: int = 1
 
+    @property
+    def actual(self) -> Floats:
+        return self.groups.values
+
     @cached_property
     def errors(self) -> Floats:
-        return self.actual.values - self.predicted
+        return self.actual - self.predicted
 
     def mean(self, values: Floats) -> Floats:
         """Each group's mean, leaving out NaN."""
-        return self.actual.means(values)
+        return self.groups.means(values)
+
+    def scaled(self, errors: Floats, scale: Floats) -> Floats:
+        """A series that never changed has no scale, so a group with others leaves it out."""
+        if scale.all():
+            return errors / scale
+        has_others = self.groups.spread(self.groups.sums(scale * ~np.isnan(errors)) > 0)
+        return errors / np.where(has_others & (scale == 0), np.nan, scale)
 
     def shared(self, values: Floats) -> Floats:
         """NaN wherever a rival's value is, unless that rival has none in the whole group."""
         if self.rivals == 1:
             return values
-        lacking = np.isnan(values) & self.actual.spread(self.actual.counts(values) > 0)
+        lacking = np.isnan(values) & self.groups.spread(self.groups.counts(values) > 0)
         dropped = lacking.reshape(self.rivals, -1).any(axis=0)
         return np.where(np.tile(dropped, self.rivals), np.nan, values)
 
     def only_where(self, known: Floats) -> "Outcomes":
         """Without the rows in which another array is NaN."""
-        values = np.where(np.isnan(known), np.nan, self.actual.values)
-        return replace(self, actual=self.actual.with_values(values))
+        values = np.where(np.isnan(known), np.nan, self.actual)
+        return replace(self, groups=self.groups.with_values(values))
 
     @property
     def forecasts(self) -> Distribution:
@@ -92,7 +103,7 @@ def seasonal_naive(y: Panel, period: int, origins: Ints, steps: Ints) -> Normal:
 
 def _first_autocorrelation(outcomes: Outcomes) -> Floats:
     """With missing errors, R's acf divides each sum by its own count of terms, plus the lag."""
-    groups = outcomes.actual
+    groups = outcomes.groups
     centred = outcomes.errors - groups.spread(outcomes.mean(outcomes.errors))
     products = centred * np.roll(centred, 1)
     products[groups.offsets[:-1][groups.lengths > 0]] = np.nan
@@ -105,15 +116,13 @@ MEASURES: dict[str, Measure] = {
     "ME": lambda o: o.mean(o.errors),
     "RMSE": lambda o: np.sqrt(o.mean(o.errors**2)),
     "MAE": lambda o: o.mean(np.abs(o.errors)),
-    "MPE": lambda o: 100 * o.mean(o.errors / o.actual.values),
-    "MAPE": lambda o: 100 * o.mean(np.abs(o.errors / o.actual.values)),
-    "MASE": lambda o: o.mean(np.abs(o.errors) / o.absolute_scale),
-    "RMSSE": lambda o: np.sqrt(o.mean(o.errors**2 / o.squared_scale)),
+    "MPE": lambda o: 100 * o.mean(o.errors / o.actual),
+    "MAPE": lambda o: 100 * o.mean(np.abs(o.errors / o.actual)),
+    "MASE": lambda o: o.mean(o.scaled(np.abs(o.errors), o.absolute_scale)),
+    "RMSSE": lambda o: np.sqrt(o.mean(o.scaled(o.errors**2, o.squared_scale))),
     "ACF1": _first_autocorrelation,
     "MSE": lambda o: o.mean(o.errors**2),
-    "sMAPE": lambda o: (
-        200 * o.mean(np.abs(o.errors) / (np.abs(o.actual.values) + np.abs(o.predicted)))
-    ),
+    "sMAPE": lambda o: 200 * o.mean(np.abs(o.errors) / (np.abs(o.actual) + np.abs(o.predicted))),
 }
 DEFAULT_MEASURES = ("ME", "RMSE", "MAE", "MPE", "MAPE", "MASE", "RMSSE", "ACF1")
 
@@ -142,7 +151,7 @@ def _level(value: Any) -> float:
 def _quantile_score(probs: Any = (0.05, 0.25, 0.5, 0.75, 0.95)) -> _MeanScore:
     listed = probs if isinstance(probs, tuple) and probs else [probs]
     wanted = [_within("probs", p, 0, 1) for p in listed]
-    return _MeanScore(lambda o: quantile_scores(o.forecasts, o.actual.values, wanted))
+    return _MeanScore(lambda o: quantile_scores(o.forecasts, o.actual, wanted))
 
 
 def _percentile_score() -> _MeanScore:
@@ -156,7 +165,7 @@ def _pinball_loss(level: Any = 95) -> _MeanScore:
 def _scaled_pinball_loss(level: Any = 95) -> _MeanScore:
     """Unlike the unscaled loss, fabletools does not double this one."""
     doubled = _pinball_loss(level).of_rows
-    return _MeanScore(lambda o: doubled(o) / 2 / o.absolute_scale)
+    return _MeanScore(lambda o: o.scaled(doubled(o) / 2, o.absolute_scale))
 
 
 def _winkler_score(level: Any = 95) -> _MeanScore:
@@ -171,7 +180,7 @@ def _coverage(level: Any = 95) -> _MeanScore:
 
     def covered(outcomes: Outcomes) -> Floats:
         (lower,), (upper,) = outcomes.forecasts.intervals([percent])
-        y = outcomes.actual.values
+        y = outcomes.actual
         unknown = np.isnan(y) | np.isnan(lower) | np.isnan(upper)
         return np.where(unknown, np.nan, 100.0 * ((lower <= y) & (y <= upper)))
 
@@ -180,7 +189,7 @@ def _coverage(level: Any = 95) -> _MeanScore:
 
 def _crps(n_quantiles: Any = 1000) -> _MeanScore:
     count = whole_number("n_quantiles", n_quantiles, most=100_000)
-    return _MeanScore(lambda o: crps(o.forecasts, o.actual.values, count))
+    return _MeanScore(lambda o: crps(o.forecasts, o.actual, count))
 
 
 def _skill_score(measure: Node = Name("CRPS")) -> Measure:  # noqa: B008

@@ -10,10 +10,12 @@ import scipy
 
 from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
+from pyfable.numerics.extents import extents_of
 from pyfable.numerics.products import correlate, durbin_levinson
-from pyfable.stats.series import longest_runs, moments
+from pyfable.stats.series import cut, longest_runs, moments
 
 SECONDS_PER_POINT = 5e-9
 SECONDS_PER_PRODUCT = 2e-10
@@ -30,12 +32,21 @@ def last_lags(lengths: Ints, wanted: int | None = None, variables: int = 1) -> I
     return np.maximum(np.minimum(lags, lengths - 1), 0)
 
 
-def treat_missing(na_action: str, *panels: Panel) -> list[Panel]:
-    """Apply one of R's ``na.action`` functions to panels that share their layout."""
-    action = one_of("na_action", str(na_action).removeprefix("na.").removeprefix("na_"), NA_ACTIONS)
+def treat_missing(na_action: str | None, *panels: Panel) -> list[Panel]:
+    """Apply one of R's ``na.action`` functions to panels that share their layout.
+
+    By default, only the nulls before the first complete row and after the last are cut off.
+    """
+    action = na_action
+    if na_action is not None:
+        name = str(na_action).removeprefix("na.").removeprefix("na_")
+        action = one_of("na_action", name, NA_ACTIONS)
     missing = np.logical_or.reduce([np.isnan(y.values) for y in panels])
     if action == "pass" or not missing.any():
         return list(panels)
+    if action is None and not matches_r("decomposition.longest_run"):
+        complete = extents_of(panels[0].with_values(np.where(missing, np.nan, 0)))
+        return [cut(y.values, complete.first, complete.stop) for y in panels]
     if action == "fail":
         raise bad_call(
             f"{np.count_nonzero(missing):,} of the values are missing.",

@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
+from pyfable.numerics.extents import extents_of
 from pyfable.numerics.products import summarise
 from pyfable.numerics.stretches import find_longest_runs
 
@@ -73,6 +75,40 @@ def longest_runs(y: Panel) -> Panel:
     array([2., 3.])
     """
     return cut(y.values, *find_longest_runs(y.values, y.offsets))
+
+
+def bridged(y: Panel) -> Panel:
+    """Each series with straight lines across the nulls between its observations.
+
+    >>> bridged(Panel.of([[np.nan, 1, np.nan, 2]]))[0]
+    array([nan, 1. , 1.5, 2. ])
+    """
+    extents, values = extents_of(y), y.values.copy()
+    missing, known = np.flatnonzero(np.isnan(values)), np.flatnonzero(~np.isnan(values))
+    series = y.series_at(missing)
+    inner = missing[(missing > extents.first[series]) & (missing < extents.stop[series])]
+    if inner.size:
+        values[inner] = np.interp(inner, known, values[known])
+    return y.with_values(values)
+
+
+def usable_stretches(y: Panel) -> tuple[Ints, Ints]:
+    """Where each series' longest run starts and stops, if it holds half of the observations.
+
+    A shorter run, such as one week of trading days, says too little: the whole series is taken.
+    """
+    starts, stops = find_longest_runs(y.values, y.offsets)
+    extents = extents_of(y)
+    scattered = 2 * (stops - starts) < extents.observed
+    if scattered.any() and not matches_r("decomposition.longest_run"):
+        return np.where(scattered, extents.first, starts), np.where(scattered, extents.stop, stops)
+    return starts, stops
+
+
+def unbroken(y: Panel) -> Panel:
+    """The `usable_stretches`, `bridged` for statistics that can take no nulls."""
+    usable = cut(y.values, *usable_stretches(y))
+    return bridged(usable) if np.isnan(usable.values).any() else usable
 
 
 def drop_missing(y: Panel) -> Panel:

@@ -13,7 +13,13 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import one_of, whole_number
 from pyfable.core.panel import Panel
 from pyfable.stats.kernels.unitroot import kpss_statistics, phillips_perron_statistics
-from pyfable.stats.series import difference, drop_missing, is_constant, longest_runs, moments
+from pyfable.stats.series import (
+    difference,
+    drop_missing,
+    is_constant,
+    moments,
+    unbroken,
+)
 from pyfable.stats.stl.decompose import Season, Stl
 from pyfable.stats.unitroot_regressions import dickey_fuller, ocsb
 
@@ -108,7 +114,7 @@ def seasonal_test(name: str, period: float) -> Test:
     """One of ``forecast::nsdiffs``'s tests: "seas" or "ocsb"."""
     if one_of("test", name, ("seas", "ocsb")) == "seas":
         return strength_test(period)
-    return lambda y: for_each(lambda x: operator.gt(*ocsb(x, round(period))), longest_runs(y))
+    return lambda y: for_each(lambda x: operator.gt(*ocsb(x, round(period))), unbroken(y))
 
 
 def for_each(test: Callable[[Floats], bool], y: Panel) -> Bools:

@@ -1,7 +1,8 @@
 """Putting the tables of several models together, in key, model and time order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
@@ -32,7 +33,13 @@ def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFram
     rows = named[0]
     if len(named) > 1:
         rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
-    columns = (
-        c.alias(f".{c.name}") if c.name in keys.columns else c for c in rows if c.name != SERIES
-    )
-    return keyed(keys, rows[SERIES].to_numpy(), *columns)
+    return keyed(keys, rows[SERIES].to_numpy(), *_apart_from(keys, rows.drop(SERIES)))
+
+
+def beside(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """Results beside their keys, row for row, and named as `stack` names them."""
+    return keyed(keys, np.arange(keys.height), *_apart_from(keys, columns))
+
+
+def _apart_from(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> list[pl.Series]:
+    return [c.alias(f".{c.name}") if c.name in keys.columns else c for c in columns]

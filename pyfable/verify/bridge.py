@@ -2,7 +2,9 @@
 
 import functools
 import json
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -15,7 +17,9 @@ from pyfable.core.errors import bad_call, listing
 # fable's forecast() and forecast's never mask each other from one call to the next.
 _EVALUATE = """
 function(code, inputs, packages) suppressWarnings(suppressMessages({
-  scope <- new.env(parent = globalenv())
+  # Above the scope come R's own packages alone, so that the user's functions mask nothing.
+  scope <- new.env(parent = baseenv())
+  packages <- c("methods", "utils", "stats", packages)
   for (package in packages) for (name in getNamespaceExports(package))
     assign(name, getExportedValue(package, name), envir = scope)
   answer <- eval(parse(text = code), list2env(inputs, parent = scope))
@@ -24,6 +28,7 @@ function(code, inputs, packages) suppressWarnings(suppressMessages({
 }))
 """
 _LOAD = "function(name) suppressWarnings(suppressMessages(requireNamespace(name, quietly = TRUE)))"
+_LOCK = threading.RLock()
 _NOT_FINITE = {"NA": None, "NaN": None, "Inf": np.inf, "-Inf": -np.inf}
 
 
@@ -39,8 +44,24 @@ def _robjects() -> ModuleType:
     return robjects
 
 
+@contextmanager
+def _turn() -> Iterator[ModuleType]:
+    """R serves one thread at a time, and with rpy2's plain conversions, whatever the caller's."""
+    with _LOCK:
+        robjects = _robjects()
+        with robjects.default_converter.context():
+            yield robjects
+
+
+def _function(code: str) -> Any:
+    """An R function that sees none of the user's variables."""
+    base = _robjects().baseenv
+    return base["eval"](base["str2expression"](code), envir=base)
+
+
 def is_installed(package: str) -> bool:
-    return bool(_robjects().r(_LOAD)(package)[0])
+    with _turn():
+        return bool(_function(_LOAD)(package)[0])
 
 
 def require_packages(packages: Iterable[str]) -> None:
@@ -54,7 +75,8 @@ def require_packages(packages: Iterable[str]) -> None:
 
 
 def version_of(package: str) -> str:
-    return str(_robjects().r["getNamespaceVersion"](package)[0])
+    with _turn() as robjects:
+        return str(robjects.baseenv["getNamespaceVersion"](package)[0])
 
 
 def run_r(code: str, inputs: Mapping[str, Any], packages: Iterable[str] = ()) -> Any:
@@ -63,9 +85,9 @@ def run_r(code: str, inputs: Mapping[str, Any], packages: Iterable[str] = ()) ->
     Named lists and data frames become dicts, vectors become lists (or scalars, at length one),
     matrices become lists of rows, and NA becomes None. Later packages mask earlier ones.
     """
-    robjects = _robjects()
-    answer = robjects.r(_EVALUATE)(code, _to_r(inputs), robjects.StrVector(list(packages)))
-    return _restore_special_values(json.loads(answer[0]))
+    with _turn() as robjects:
+        answer = _function(_EVALUATE)(code, _to_r(inputs), robjects.StrVector(list(packages)))
+        return _restore_special_values(json.loads(answer[0]))
 
 
 def _to_r(value: Any) -> Any:
@@ -75,11 +97,11 @@ def _to_r(value: Any) -> Any:
     if isinstance(value, Mapping):
         return robjects.ListVector({name: _to_r(item) for name, item in value.items()})
     if isinstance(value, list) and value and isinstance(value[0], Mapping):
-        return robjects.r["unname"](_to_r({str(at): item for at, item in enumerate(value)}))
+        return robjects.baseenv["unname"](_to_r({str(at): item for at, item in enumerate(value)}))
     if isinstance(value, pl.DataFrame):
-        return robjects.r["list2DF"](_to_r(value.to_dict()))
+        return robjects.baseenv["list2DF"](_to_r(value.to_dict()))
     if isinstance(value, np.ndarray) and value.ndim == 2:
-        return robjects.r["matrix"](_to_r(value.ravel(order="F")), nrow=len(value))
+        return robjects.baseenv["matrix"](_to_r(value.ravel(order="F")), nrow=len(value))
     if not isinstance(value, pl.Series):
         value = pl.Series(value if np.ndim(value) else [value], strict=False)
     return _vector(value)
@@ -88,10 +110,10 @@ def _to_r(value: Any) -> Any:
 def _vector(column: pl.Series) -> Any:
     robjects = _robjects()
     if column.dtype == pl.Date:
-        return robjects.r[".Date"](_vector(column.to_physical()))
+        return robjects.baseenv[".Date"](_vector(column.to_physical()))
     if isinstance(column.dtype, pl.Datetime):
         seconds = _vector(column.dt.epoch("us") / 1e6)
-        return robjects.r[".POSIXct"](seconds, tz=column.dtype.time_zone or "UTC")
+        return robjects.baseenv[".POSIXct"](seconds, tz=column.dtype.time_zone or "UTC")
     if column.dtype == pl.Boolean:
         return robjects.BoolVector([robjects.NA_Logical if x is None else x for x in column])
     if column.dtype.is_numeric():

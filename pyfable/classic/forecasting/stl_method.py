@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,17 @@ from pyfable import classic
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
-from pyfable.classic.forecasting.components import seasadj, seasonal
+from pyfable.classic.forecasting.components import remainder, seasadj, seasonal
 from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.forecasting.multiple_stl import mstl, na_interp
 from pyfable.classic.forecasting.simple_methods import rwf
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.multiseasonal import periods_of
 from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
+from pyfable.core.options import matches_r
+from pyfable.models.few_cycles import variance_ratios
 
 
 @records_call
@@ -88,6 +92,10 @@ def forecast_decomposition(
     x, fitted = adjusted + past, None if base.fitted is None else base.fitted + past
     residuals = None if fitted is None else x - fitted
     bounds = {side: base[side] + ahead for side in ("lower", "upper") if base[side] is not None}
+    excess = sum(variance_ratios(np.array(len(x)), period) - 1 for period in periods)
+    if bounds and excess and not matches_r("decomposition.few_cycles"):
+        variance = float(excess * np.nanvar(remainder(parts).values, ddof=1))
+        bounds = _widened(bounds, base.mean.values + ahead, base.level, variance)
     result = replace(base, mean=base.mean + ahead, method=f"STL +  {base.method}", **bounds)
     result = replace(result, x=x, fitted=fitted, residuals=residuals)
     lambda_ = getattr(parts, "lambda_", None) if lambda_ is None else lambda_
@@ -97,6 +105,19 @@ def forecast_decomposition(
     return replace(
         result.back_transformed(lambda_, biasadj), x=InvBoxCox(x, lambda_), fitted=fitted
     )
+
+
+def _widened(bounds: dict[str, Ts], mean: Floats, levels: Any, variance: float) -> dict[str, Ts]:
+    """The bounds after an independent normal error is added to the forecast."""
+    scores = np.array([NormalDist().inv_cdf(0.5 + level / 200) for level in levels])
+    widened = {}
+    for side, bound in bounds.items():
+        reach = np.hypot(
+            bound.values.reshape(mean.size, -1) - mean[:, None], scores * variance**0.5
+        )
+        values = mean[:, None] + (reach if side == "upper" else -reach)
+        widened[side] = bound.like(values.reshape(bound.values.shape), bound.names or None)
+    return widened
 
 
 def _forecast_adjusted(

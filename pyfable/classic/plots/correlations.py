@@ -71,10 +71,10 @@ def tsdisplay(
     kind = match_arg("plot_type", plot_type, ("partial", "histogram", "scatter"))
     name, x = name_of(x, ""), as_observed(x)
     usual = round(min(max(10 * np.log10(len(x)), 3 * x.frequency), len(x) / 3))
-    (run,) = correlation.treat_missing("contiguous", x.panel())
+    (run,) = correlation.treat_missing(None, x.panel())
     wanted = usual if lag_max is None else whole_number("lag_max", lag_max)
     last = int(correlation.last_lags(run.lengths, wanted)[0])
-    lags, bound = np.arange(1, last + 1), white_noise_bound(run.values.size, 95)
+    lags, bound = np.arange(1, last + 1), white_noise_bound(int(run.counts(run.values)[0]), 95)
 
     figure, (top, left, right) = three_panels()
     draw_line(top, x.times, x.values)

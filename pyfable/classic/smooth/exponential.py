@@ -56,6 +56,10 @@ class Es(StateSpace):
     free: Bools = field(repr=False)
 
     @property
+    def allowance(self) -> float:
+        return float(np.sqrt(self.engine.allowance()[0]))
+
+    @property
     def letters(self) -> str:
         return self.model[4:-1]
 

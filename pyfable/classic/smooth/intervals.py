@@ -221,6 +221,7 @@ class _Request:
         # R corrects the standard deviation for degrees of freedom as if it were the variance.
         inflated = matches_r("smooth.simulated_variance", model.match_r) and model.scale > 0
         deviation = model.sigma**2 / model.scale if inflated else model.sigma
+        deviation *= model.allowance
         errors = np.ascontiguousarray(rnorm(rows * self.nsim, 0, deviation).reshape(-1, rows).T)
         if self.nsim <= 500:
             drift = errors.mean(axis=1, keepdims=True)
@@ -234,6 +235,8 @@ class _Request:
         is_relative_total = self.cumulative and model.has_relative_errors
         if is_relative_total and matches_r("smooth.cumulative_intervals", model.match_r):
             units[:] = path.sum()  # R takes the sum of relative errors as relative to the sum
+
+        units *= model.allowance
 
         if interval == "approximate" or (interval == "semiparametric" and self.steps == 1):
             effects = model.effects(model.skipped() + self.steps)

@@ -96,6 +96,11 @@ class Smooth(Record, ABC):
         freedom = self.nobs - zeros - self.nParam.values[0, 0]
         return self.scale * float(np.sqrt(self.nobs / freedom)) if freedom > 0 else self.scale
 
+    @property
+    def allowance(self) -> float:
+        """How many times `sigma` the deviation of a forecast's error is."""
+        return 1.0
+
     def plot(self, which: Any = (1, 2, 4, 6), **options: Any) -> Figure:
         """Diagnostic plots by R's numbers; see `pyfable.classic.smooth.plots.plot_model`."""
 

@@ -134,7 +134,7 @@ def Acf(
     lag_max: int | None = None,
     type: str = "correlation",
     plot: bool = True,
-    na_action: str = "contiguous",
+    na_action: str | None = None,
     demean: bool = True,
     **drawing: Any,
 ) -> Correlations:
@@ -154,7 +154,7 @@ def Pacf(
     x: Series,
     lag_max: int | None = None,
     plot: bool = True,
-    na_action: str = "contiguous",
+    na_action: str | None = None,
     **drawing: Any,
 ) -> Correlations:
     """`pacf` in the manner of `Acf`. R equivalent: ``forecast::Pacf``."""
@@ -168,7 +168,7 @@ def Ccf(
     lag_max: int | None = None,
     type: str = "correlation",
     plot: bool = True,
-    na_action: str = "contiguous",
+    na_action: str | None = None,
     **drawing: Any,
 ) -> Correlations:
     """`ccf` in the manner of `Acf`. R equivalent: ``forecast::Ccf``."""
@@ -179,7 +179,7 @@ def Ccf(
 
 
 def _correlations(
-    x: Series, lag_max: int | None, type: str, na_action: str, demean: bool
+    x: Series, lag_max: int | None, type: str, na_action: str | None, demean: bool
 ) -> Correlations:
     name, type = name_of(x, "x"), match_arg("type", type, list(TITLES))
     series = as_observed(x, multiple=True)
@@ -193,7 +193,7 @@ def _correlations(
             "for many series, use a tsibble's `.ACF()`.",
         )
     panels = correlation.treat_missing(na_action, *columns)
-    n, last = panels[0].values.size, _last_lag(panels, lag_max, int(partial))
+    n, last = _rows_used(panels, na_action), _last_lag(panels, lag_max, int(partial))
     lags = np.arange(last + 1) / series.frequency
     if partial:
         values = correlation.pacf(panels[0], last).values
@@ -209,8 +209,14 @@ def _correlations(
     return _checked(Correlations(table, type, n, lag_table, name, series.names))
 
 
+def _rows_used(panels: list[Panel], na_action: str | None) -> int:
+    """What the bounds of white noise rest on. Under "pass", R counts the nulls too."""
+    values = np.array([y.values for y in panels])
+    return values.shape[1] if na_action else int(np.sum(~np.isnan(values).any(axis=0)))
+
+
 def _cross_correlations(
-    x: Series, y: Series, lag_max: int | None, type: str, na_action: str
+    x: Series, y: Series, lag_max: int | None, type: str, na_action: str | None
 ) -> Correlations:
     names = f"{name_of(x, 'x')} & {name_of(y, 'y')}"
     type = match_arg("type", type, ("correlation", "covariance"))
@@ -219,7 +225,9 @@ def _cross_correlations(
     last = _last_lag(panels, lag_max, 0)
     values = correlation.two_sided_ccf(panels[0], panels[1], last, covariance=type == "covariance")
     lags = np.arange(-last, last + 1) / shared[0].frequency
-    return _checked(Correlations(values.values, type, panels[0].values.size, lags, names, [names]))
+    return _checked(
+        Correlations(values.values, type, _rows_used(panels, na_action), lags, names, [names])
+    )
 
 
 def _last_lag(panels: list[Panel], lag_max: int | None, least: int) -> int:

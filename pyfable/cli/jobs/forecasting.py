@@ -10,7 +10,7 @@ import click
 
 import pyfable as pf
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.inputs import continuation, load
+from pyfable.cli.jobs.inputs import Gaps, continuation, load
 from pyfable.cli.jobs.outputs import drafts, write_table
 from pyfable.core.formula.syntax import names_in
 from pyfable.io.reading.reader import read_tsibble
@@ -20,7 +20,15 @@ if TYPE_CHECKING:
     from pyfable.tidy.tsibble.tsibble import Tsibble
 
 # What a file of future regressors has in common with the data.
-_SHARED_SPELLING = ("index", "interval", "date_order", "date_format", "decimal", "encoding")
+_SHARED_SPELLING = (
+    "index",
+    "interval",
+    "date_order",
+    "date_format",
+    "decimal",
+    "encoding",
+    "time_zone",
+)
 
 
 def forecast(
@@ -52,6 +60,7 @@ def update(
     threads: int | None,
     quiet: bool,
     gaps: str,
+    force: bool,
     **given: Any,
 ) -> None:
 
@@ -63,9 +72,10 @@ def update(
         regressors = [name for column in fit.models.values() for name in column.model.regressors]
         used = [name for name in (*responses, *regressors) if name in old.measured_vars]
         given["index"] = given["index"] or [old.index]
+        given["time_zone"] = given["time_zone"] or old.interval.time_zone
         key = old.key[:-1] if wide else old.key
         data = read_tsibble(file, key=key, value=None if wide else used, **given)
-        rows = continuation(old, data, responses, gaps)
+        rows = continuation(old, data, Gaps(gaps, force, responses, regressors))
         tell(f"Adding {rows.height:,} new rows to {old.n_keys:,} series.")
         fit = fit.stream(rows)
         future = _future(new_data, h, fit.data, given)

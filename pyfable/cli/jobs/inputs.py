@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -16,12 +16,22 @@ from pyfable.core.keys import describe_series
 from pyfable.io.reading.reader import read_tsibble
 from pyfable.models.definition import Definition
 from pyfable.tidy.keys import find_series
+from pyfable.tidy.mable.future import require_same_interval
 from pyfable.tidy.tsibble.ingest import arrange
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
+class Gaps(NamedTuple):
+    """`--gaps` and `--force`, with the columns that they bear on."""
+
+    meaning: str
+    force: bool
+    responses: Sequence[str]
+    regressors: Sequence[str]
+
+
 def load(
-    file: Path, models: Sequence[str], value: str | None, gaps: str, **reading: Any
+    file: Path, models: Sequence[str], value: str | None, gaps: str, force: bool, **reading: Any
 ) -> tuple[Tsibble, dict[str, Definition]]:
     """The data, with only the columns that the models use, and the models by name."""
     if reading["wide"] and value:
@@ -40,7 +50,7 @@ def load(
     data = read_tsibble(file, value=used, **reading)
     if not responses:
         responses = [_only_value(data, regressors)]
-    return _prepared(data, responses, gaps), definitions
+    return _prepared(data, Gaps(gaps, force, responses, regressors)), definitions
 
 
 def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
@@ -55,13 +65,25 @@ def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
     return numeric[0]
 
 
-def _prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
+def _prepared(data: Tsibble, gaps: Gaps) -> Tsibble:
     """The data with gaps dealt with, and a warning of what else would surprise."""
-    responses = [name for name in responses if name in data.measured_vars]
+    responses = [name for name in gaps.responses if name in data.measured_vars]
     if empty := sum(data[name].null_count() for name in responses):
         warn(f"{empty:,} of {len(data):,} values are empty, and count as unknown rather than zero.")
-    if gaps != "stop":
-        return _filled(data, dict.fromkeys(responses, 0) if gaps == "zero" else {})
+    if gaps.meaning != "stop":
+        zeros: dict[str, Any] = dict.fromkeys(responses, 0) if gaps.meaning == "zero" else {}
+        filled = data.fill_gaps(full="end", force=gaps.force, **zeros)
+        unknown = [
+            name for name in gaps.regressors if name in data.measured_vars and name not in responses
+        ]
+        if zeros and unknown and len(filled) > len(data):
+            raise bad_call(
+                f"{len(filled) - len(data):,} periods have no row. As zeros they would have no "
+                f"{listing(unknown)}, "
+                "so the model would leave them out and forecast too high.",
+                "add those rows to the file with their regressors, or use a model without any.",
+            )
+        return filled
     last = data.ends()[1]
     if (early := (last <= last.max(initial=0) - data.interval.stride).nonzero()[0]).size:
         warn(
@@ -73,8 +95,9 @@ def _prepared(data: Tsibble, responses: Sequence[str], gaps: str) -> Tsibble:
     return data
 
 
-def continuation(old: Tsibble, new: Tsibble, responses: Sequence[str], gaps: str) -> pl.DataFrame:
+def continuation(old: Tsibble, new: Tsibble, gaps: Gaps) -> pl.DataFrame:
     """The rows that follow each series' last, from a file that may repeat the history too."""
+    require_same_interval(old, new, "the new file")
     known = old.to_polars().select(new.columns)
     rows = new.to_polars().with_columns(old.interval.conform(new[old.index]))
     found = find_series(new.key_data(), new.n_keys, old.key_data(), "new rows")
@@ -87,13 +110,15 @@ def continuation(old: Tsibble, new: Tsibble, responses: Sequence[str], gaps: str
     series, times = found.repeat(np.diff(new.offsets)), old.interval.ordinals(rows[old.index])
     is_past = times <= old.ends()[1][series]
     if is_past.any():
-        _warn_of_revisions(old, rows.filter(is_past), series[is_past], times[is_past], responses)
+        _warn_of_revisions(
+            old, rows.filter(is_past), series[is_past], times[is_past], gaps.responses
+        )
     # Each series' last known row shows where its gaps begin, even if it has no new rows.
     last = known[old.offsets[1:] - 1]
     fresh = rows.filter(~is_past).with_columns(last[n].gather(series[~is_past]) for n in old.key)
     joined = pl.concat([last, fresh], how="vertical_relaxed")
     frame, offsets, _ = arrange(joined, old.index, old.key, old.interval)
-    whole = _prepared(old.with_frame(frame, offsets), responses, gaps)
+    whole = _prepared(old.with_frame(frame, offsets), gaps)
     return whole.to_polars()[np.delete(np.arange(len(whole)), whole.offsets[:-1])]
 
 
@@ -113,10 +138,3 @@ def _warn_of_revisions(
             f"{differs.sum():,} past values differ from those in the saved models, which keep "
             "their own. `pyfable forecast` fits them afresh."
         )
-
-
-def _filled(data: Tsibble, values: dict[str, int]) -> Tsibble:
-    """Each series from its own first period to the table's last."""
-    full = data.with_columns(pl.lit(True).alias("(given)")).fill_gaps(full=True, **values)
-    begun = pl.col("(given)").cum_count() > 0
-    return full.filter(begun.over(data.key) if data.key else begun).drop("(given)")

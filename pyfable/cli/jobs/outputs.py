@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -53,7 +54,8 @@ def write_table(table: pl.DataFrame, path: Path | None) -> None:
     if path is None:
         _print_csv(table)
     elif suffix == ".parquet":
-        table.write_parquet(path)
+        with _as_os_error(pl.exceptions.PolarsError):
+            table.write_parquet(path)
     elif suffix == ".xlsx":
         _write_workbook(table, path)
     else:
@@ -62,6 +64,24 @@ def write_table(table: pl.DataFrame, path: Path | None) -> None:
             # Without the mark, Excel takes UTF-8 for Windows text.
             separator = "\t" if suffix == ".tsv" else ","
             table.write_csv(file, separator=separator, include_bom=not is_ascii)
+
+
+@contextmanager
+def _as_os_error(kind: type[Exception]) -> Iterator[None]:
+    """Libraries wrap a full disk in errors of their own."""
+    try:
+        yield
+    except kind as error:
+        raise OSError(f"Cannot write the table: {error}") from None
+
+
+def _is_beyond_a_sheet(column: pl.Series) -> bool:
+    """A cell keeps 15 digits, and has no dates before March 1900."""
+    if column.dtype.is_integer() or column.dtype.is_decimal():
+        return bool((column.cast(pl.Float64).abs() >= 1e15).any())
+    return column.dtype in (pl.Date, pl.Datetime) and bool(
+        (column.dt.date() < date(1900, 3, 1)).any()
+    )
 
 
 def _print_csv(table: pl.DataFrame) -> None:
@@ -96,6 +116,7 @@ def _write_workbook(table: pl.DataFrame, path: Path) -> None:
             f"The table has {table.height:,} rows, and a sheet holds {SHEET_ROWS:,}.",
             "write .csv or .parquet instead.",
         )
+    table = table.with_columns(c.cast(pl.String) for c in table if _is_beyond_a_sheet(c))
     has_clock = pl.Datetime in table.dtypes
     settings = {
         "strings_to_formulas": False,
@@ -105,7 +126,8 @@ def _write_workbook(table: pl.DataFrame, path: Path) -> None:
         "constant_memory": True,
         "default_date_format": "yyyy-mm-dd" + (" hh:mm:ss" if has_clock else ""),
     }
-    with path.open("wb") as file, xlsxwriter.Workbook(file, settings) as book:
+    failures = _as_os_error(xlsxwriter.exceptions.FileCreateError)
+    with failures, xlsxwriter.Workbook(path, settings) as book:
         sheet = book.add_worksheet()
         # Even with formulas off, `write` takes "{=...}" for one.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))

@@ -9,6 +9,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.memory import require_memory
 from pyfable.core.options import settings
 from pyfable.core.panel import Panel
 from pyfable.core.state import PerSeries, per_series, record, shared
@@ -17,6 +18,7 @@ from pyfable.numerics.extents import extents_of
 
 DEFAULT_ORIGINS = 5
 MAX_FORECASTS = 100_000_000
+BYTES_PER_FORECAST = 150  # at the peak, which comes when they are scored
 # What each thread gets of a batch: this many values, but never too few windows to fill its lanes.
 VALUES_PER_THREAD = 500_000
 WINDOWS_PER_THREAD = 16
@@ -56,13 +58,17 @@ class Origins:
             most = int(self.origins or DEFAULT_ORIGINS)
             counts = np.clip((lengths - h - least) // step + 1, 0, most)
             first = lengths - h - (counts - 1) * step
+        hint = (
+            f"raise {argument_name('step')}, or lower "
+            f"{argument_name('origins')} or {argument_name('h')}."
+        )
         if (total := int(counts.sum()) * h) > MAX_FORECASTS:
             raise bad_call(
                 f"The backtest would make {total:,} forecasts with each model; the limit is "
                 f"{MAX_FORECASTS:,}.",
-                f"raise {argument_name('step')}, or lower "
-                f"{argument_name('origins')} or {argument_name('h')}.",
+                hint,
             )
+        require_memory(BYTES_PER_FORECAST * total, f"A backtest of {total:,} forecasts", hint)
         series = np.repeat(np.arange(len(y)), counts)
         stops = (starts + first)[series] + step * ranges(np.zeros_like(counts), counts)
         begins = starts[series]

@@ -13,6 +13,7 @@ from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.memory import require_memory
 from pyfable.core.panel import Panel
 from pyfable.core.state import record, shared
 from pyfable.core.status import OK
@@ -104,6 +105,8 @@ class Bagged(Model):
                 f"{MAX_VALUES:,}.",
                 "lower `times`, or fit fewer series at a time.",
             )
+        needed = 64.0 * y.values.size * self.times
+        require_memory(needed, "Bagging", "lower `times`, or fit fewer series at a time.")
         resampler = Resampler.by_loess(y, context.seasonal_period(self.period), self.block_size)
         seeds = series_seeds(context.identities, len(y), self.seed, BLOCK_STREAM)
         rows = resampler.draw(seeds, self.times)

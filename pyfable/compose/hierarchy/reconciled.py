@@ -11,6 +11,7 @@ from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.distributions.sampled import SECONDS_PER_DRAW, HeldPaths, Sampled
 from pyfable.core.errors import bad_call
+from pyfable.core.memory import require_memory
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.status import OK
@@ -137,6 +138,8 @@ def _draw_all(fit: Fit, horizon: Horizon) -> Floats:
             f"{MAX_HELD_DRAWS:,}.",
             f"lower `times` to {MAX_HELD_DRAWS // cells:,}, or shorten the horizon.",
         )
+    hint = "lower `times`, or shorten the horizon."
+    require_memory(12.0 * cells * horizon.times, "Reconciling these paths", hint)
     source, paths = Paths(fit, horizon), np.empty((len(fit.y), horizon.steps, horizon.times))
 
     def draw(start: int, stop: int) -> None:

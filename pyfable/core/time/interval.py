@@ -14,6 +14,7 @@ import polars as pl
 from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call
 from pyfable.core.state import record
+from pyfable.core.time.zones import localise
 from pyfable.core.wording import argument
 
 MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
@@ -84,6 +85,8 @@ class Interval:
     time_of_day: int = field(default=0, compare=False, repr=False)
     # Whether sub-daily steps follow the local clock through daylight saving, not elapsed time.
     follows_clock: bool = field(default=False, compare=False, repr=False)
+    # Whether the user or the times' spelling ("2024 Q1") named it, and not just their spacing.
+    is_named: bool = field(default=False, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.step}{_SPELLINGS[self.unit].split()[0] if self.unit != 'unit' else ''}"
@@ -237,21 +240,6 @@ def _converted(counts: Ints, source: str, target: str) -> Ints:
     return counts.view(source).astype(target).view(np.int64)
 
 
-def localise(clock: pl.Series, time_zone: str | None) -> pl.Series:
-    """Place clock readings in a zone. One that daylight saving skips moves an hour on."""
-    if time_zone is None:
-        return clock
-
-    def placed(readings: pl.Series) -> pl.Series:
-        return readings.dt.replace_time_zone(time_zone, ambiguous="earliest", non_existent="null")
-
-    exact = placed(clock)
-    if exact.has_nulls():
-        skipped = exact.is_null().arg_true()
-        exact.scatter(skipped, placed(clock.gather(skipped).dt.offset_by("1h")))
-    return exact
-
-
 def infer_interval(times: pl.Series, offsets: Ints, declared: str | int | None = None) -> Interval:
     """The one interval of a table whose series lie end to end, each in time order."""
     dtype = times.dtype
@@ -264,7 +252,7 @@ def infer_interval(times: pl.Series, offsets: Ints, declared: str | int | None =
     else:
         calendars = _calendars(times if offsets.size <= 2 else times.unique())
     if declared is not None:
-        return _declared(declared, calendars, times)
+        return replace(_declared(declared, calendars, times), is_named=True)
     strides = [_common_stride(calendar.ordinals(times), offsets) for calendar in calendars[:1]]
     if calendars[0].follows_clock:
         # On the clock only if that is the coarser reading: 00:00, 06:00, 12:00, 18:00 all year.

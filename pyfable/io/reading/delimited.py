@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 import polars as pl
 
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, warn
 from pyfable.core.wording import argument
 from pyfable.io.reading.cells import MAX_COLUMNS, SAMPLE_ROWS, Cells, trimmed
 from pyfable.io.reading.layout import has_names
@@ -14,6 +14,8 @@ from pyfable.io.reading.layout import has_names
 # Ties go to the earlier: a comma or a space is the likeliest to be part of a value.
 SEPARATORS = "\t;|, "
 NO_SEPARATOR = "\x1f"
+# No Western word has three accented letters in a row; other alphabets' bytes come out so.
+_FOREIGN = re.compile(r"[^\x00-\x7f\xa0]{3}")
 SAMPLE_CHARACTERS = 2_000_000
 _ONE_NUMBER = re.compile(r"[-+]?[\d.]+,\d+|[-+]?\d{1,3}(,\d{3})+(\.\d+)?")
 
@@ -21,15 +23,25 @@ _ONE_NUMBER = re.compile(r"[-+]?[\d.]+,\d+|[-+]?\d{1,3}(,\d{3})+(\.\d+)?")
 def decoded(data: bytes, encoding: str | None, source: str) -> str:
     from bs4.dammit import UnicodeDammit
 
-    if encoding is None:
-        # Statistical detectors take some UTF-8 tables for Windows text; this goes in order.
-        return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, UnicodeError) as error:
+    if encoding is not None or not data:
+        try:
+            return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise bad_call(
+                f"Cannot read {source} with {argument('encoding', encoding)}: {error}."
+            ) from None
+    # Statistical detectors take some UTF-8 tables for Windows text; this goes in order.
+    read = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text, used = read.unicode_markup or "", read.original_encoding or "utf-8"
+    is_western = used == "cp1252" and not _FOREIGN.search(text)
+    if read.contains_replacement_characters or not (is_western or used.startswith("utf")):
         raise bad_call(
-            f"Cannot read {source} with {argument('encoding', encoding)}: {error}."
-        ) from None
+            f"{source} is neither UTF-8 nor Western Windows text.",
+            f"save it as UTF-8, or name its encoding, as in {argument('encoding', 'shift_jis')}.",
+        )
+    if is_western:
+        warn(f"{source} was read as Windows-1252; for other accents, set {argument('encoding')}.")
+    return text
 
 
 def text_cells(
@@ -70,15 +82,10 @@ def text_cells(
             "save it with a row for each series and time.",
         )
     try:
-        frame = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            quote_char='"' if quoted else None,
-            schema={f"column_{n + 1}": pl.String for n in range(width)},
-            missing_columns="insert",
-            raise_if_empty=False,
-        )
+        header = separator.join(f"column_{n + 1}" for n in range(width))
+        quote = '"' if quoted else None
+        content = f"{header}\n{text}".encode()
+        frame = pl.read_csv(content, separator=separator, quote_char=quote, infer_schema=False)
     except pl.exceptions.PolarsError:
         raise _malformed(text, source, separator, width) from None
 

@@ -73,8 +73,7 @@ def guess_index(cells: Cells, others: Sequence[str]) -> list[str]:
         raise bad_call(
             f"Cannot tell which column of {cells.source} holds the time.",
             f"name one of {listing(found or cells.frame.columns)} with {argument('index')}. For "
-            "values "
-            f"without times, pass the first, as in {argument('start', '2020 Jan')}.",
+            f"values without times, pass the first, as in {argument('start', '2020 Jan')}.",
         )
     return found
 

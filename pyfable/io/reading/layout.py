@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
+import numpy as np
 import polars as pl
 
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.wording import argument
 from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, first_true
-from pyfable.io.reading.numbers import MISSING
+from pyfable.io.reading.numbers import MISSING, rough_numbers
 from pyfable.io.reading.times import is_time
 
 Row = Sequence[str | None]
@@ -45,8 +47,8 @@ def period_names(names: Iterable[str | None]) -> list[str]:
     return years if len(years) > 2 and in_order else []
 
 
-def find_table(cells: Cells, header: int | None, names: Collection[str]) -> Cells:
-    """The rows below the header, in columns named by it. Empty rows are still among them."""
+def find_table(cells: Cells, header: int | None, names: list[str], only: list[str]) -> Cells:
+    """The rows below the header, empty ones too. `only` are the columns to be read, if not all."""
     if header:
         if not (cells.lines == header).any():
             raise bad_call(f"{cells.source} has no line {header} for {argument('header', header)}.")
@@ -69,12 +71,14 @@ def find_table(cells: Cells, header: int | None, names: Collection[str]) -> Cell
                 f"{body.place(row)}: {column[row]!r} lies beyond the last column of the header, "
                 f"which is line {cells.lines[at]}.",
                 f"put quotes around values that hold the separator, or set {argument('separator')} "
-                "or "
-                f"{argument('header')} if either was mistaken.",
+                f"or {argument('header')} if either was mistaken.",
             )
         name = unicodedata.normalize("NFC", " ".join(title.split())) if title else column.name
+        if name in used and only and folded(name) not in map(folded, only):
+            continue
         if name in used:
-            raise bad_call(f"{cells.place(at)}: two columns are named {name!r}.", "rename one.")
+            hint = f"rename one, or if that line is not the header, pass {argument('header')}."
+            raise bad_call(f"{cells.place(at)}: two columns are named {name!r}.", hint)
         used[name] = column.name
     if all(body.frame[name].null_count() == body.frame.height for name in used.values()):
         raise bad_call(f"{cells.source} has no rows of data.")
@@ -110,7 +114,12 @@ def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
     if not runs:
         return full[0], True
     # Details of an export, such as its date, make short or narrow runs above the table.
-    first = max(runs, key=lambda run: (len(run) > 2, max(sizes[n] for n in run) >= usual))[0]
+    kind = is_data(rows[max(runs, key=len)[0]][:1])  # of the table's first column
+
+    def merit(run: list[int]) -> tuple[bool, ...]:
+        return len(run) > 2, max(sizes[n] for n in run) >= usual, is_data(rows[run[0]][:1]) == kind
+
+    first = max(runs, key=merit)[0]
     above = [n for n in full if n < first]
     if lost := [
         n for n in above if holds_data(n) and sizes[n] >= usual and _alike(rows[n], rows[first])
@@ -154,6 +163,30 @@ def filled_counts(cells: Cells) -> pl.Series:
     return cells.frame.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
 
 
+def are_totals(values: pl.DataFrame, rows: pl.Series, is_labelled: pl.Series) -> Bools:
+    """Whether each of these rows sums the others, or the run above or below it.
+
+    With a label, one column is proof enough. Without, all its numbers must sum two rows or more.
+    """
+    at, labelled = rows.to_numpy().astype(np.int64), is_labelled.to_numpy()
+    sums, fails = np.zeros((2, at.size), bool)
+    for column in values:
+        is_sum, has_number = np.zeros((2, at.size), bool)
+        for numbers in (rough_numbers(column, mark) for mark in ".,"):
+            claimed, numbers[at] = numbers[at], np.nan
+            totals, counts = (_run_totals(x, at) for x in (numbers, np.isfinite(numbers)))
+            # Published totals are rounded apart from their parts.
+            is_sum |= (np.isclose(totals, claimed, rtol=0.002) & (labelled | (counts > 1))).any(0)
+            has_number |= np.isfinite(claimed)
+        sums, fails = sums | is_sum, fails | (has_number & ~is_sum)
+    return sums & (labelled | ~fails)
+
+
+def _run_totals(numbers: np.ndarray, at: Ints) -> Floats:
+    runs = np.diff([0, *np.nancumsum(numbers)[at], np.nansum(numbers)])
+    return np.stack([runs[:-1], runs[1:], np.full(at.size, runs.sum())])
+
+
 def without_asides(cells: Cells, index: str) -> Cells:
     """Leave out totals, repeats of the header and footnotes, none of which has a time."""
     label = cells.frame[index]
@@ -169,12 +202,12 @@ def without_asides(cells: Cells, index: str) -> Cells:
     is_note = (pl.sum_horizontal(every.is_not_null()) == 1) & pl.any_horizontal(
         every.str.contains(r"\p{L}{2}|```")
     )
-    aside = rows.filter(
-        pl.any_horizontal(every.str.contains(TOTAL))
-        | (rows[index].str.to_lowercase() == index.lower())
-        | (is_last & is_note)
-    )
-    return left_out(cells, aside["(row)"])
+    is_aside = (rows[index].str.to_lowercase() == index.lower()) | (is_last & is_note)
+    labelled = rows.select(
+        pl.any_horizontal(every.str.contains(TOTAL)).fill_null(False)
+    ).to_series()
+    is_total = are_totals(cells.frame.drop(index), rows["(row)"], labelled)
+    return left_out(cells, rows.filter(is_aside | pl.Series(is_total))["(row)"])
 
 
 def left_out(cells: Cells, rows: pl.Series) -> Cells:

@@ -2,14 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
 import polars as pl
 
+from pyfable.core.arrays import Floats
 from pyfable.core.wording import argument
 from pyfable.io.reading.cells import Column, first_true
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "#nv", ".", "..")
 # A number that is valid with either decimal mark, and a thousand times larger with one of them.
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_TRUTH = "^(?i:(true|false))$"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -32,6 +35,13 @@ def read_numbers(
     Columns that the caller `named` are numbers if any of their cells is; others, if most are.
     """
     readings = [_Reading(column, missing) for column in columns]
+    for reading in readings:
+        if (
+            len(reading.odd)
+            and reading.odd.str.contains(_TRUTH).all()
+            and not reading.plain.count()
+        ):
+            reading.result = reading.result.str.extract(_TRUTH).str.to_lowercase() == "true"
     numeric = [reading for reading in readings if reading.is_numeric(named)]
     shown = {reading.mark for reading in numeric} - {None}
     for reading in numeric:
@@ -40,6 +50,13 @@ def read_numbers(
             mark = "."  # where a comma is the decimal mark, spreadsheets separate with semicolons
         reading.convert(mark)
     return [reading.result for reading in readings]
+
+
+def rough_numbers(column: pl.Series, mark: str) -> Floats:
+    """NaN for whatever is not a number under this decimal mark."""
+    if column.dtype == pl.String:
+        column = _bare(column).str.replace_all(f"[{_OTHER[mark]} ']", "").str.replace(",", ".")
+    return column.cast(pl.Float64, strict=False).to_numpy(writable=True)
 
 
 class _Reading:
@@ -90,8 +107,12 @@ class _Reading:
         return self.text.count() >= 2 * wordy and (count > 0 or words.is_empty())
 
     def points_group_thousands(self) -> bool:
-        """1.250 beside 980: decimals would be padded in both, or in neither."""
-        return len(self.pointed) < self.plain.count() and self.pointed.str.ends_with("0").any()
+        """1.250 beside 980: decimals would be padded in both or in neither, and be of like size."""
+        whole = self.plain.filter(~self.text.str.contains(".", literal=True)).drop_nulls().abs()
+        if whole.is_empty() or self.pointed.is_empty():
+            return False
+        ratio = np.median(whole) / np.median(self.pointed.cast(pl.Float64).abs())
+        return self.pointed.str.ends_with("0").any() or bool(ratio > 10)
 
     def convert(self, mark: str | None) -> None:
         column = self.column
@@ -110,7 +131,7 @@ class _Reading:
             odd, bare = pl.concat([odd, pointed]), pl.concat([bare, pointed])
         if not (fits := bare.str.contains(_pattern(mark))).all():
             at = first_true(~fits)
-            raise self._not_a_number(odd[at], bare[at : at + 1], mark)
+            raise self._not_a_number(odd.filter(~fits), bare[at : at + 1], mark)
         if len(odd):
             digits = bare.str.replace_all(f"[{_OTHER[mark]} ']", "").str.replace(",", ".")
             divisors = odd.str.contains("[%％]").cast(pl.Int64) * 99 + 1
@@ -122,20 +143,21 @@ class _Reading:
         is_whole = values.count() and ((values == values.floor()) & (values.abs() < 2**53)).all()
         self.result = (values.cast(pl.Int64) if is_whole else values).alias(column.values.name)
 
-    def _not_a_number(self, value: str, bare: pl.Series, mark: str) -> ValueError:
-        row = self.column.row_of(value)
+    def _not_a_number(self, values: pl.Series, bare: pl.Series, mark: str) -> ValueError:
+        row = self.column.row_of(values[0])
         if bare.str.contains(_pattern(_OTHER[mark])).all():
             return self.column.error(
                 row,
                 f"is not a number where the decimal mark is {mark!r}",
                 f"use one mark throughout the column, or pass {argument('decimal', _OTHER[mark])}.",
             )
+        # A number with a flag, as in "12.5 p", is no unknown value, and must not be lost as one.
+        words = values.filter(values.str.contains(r"^(#.*|\D*)$")).head(8).to_list()
+        remedy = f", or pass {argument('missing', words)} for unknown values" if words else ""
         return self.column.error(
             row,
             "is not a number",
-            f"correct it, or pass {argument('missing', value[:40])} if it means that the value is "
-            "unknown. "
-            f"To read only some columns, name them with {argument('value')}.",
+            f"correct it{remedy}. To read only some columns, name them with {argument('value')}.",
         )
 
 

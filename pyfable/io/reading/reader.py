@@ -1,12 +1,14 @@
 """`read_tsibble`."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.memory import require_memory
 from pyfable.core.wording import argument
 from pyfable.io.reading import layout
 from pyfable.io.reading.cells import Cells
@@ -21,6 +23,8 @@ Names = str | Iterable[str] | None
 
 MAX_TEXT_BYTES = 4 * 2**30
 MAX_WORKBOOK_BYTES = 256 * 2**20
+_HIDDEN = re.compile(r"(^|/)[._][^=/]*(/|$)")  # as Spark and Hadoop mark what is not data
+_CODE = re.compile(r"([^/\n]+)=(?:0\d+|\d+\.\d*0|\d+[eE]\d+)/")  # store=007 is not the number 7
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -33,6 +37,7 @@ def read_tsibble(
     wide: bool = False,
     start: Start | None = None,
     interval: str | int | None = None,
+    time_zone: str | None = None,
     date_order: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
@@ -63,6 +68,8 @@ def read_tsibble(
     start, interval
         The first time and the spacing, for values without times. `interval` also overrides the
         spacing that is inferred from an index.
+    time_zone
+        Where the clock times were read, such as "Europe/Berlin". It settles the repeated hour.
     date_order
         "dmy", "mdy", "ymd", "my" or "ym", for dates such as 01/02/2024.
     date_format
@@ -98,6 +105,7 @@ def read_tsibble(
         wide=wide,
         start=start,
         interval=interval,
+        time_zone=time_zone,
         date_order=one_of("date_order", date_order, (None, *ORDERS)),
         date_format=date_format,
         decimal=one_of("decimal", decimal, (None, ".", ",")),
@@ -144,21 +152,20 @@ def _open(
         with path.open("rb") as file:
             mark = file.peek(4)[:4]
             most = MAX_WORKBOOK_BYTES if mark in _WORKBOOK_MARKS else MAX_TEXT_BYTES
-            if mark != data and (size := path.stat().st_size) > most:
+            size = 0 if mark == data else path.stat().st_size
+            if size > most:
                 raise bad_call(
                     f"{source} has {size / 2**20:,.0f} MB; the limit is {most // 2**20:,} MB.",
                     "save it as Parquet, which has no limit.",
                 )
+            needed = size * (60 if mark in _WORKBOOK_MARKS else 8)  # a workbook is compressed
+            require_memory(needed, f"Reading {source}", "save it as Parquet, or split it by key.")
             data = mark if mark == data else file.read()
     if data == b"PAR1":
         refuse(
             "Parquet", header=header, skip=skip, sheet=sheet, separator=separator, encoding=encoding
         )
-        try:
-            frame = pl.read_parquet(path.absolute(), glob=False)
-        except pl.exceptions.PolarsError as error:
-            raise bad_call(f"Cannot read {source} as Parquet: {error}") from None
-        return Cells(frame, pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True), source)
+        return _parquet_cells(path)
     if data.startswith(_WORKBOOK_MARKS):
         refuse("a workbook", separator=separator, encoding=encoding)
         cells = workbook_cells(data, source, sheet, names)
@@ -169,4 +176,19 @@ def _open(
         cells = text_cells(text, source, separator, names, skip, request.start is not None)
     if skip:
         cells = cells.filter(~cells.lines.is_in(skip))
-    return layout.find_table(cells, header, names)
+    return layout.find_table(cells, header, names, request.used_names)
+
+
+def _parquet_cells(path: Path) -> Cells:
+    files, codes = [path.absolute()], None
+    if is_folder := path.is_dir():
+        names = sorted(
+            file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()
+        )
+        files = [path.absolute() / name for name in names if not _HIDDEN.search(name)]
+        codes = dict.fromkeys(_CODE.findall("\n".join(names)), pl.String) or None
+    try:
+        frame = pl.read_parquet(files, glob=False, hive_partitioning=is_folder, hive_schema=codes)
+    except (pl.exceptions.PolarsError, ValueError) as error:
+        raise bad_call(f"Cannot read {path.name} as Parquet: {error}") from None
+    return Cells(frame, pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True), path.name)

@@ -1,5 +1,6 @@
 """From a table's cells to a tsibble, whichever way its times and series run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,12 +9,13 @@ import polars as pl
 
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.time.text import month_number
+from pyfable.core.time.zones import localise_series
 from pyfable.core.wording import argument
 from pyfable.io.reading import index as indexes, layout
 from pyfable.io.reading.cells import Cells, Column, first_true
 from pyfable.io.reading.delimited import NO_SEPARATOR
 from pyfable.io.reading.numbers import read_numbers
-from pyfable.io.reading.times import read_times
+from pyfable.io.reading.times import read_times, refuse_financial_years, unit_spelt
 from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
 
 LINE = "(line)"
@@ -29,6 +31,7 @@ class Request:
     wide: bool
     start: indexes.Start | None
     interval: str | int | None
+    time_zone: str | None
     date_order: str | None
     date_format: str | None
     decimal: str | None
@@ -41,6 +44,11 @@ class Request:
         if self.start is not None:
             return self.key or self.value
         return [*self.index, *self.key] or self.value
+
+    @property
+    def used_names(self) -> list[str]:
+        """The columns that will be read, if not all."""
+        return [*self.index, *self.key, *self.value] if self.value and self.index else []
 
     def table(self, cells: Cells) -> Tsibble:
         cells = layout.spelt_as(cells, [*self.index, *self.key, *self.value])
@@ -64,11 +72,21 @@ class Request:
         if len(parts) == 1 and (unit := self._parts_across(cells, parts[0], measured)):
             return self._years_down(cells, parts[0], measured, unit)
         joined = indexes.joined_parts(cells, parts, indexes.unit_of_interval(self.interval))
-        return self._series_down(cells, self._times(joined), parts)
+        times, keys = self._times(joined), cells.frame.select(self.key)
+        if self.time_zone:
+            times = localise_series(times, keys, self.time_zone)
+        if cells.is_text and times.dtype == pl.Date and not times.is_sorted():
+            refuse_financial_years(times, keys, joined)
+        # So few times show no spacing, but their spelling may.
+        interval = unit_spelt(joined.values[0]) if times.n_unique() <= 3 else None
+        return replace(self, interval=self.interval or interval)._series_down(cells, times, parts)
 
     def _times(self, column: Column) -> pl.Series:
-        unit = indexes.unit_of_interval(self.interval) or indexes.unit_named(column.values.name)
-        return read_times(column, order=self.date_order, date_format=self.date_format, unit=unit)
+        asked, spelt = indexes.unit_of_interval(self.interval), unit_spelt(column.values[0])
+        if spelt and asked not in (None, spelt, "year"):
+            raise column.error(0, f"is a {spelt}, but the interval is {self.interval!r}")
+        unit = asked or indexes.unit_named(column.values.name)
+        return read_times(column, self.date_order, self.date_format, unit)
 
     def _numbers(self, cells: Cells, columns: Sequence[Column], named: bool) -> list[pl.Series]:
         wanted = [c.values.dtype == pl.String and (named or cells.is_text) for c in columns]
@@ -149,18 +167,26 @@ class Request:
 
     def _periods_across(self, cells: Cells, periods: list[str]) -> Tsibble:
         """A row for each series, and a column for each period."""
-        others = pl.Series(
-            [n for n in cells.frame.columns if n not in set(periods)], dtype=pl.String
-        )
-        key = self.key or others.filter(~others.str.contains(layout.TOTAL)).to_list()
-        if unused := [name for name in others if name not in key]:
-            warn(f"{cells.source}: left out {listing(unused)}, being neither keys nor periods.")
+        others = cells.frame.drop(periods).columns
+        labels = [name for name in others if not re.search(layout.TOTAL, name)]
+        # A period with a mark, as in "Feb 2024 (p)", would be lost or taken for a key.
+        for marked in filter(None, (re.fullmatch(r"(.*\d)\D+", name) for name in labels)):
+            if marked[0] not in self.key and marked[1] in layout.period_names(
+                [*periods, marked[1]]
+            ):
+                hint = f"name it {marked[1]!r} if it holds that period's values, or else remove it."
+                raise bad_call(f"{cells.source}: {marked[0]!r} is a period with a mark.", hint)
+        key = self.key or labels
+        _warn_of_unused(cells, [name for name in others if name not in key])
         if key and cells.frame[key[0]].dtype == pl.String:
-            is_total = cells.frame[key[0]].str.contains(layout.TOTAL).fill_null(False)
-            is_note = cells.frame.select(
-                pl.all_horizontal(pl.exclude(key[0]).is_null())
-            ).to_series()
-            last = (is_total | is_note).reverse().cum_min().reverse()
+            is_labelled = cells.frame[key[0]].str.contains(layout.TOTAL)
+            rows = is_labelled.fill_null(True).arg_true()
+            ends = cells.frame.select(periods[0], periods[-1])
+            totals = rows.filter(layout.are_totals(ends, rows, is_labelled.is_not_null()[rows]))
+            is_note = layout.filled_counts(cells) == cells.frame[key[0]].is_not_null().cast(
+                pl.UInt32
+            )
+            last = is_note.scatter(totals, True).reverse().cum_min().reverse()
             cells = layout.left_out(cells, last.arg_true()) if not last.all() else cells
         request = replace(self, key=key)
         cells = request._with_keys(cells)
@@ -180,8 +206,7 @@ class Request:
 
     def _years_down(self, cells: Cells, index: str, measured: Sequence[str], unit: str) -> Tsibble:
         parts = [name for name in measured if indexes.unit_of_parts([name])]
-        if unused := [name for name in measured if name not in parts]:
-            warn(f"{cells.source}: left out {listing(unused)}, being neither keys nor periods.")
+        _warn_of_unused(cells, [name for name in measured if name not in parts])
         if month_number(parts[0]) not in (None, 1):
             raise bad_call(
                 f"The months of {cells.source} start with {parts[0]!r}, so a row spans two years.",
@@ -220,9 +245,9 @@ class Request:
                 f"write NA there, or leave it out with {argument('skip', cells.lines[row])}.",
             )
         cells = self._with_keys(cells.filter(filled))
-        is_unnamed = cells.frame.columns[0] == "column_1" and cells.frame.columns[1:2] == [
-            "column_2"
-        ]
+        columns = cells.frame.drop(self.key).columns
+        is_one_each = self.key and cells.frame.select(self.key).is_unique().all()
+        is_unnamed = cells.frame.columns[:2] == ["column_1", "column_2"]
         if is_unnamed and not (self.wide or self.key or set(self.value) & set(cells.frame.columns)):
             cells = self._along_lines(cells)
         elif cells.separator == NO_SEPARATOR and cells.lines[0] == 1 and not self.decimal:
@@ -234,6 +259,11 @@ class Request:
                     f"name the decimal mark with {argument('decimal')}, or pass "
                     f"{argument('separator', ',')}.",
                 )
+        elif self.key and len(columns) > 2 and not (self.wide or self.value) and is_one_each:
+            _, steps = _stacking(cells, columns)  # a row for each series
+            times = indexes.counted_times(steps, self.start, self.interval).alias(name)
+            data = self._stacked(cells, columns, [times], "value")
+            return data.filter(pl.col("value").is_not_null().cum_max(reverse=True).over(self.key))
         count = pl.int_range(pl.len())
         steps = cells.frame.select(count.over(self.key) if self.key else count).to_series()
         times = indexes.counted_times(steps, self.start, self.interval).alias(name)
@@ -246,9 +276,8 @@ class Request:
             raise bad_call(
                 f"{cells.place(0)} has {width} values, which could be of one series or of several.",
                 f"pass {argument('value', 'y')} for one series that runs along the lines, "
-                f"{argument('wide', True)} for a "
-                f"series in each column, or {argument('separator', ';')} if each line is one "
-                "number.",
+                f"{argument('wide', True)} for a series in each column, or "
+                f"{argument('separator', ';')} if each line is one number.",
             )
         name, order = _one(self.value, "value", "value"), np.arange(height * width)
         lines = cells.lines.gather(order // width)
@@ -273,6 +302,11 @@ def _stacking(cells: Cells, names: Sequence[str]) -> tuple[pl.Series, pl.Series]
     """The row and the column of each cell, once columns lie end to end."""
     column, row = np.indices((len(names), cells.frame.height), np.uint32).reshape(2, -1)
     return pl.Series(row), pl.Series(column)
+
+
+def _warn_of_unused(cells: Cells, names: list[str]) -> None:
+    if names:
+        warn(f"{cells.source}: left out {listing(names)}, being neither keys nor periods.")
 
 
 def _one(names: Sequence[str], option: str, default: str) -> str:

@@ -32,10 +32,8 @@ _YEAR_FIRST = re.compile(rf"(\d\d)[-/. ]*{_WORD}\.?")
 
 
 def _hint() -> str:
-    return (
-        f"correct it, leave its line out with {argument('skip')}, or spell out the format, as in "
-        f"{argument('date_format', '%d/%m/%Y')}."
-    )
+    skip, spelling = argument("skip"), argument("date_format", "%d/%m/%Y")
+    return f"correct it, leave its line out with {skip}, or spell out the format, as in {spelling}."
 
 
 Reading = tuple[str, date]  # the unit, and its first day
@@ -50,18 +48,23 @@ def is_time(text: str) -> bool:
     return any(_read(day, order, 2049) for order in ORDERS)
 
 
+def unit_spelt(cell: object) -> str | None:
+    """The period that a cell names, if it is not one that days could stand for."""
+    read = _read(cell, "dmy", 2049) if isinstance(cell, str) and is_time(cell) else None
+    return read[0] if read and read[0] in ("quarter", "week") else None
+
+
 def read_times(
-    column: Column, *, order: str | None, date_format: str | None, unit: str | None
+    column: Column, order: str | None, date_format: str | None, unit: str | None
 ) -> pl.Series:
     """Dates, datetimes or whole numbers. `unit` is that of the interval, if it is known."""
     values = column.values
     if values.has_nulls():
+        hint = (
+            f"fill it in, leave its line out with {argument('skip')}, or under a merged cell pass "
+        )
         raise column.error(
-            first_true(values.is_null()),
-            "has no time",
-            f"fill it in, leave its line out with {argument('skip')}, or repeat the cell above "
-            "with "
-            f"{argument('fill_down', True)}.",
+            first_true(values.is_null()), "has no time", f"{hint}{argument('fill_down', True)}."
         )
     if values.dtype in (pl.Date, pl.Datetime):
         return values
@@ -77,6 +80,10 @@ def read_times(
         times = _from_numbers(distinct, date_format, unit, fail)
     else:
         times = _from_text(distinct, order, unit, fail)
+    if times.dtype == pl.Datetime and column.stored is not None:
+        # Hours that were filled down in a sheet drift by milliseconds.
+        seconds = times.dt.round("1s")
+        times = seconds if seconds.n_unique() == times.n_unique() else times
     if times.dtype == pl.Datetime and (times.dt.time().to_physical() == 0).all():
         times = times.dt.date()
     if len(distinct) < len(text):
@@ -174,8 +181,9 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
     texts: list[str] = text.to_list()
     if unit in ("quarter", "week"):
         digits = r"[1-4]" if unit == "quarter" else r"\d\d?"
-        if text.str.contains(rf"^\d{{4}}[-/ ]?{digits}$").all():
-            return pl.Series([_numbered(unit, value, fail) for value in texts])
+        year_first = text.str.replace(r"^(\d\d?)[-/. ](\d{4})$", "${2}-${1}")
+        if year_first.str.contains(rf"^\d{{4}}[-/ ]?{digits}$").all():
+            return pl.Series([_numbered(unit, value, fail) for value in year_first])
     years = [re.fullmatch(r"(\d{4}) ?[-/–] ?(?:\d\d)?(\d\d)", value) for value in texts]
     if len(years) > 1 and all(y and (int(y[1]) + 1) % 100 == int(y[2]) for y in years):
         return pl.Series([int(value[:4]) for value in texts])  # financial years, such as 2011-12
@@ -189,8 +197,6 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
             f"check them, then pass {argument('date_order', 'dmy')} or "
             f"{argument('date_order', 'mdy')}.",
         )
-    if order is None:
-        _refuse_days_without_years(texts, fail)
     orders = [order] if order else ORDERS if numeric else ORDERS[:1]
     readings = {one: _in_order(texts, one) for one in orders}
     complete = {one: [r for r in read if r] for one, read in readings.items() if all(read)}
@@ -206,7 +212,23 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
     if odd := [n for n, one in enumerate(units) if one != units[0]]:
         problem = f"is a {units[odd[0]]}, but {texts[0]!r} is a {units[0]}"
         raise fail(texts[odd[0]], problem, "keep one kind of period in the column.")
-    return pl.Series(days)
+    dates = pl.Series(days)
+    if units[0] == "month" and not order:
+        _refuse_doubtful_months(texts[0], dates, unit, fail)
+    return dates
+
+
+def _refuse_doubtful_months(first: str, dates: pl.Series, unit: str | None, fail: Fail) -> None:
+    """Jan-12, Feb-12 are months. Jan-12, Jan-13 may be days, and 1/2020 to 4/2021 quarters."""
+    years, months = dates.dt.year(), dates.dt.month()
+    could_be_days = not re.search(r"\d{4}", first) and (years % 100 <= 31).all()
+    if could_be_days and 2 * (months.diff() == 0).sum() >= len(dates):
+        hint = f"write whole years, or for months pass {argument('date_order', 'my')} or 'ym'."
+        raise fail(first, "could be a month and a year, or a day without its year", hint)
+    is_bare = unit != "month" and not re.search(r"[^\W\d]", first)
+    if is_bare and years.n_unique() > 1 and set(months) == {1, 2, 3, 4}:
+        hint = f"pass {argument('interval', 'quarter')} or {argument('interval', 'month')}."
+        raise fail(first, "could be a month or a quarter", hint)
 
 
 def _numbered(unit: str, text: str, fail: Fail) -> date:
@@ -214,20 +236,6 @@ def _numbered(unit: str, text: str, fail: Fail) -> date:
         return period_start(unit, text)
     except ValueError:
         raise fail(text, f"is not a {unit} of that year", _hint()) from None
-
-
-def _refuse_days_without_years(texts: Sequence[str], fail: Fail) -> None:
-    """Jan-12, Feb-12 are months. Jan-12, Jan-13 are as likely to be days."""
-    pairs = [re.fullmatch(r"(\d\d?)\W*(\D{3,})|(\D{3,}?)\W*(\d\d?)", text) for text in texts]
-    found = [(pair[2] or pair[3], int(pair[1] or pair[4])) for pair in pairs if pair]
-    repeats = sum(one[0] == other[0] for one, other in pairwise(found))
-    could_be_days = all(1 <= number <= 31 and month_number(word) for word, number in found)
-    if len(found) == len(texts) and could_be_days and 2 * repeats >= len(found):
-        raise fail(
-            texts[0],
-            "could be a month and a year, or a day without its year",
-            f"pass {argument('date_order', 'my')} for months, or add the year to the dates.",
-        )
 
 
 def _only_reading(
@@ -288,3 +296,14 @@ def _read(text: str, order: str, latest_year: int) -> Reading | None:
     if span.unit == "instant" and span.start.time() != span.start.min.time():
         return None
     return "day" if span.unit == "instant" else span.unit, span.start.date()
+
+
+def refuse_financial_years(times: pl.Series, keys: pl.DataFrame, column: Column) -> None:
+    """Rows that run on from December to January of the same year would be sorted out of order."""
+    step = (pl.last().dt.year() * 12 + pl.last().dt.month()).diff()
+    steps = pl.DataFrame([*keys, times]).select(step.over(keys.columns) if keys.width else step)
+    for months in (steps.to_series(), -steps.to_series()):  # oldest first, or newest
+        turns, onward = months.is_in([-11, -9]), months.is_in([0, 1, 2, 3, 13, 15])
+        if turns.any() and (turns | onward).all() and onward.sum() > 2 * turns.sum():
+            hint = "give each row its calendar year; or if it has that, sort the rows by time."
+            raise column.error(first_true(turns), "is out of order, as in a financial year", hint)

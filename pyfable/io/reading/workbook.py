@@ -86,6 +86,7 @@ def _only_table(sheets: dict[str, pl.DataFrame], names: Collection[str], source:
     if len(found) != 1:
         raise bad_call(
             f"{source} has a table on each of the sheets {listing(found)}.",
-            f"choose one, as in {argument('sheet', next(iter(found), 'Sheet1'))}.",
+            "choose one, as in "
+            f"{argument('sheet', max(found, key=lambda s: sheets[s].height, default=''))}.",
         )
     return found[0]

@@ -109,6 +109,7 @@ def _decomposed_fit(fields: Fields, build: Build) -> Fields:
         "members": members,
         "weights": used.astype(np.float64),
         "decomposition_failures": pl.Series(own, dtype=pl.String),
+        "season_variance": np.zeros(len(own)),
     }
 
 

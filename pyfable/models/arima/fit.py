@@ -139,7 +139,7 @@ class ArimaFit(InnovationsFit):
             "differencing",
             ORDERS_TOO_HIGH: "too few observations for these orders: the series must be three "
             "times as long as each of p, q, and the period times P and Q",
-            NO_STABLE_MODEL: "every model tried has a root near the unit circle; give a single "
+            NO_STABLE_MODEL: "every model tried meets a root near the unit circle; give a single "
             "model, with its constant, to accept one",
             NOT_STATIONARY: "the fixed or starting AR coefficients are not stationary",
         }

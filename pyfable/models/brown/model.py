@@ -23,6 +23,7 @@ from pyfable.models.ets.estimate import EtsEstimates
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.layout import ALPHA, BETA, LEVEL, PHI, SEASONS, SLOPE
 from pyfable.models.ets.model import Ets
+from pyfable.models.later_start import LaterStart
 from pyfable.models.registry import register
 from pyfable.numerics.extents import extents_of
 
@@ -112,7 +113,9 @@ class BrownFit(EtsFit):
     def refit(self, y: Panel, context: Context, update: Update) -> "BrownFit":
         if update is Update.REESTIMATE:
             return self.brown.fit(y, context)
-        states = None if update is Update.REINITIALISE else self.parameters[:, [LEVEL, SLOPE]]
+        states = None
+        if update is not Update.REINITIALISE:
+            states = self.states_at(LaterStart.of(self.y, y, context))[:, [LEVEL, SLOPE]]
         fit = self.brown.completed(y, self.weight, states)
         return replace(fit, status=self.keeping_failures(fit.status))
 

@@ -10,6 +10,8 @@ import polars as pl
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.empirical import Empirical
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
@@ -73,9 +75,9 @@ def CROSTON(
 
     Notes
     -----
-    R equivalent: ``fable::CROSTON``. As there, the forecast has no spread; for intervals, use
-    ``forecast(simulate=True)``, which resamples the observed demands. Nulls are skipped, and
-    series with one demand or none are allowed.
+    R equivalent: ``fable::CROSTON``, whose forecast has no spread. Here its distribution is that
+    of the observed periods, scaled to the forecast. Nulls are skipped, and series with one demand
+    or none are allowed.
 
     Examples
     --------
@@ -176,7 +178,9 @@ class CrostonFit(Fit):
         last[fitted] = np.nan_to_num(rates[self.y.offsets[1:][fitted] - 1])
         return last
 
-    def forecast(self, horizon: Horizon) -> Normal:
+    def forecast(self, horizon: Horizon) -> Distribution:
+        if not self.matches_r("methods.croston_spread"):
+            return Empirical(self.y, self.rate(), horizon.steps)
         mean = np.repeat(self.rate()[:, None], horizon.steps, axis=1)
         return Normal(mean, 0 * mean)
 

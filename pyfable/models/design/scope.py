@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Floats, Ints, ranges
+from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call
 from pyfable.core.formula.expressions import constant, to_polars
 from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments
@@ -113,12 +113,19 @@ class Scope:
         return pl.lit(self.clock.instant(call))
 
     def _lagged(self, call: Call) -> pl.Series:
+        """The value so many periods earlier: null if the series has no row for that time."""
         steps = lag_of(call)
-        early = ranges(self.offsets[:-1], np.minimum(self.lengths, steps))
-        known = np.ones(self.frame.height, np.bool_)
-        known[early] = False
-        shifted = self.evaluate(arguments_of(call)["x"]).shift(steps)
-        return pl.select(pl.when(pl.Series(known)).then(shifted)).to_series()
+        # One axis for all the series, on which each starts out of reach of the one before.
+        moves = np.minimum(
+            np.diff(self.ordinals, prepend=0) // self.clock.interval.stride, steps + 1
+        )
+        moves[self.offsets[:-1][self.lengths > 0]] = steps + 1
+        places = np.cumsum(moves)
+        earlier = np.searchsorted(places, places - steps)
+        values = self.evaluate(arguments_of(call)["x"]).gather(earlier)
+        return pl.select(
+            pl.when(pl.Series(places[earlier] == places - steps)).then(values)
+        ).to_series()
 
     def _one_column(self, call: Call) -> pl.Expr:
         columns = list(self.calendar(call).values()) if call.function in CALENDAR else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
-from pyfable.core.options import matches_r
+from pyfable.core.options import matches_r, settings, using
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_named
 from pyfable.core.state import per_row, per_series, record, shared
@@ -43,6 +43,8 @@ from pyfable.models.ets.layout import (
     TREND,
 )
 from pyfable.models.ets.state_space import StateSpaceFit
+from pyfable.models.few_cycles import variance_ratios
+from pyfable.models.later_start import LaterStart
 from pyfable.models.pooling import Pooling
 from pyfable.numerics.extents import extents_of
 
@@ -69,6 +71,15 @@ def coasted(points: Floats, models: Ints, steps: Ints) -> Floats:
         moved[:, LEVEL] = np.where(exponential, level * slope**damping, level + damping * slope)
         moved[:, SLOPE] = np.where(exponential, slope**power, power * slope)
     return moved
+
+
+def _allowance(form: Ints, observed: Ints, period: int, options: Options) -> Floats:
+    """What the error variance is multiplied by, for seasons that rest on few cycles."""
+    ratios = variance_ratios(observed, period, in_residuals=options.backcasts)
+    ratios[~SEASONAL[form] | (options.initial == "provided")] = 1
+    if (ratios > 1).any() and matches_r("smooth.few_cycles"):
+        ratios[:] = 1
+    return ratios
 
 
 @record("es.fit")
@@ -108,6 +119,7 @@ class EsFit(StateSpaceFit):
             without_zeros = freedom - y.sums(y.values == 0).astype(np.int64)
             freedom = np.where(without_zeros > 0, without_zeros, extents.observed)
         sigma2 = squares / np.maximum(freedom, 1)
+        sigma2 *= _allowance(form, extents.observed, period, options)
         status[fits & ~np.isfinite(sigma2 + final.sum(axis=1))] = NOT_ESTIMABLE
         failed = status != OK
         points[failed] = final[failed] = sigma2[failed] = np.nan
@@ -126,6 +138,11 @@ class EsFit(StateSpaceFit):
             loss=own["loss"],
             log_likelihood=own["log_likelihood"],
         )
+
+    def allowance(self) -> Floats:
+        """How many times smooth's error variance `sigma2` is."""
+        with using(replace(settings(), match_r=self.match_r)):
+            return _allowance(self.form, self.observed, self.period, self.options)
 
     @property
     def reasons(self) -> Mapping[int, str]:
@@ -192,18 +209,13 @@ class EsFit(StateSpaceFit):
 
     def refit(self, y: Panel, context: Context, update: Update) -> "EsFit":
         options, points = self.options, self.points.copy()
+        start = LaterStart.of(self.y, y, context)
         if update is Update.REESTIMATE:
             points[:] = options.known_point(self.period)
         elif update is Update.REINITIALISE:
             points[:, LEVEL:] = np.nan
         else:
-            options = replace(options, initial="provided")
-            # Seasons are counted from the first observation, which may now come at another row.
-            shift = (extents_of(y).first - y.offsets[:-1]) - (
-                extents_of(self.y).first - self.y.offsets[:-1]
-            )
-            slots = (shift[:, None] + np.arange(self.period)) % self.period
-            points[:, SEASONS:] = np.take_along_axis(points, SEASONS + slots, axis=1)
+            options, points = replace(options, initial="provided"), self._points_at(start)
 
         def estimate(candidates: Candidates, chunk: slice) -> EsEstimates:
             models, status = self.form[chunk], candidates.status
@@ -218,6 +230,8 @@ class EsFit(StateSpaceFit):
 
         estimates = in_chunks(y, self.period, options, estimate)
         fit = EsFit.of(y, options, self.period, estimates)
+        if update is Update.APPLY:
+            return replace(fit, sigma2=fit.sigma2 * self.allowance() ** start.overlap)
         if update is not Update.EXTEND:
             return fit
         # The estimates took their degrees of freedom from these same observations.
@@ -225,7 +239,20 @@ class EsFit(StateSpaceFit):
             np.maximum(fit.observed - one.estimated.clip(1), 1) for one in (self, fit)
         )
         sigma2 = fit.sigma2 * assumed / freedom
+        sigma2 *= _allowance(fit.form, fit.observed, self.period, self.options)
         return replace(fit, options=self.options, estimated=self.estimated, sigma2=sigma2)
+
+    def _points_at(self, start: LaterStart) -> Floats:
+        """The points, with the starting states of a series that starts there."""
+        first, lengths = start.spans[:, 0].copy(), np.diff(start.spans)[:, 0] * (self.status == OK)
+        points = self.points
+        if lengths.any():
+            jobs = Jobs(first, lengths, FORMS[self.form], points.copy(), _NOT_FREE)
+            reached, _ = replay(self.y.values, jobs, self.method, NOTHING, NOTHING)
+            before = coasted(reached, self.form, np.where(SEASONAL[self.form], 1 - self.period, 0))
+            moved = (lengths > 0) & np.isfinite(before).all(axis=1)
+            points = np.where(moved[:, None], before, points)
+        return start.turned(points, SEASONS)
 
 
 @record("es.combination")
@@ -256,7 +283,8 @@ class EsCombination(Blend):
 
     def innovation_variance(self) -> Floats:
         freedom = np.maximum(self.members[0].observed - self.estimated(), 1)
-        return self.y.sums(self.innovations() ** 2) / freedom
+        allowance = self.weighted_sum(lambda member: cast(EsFit, member).allowance(), np.asarray)
+        return self.y.sums(self.innovations() ** 2) / freedom * allowance
 
     def report(self) -> str:
         rows = self.tidy().sort("estimate", descending=True)

@@ -28,6 +28,7 @@ from pyfable.models.ets.layout import (
 )
 from pyfable.models.ets.spec import EtsSpec, Plan
 from pyfable.models.ets.state_space import StateSpaceFit
+from pyfable.models.later_start import LaterStart
 from pyfable.numerics.criteria import information_criteria
 from pyfable.numerics.extents import extents_of
 
@@ -47,16 +48,22 @@ class EtsFit(StateSpaceFit):
 
     @staticmethod
     def _filtered(
-        y: Panel, spec: EtsSpec, fixed: tuple[bool, ...], estimates: EtsEstimates
+        y: Panel,
+        spec: EtsSpec,
+        fixed: tuple[bool, ...],
+        estimates: EtsEstimates,
+        in_sample: Floats | float = 1,
     ) -> "EtsFit":
+        """`in_sample` is the share of the estimates' own data that is among `y`."""
         extents, form, parameters = extents_of(y), estimates.form, estimates.parameters
         final, sums, _ = run(
             y.values, np.column_stack([extents.first, extents.stop]), form, parameters
         )
         # R takes a degree of freedom for fixed parameters too.
-        freedom = extents.observed - count_parameters(parameters.shape[1] - SEASONS)[form]
+        used = count_parameters(parameters.shape[1] - SEASONS)[form] * in_sample
+        freedom = extents.observed - used
         sigma2 = sums[:, SQUARES] / np.maximum(freedom, 1)
-        status = np.where((estimates.status == OK) & (freedom < 1), TOO_SHORT, estimates.status)
+        status = np.where((estimates.status == OK) & (freedom <= 0), TOO_SHORT, estimates.status)
         status[(status == OK) & ~np.isfinite(sigma2 + final.sum(axis=1))] = NOT_ESTIMABLE
         failed = status != OK
         parameters = np.where(failed[:, None], np.nan, parameters)
@@ -125,6 +132,7 @@ class EtsFit(StateSpaceFit):
         }
 
     def refit(self, y: Panel, context: Context, update: Update) -> "EtsFit":
+        in_sample: Floats | float = 1
         if update is Update.REESTIMATE:
             plan = self.spec.plan(self.period)
             fixed, estimates = plan.fixed, estimate(y, plan, only=self.form)
@@ -136,6 +144,13 @@ class EtsFit(StateSpaceFit):
             needs_positive = FORMS[self.form, ERROR] == MULTIPLICATIVE
             status = np.where(needs_positive & (extents.lowest <= 0), NOT_POSITIVE, OK)
             status[extents.observed == 0] = NO_DATA
-            fixed, estimates = self.fixed, EtsEstimates(status, self.form, self.parameters)
+            start = LaterStart.of(self.y, y, context)
+            fixed, estimates = self.fixed, EtsEstimates(status, self.form, self.states_at(start))
+            in_sample = start.overlap
         estimates = replace(estimates, status=self.keeping_failures(estimates.status))
-        return self._filtered(y, self.spec, fixed, estimates)
+        return self._filtered(y, self.spec, fixed, estimates, in_sample)
+
+    def states_at(self, start: LaterStart) -> Floats:
+        """The parameters, with the states just before another series' first observation."""
+        reached = run(self.y.values, start.spans, self.form, self.parameters).final
+        return start.turned(reached, SEASONS)

@@ -20,6 +20,7 @@ from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.holt_winters import kernels
 from pyfable.models.holt_winters.kernels import LEVEL, SEASONS, TREND
+from pyfable.models.later_start import LaterStart
 from pyfable.models.registry import register
 from pyfable.numerics.extents import extents_of
 from pyfable.numerics.optim.smoothing import least_squares, search_line
@@ -285,11 +286,25 @@ class HoltWintersFit(InnovationsFit):
     def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         if update is Update.REESTIMATE:
             return self.model.fit(y, context)
-        initial = self.initial
         if update is Update.REINITIALISE:
             initial = self.model.initial_states(y, self.period)
+        else:
+            initial = self._states_at(LaterStart.of(self.y, y, context))
         fit = self.model.fit_from(y.only(self.status == OK), initial, self.parameters)
         return replace(fit, y=y, status=self.keeping_failures(fit.status))
+
+    def _states_at(self, start: LaterStart) -> Floats:
+        """The states after the lead-in of a series that starts there."""
+        spans, passed = (
+            self.model.spans(self.y, self.period, self.status),
+            np.diff(start.spans)[:, 0],
+        )
+        beyond = np.maximum(spans[:, 0] + passed - spans[:, 1], 0)
+        spans[:, 1] = spans[:, 0] + passed - beyond
+        arrays = self.parameters, self.initial, self.model.multiplicative
+        states = kernels.run(self.y.values, spans, *arrays, np.empty((0, self.y.values.size)))
+        states[:, LEVEL] += beyond * states[:, TREND]
+        return start._replace(turns=start.turns + beyond).turned(states, SEASONS)
 
 
 def specify(

@@ -12,9 +12,9 @@ from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.derived import BackTransformed
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_row, per_series, record
-from pyfable.core.status import INFINITE_VALUE, OK, OUT_OF_RANGE, OUTSIDE_TRANSFORMATION
+from pyfable.core.status import INFINITE_VALUE, NO_LAMBDA, OK, OUT_OF_RANGE, OUTSIDE_TRANSFORMATION
 from pyfable.models.contract import Components, Fit, Model, Update
-from pyfable.models.transform.steps import Transformation
+from pyfable.models.transform.steps import BoxCox, Transformation
 from pyfable.numerics.extents import extents_of
 
 # Variances are squares, and sums of them must stay within the range of a double.
@@ -52,6 +52,9 @@ def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
     if transformation.steps:
         undefined = ~np.isfinite(z.values) & ~np.isnan(y.values)
         status[y.series_at(np.flatnonzero(undefined))] = OUTSIDE_TRANSFORMATION
+        for step in transformation.steps:
+            if isinstance(step, BoxCox):
+                status[np.isnan(step.power) & (status == OUTSIDE_TRANSFORMATION)] = NO_LAMBDA
     status[y.series_at(np.flatnonzero(np.isinf(y.values)))] = INFINITE_VALUE
     return z.only(status == OK), status
 

@@ -21,6 +21,7 @@ NAMES = ("x13as_ascii", "x13as", "x13as_html", "x13ashtml")
 # The tables of trend, seasonal and calendar effects, irregular part and adjusted series.
 TABLES = {"x11": ("d12", "d16", "d13", "d11"), "seats": ("s12", "s16", "s13", "s11")}
 MAX_OBSERVATIONS = 780
+MAX_YEARS = 85
 _JOB = "series"
 
 
@@ -90,6 +91,8 @@ def run(
     """
     if y.size > MAX_OBSERVATIONS:
         raise Refusal(f"X-13ARIMA-SEATS takes at most {MAX_OBSERVATIONS} observations")
+    if y.size > MAX_YEARS * period:
+        raise Refusal(f"X-13ARIMA-SEATS takes at most {MAX_YEARS} years, its forecasts included")
     if not 1000 <= first // period <= 9900:
         raise Refusal("X-13ARIMA-SEATS needs years of four digits")
     years, seasons = np.divmod(first + np.arange(y.size), period)

@@ -18,12 +18,11 @@ from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.numerics.extents import extents_of
-from pyfable.numerics.stretches import find_longest_runs
 from pyfable.stats import unitroot
 from pyfable.stats.correlation import acf, pacf, portmanteau
 from pyfable.stats.features.kernels.shape import describe_shape
 from pyfable.stats.guerrero import feasts_lambda
-from pyfable.stats.series import cut, difference, longest_runs, without_infinite
+from pyfable.stats.series import cut, difference, usable_stretches, without_infinite
 from pyfable.stats.stl.decompose import MAX_WINDOW, Season, Smoother, Stl
 
 Columns = Mapping[str, np.ndarray]
@@ -121,7 +120,8 @@ def feat_stl(
     Notes
     -----
     R equivalent: ``feasts::feat_stl``. As there, a series with missing values is described by
-    its longest run of observations; but if that is too short for the season, all are used.
+    its longest run; but if that has under half the observations or too few cycles, all are used.
+    In a tsibble, the peak and the trough count from the calendar's first season.
 
     Examples
     --------
@@ -130,7 +130,7 @@ def feat_stl(
     (0.991, 0.941)
     """
     period = checked_period(period)
-    starts, stops = find_longest_runs(y.values, y.offsets)
+    starts, stops = usable_stretches(y)
     _, firsts, lasts, *_ = extents_of(y)
     broken = (stops - starts <= 2 * period) & (lasts - firsts > 2 * period)
     starts, stops = np.where(broken, firsts, starts), np.where(broken, lasts, stops)
@@ -185,12 +185,12 @@ def feat_pacf(y: Panel, period: float = 1, lag_max: int | None = None) -> Column
 
     R equivalent: ``feasts::feat_pacf``. As there, ``pacf5`` sums five lags, and the sums for the
     differences run to `lag_max`: by default the period, or five if that is more. A series with
-    missing values is described by its longest run of observations.
+    missing values is described by its longest run, unless that has under half its observations.
 
     >>> round(feat_pacf(np.arange(20) ** 3)["pacf5"], 3)
     0.671
     """
-    period, y = checked_period(period), longest_runs(y)
+    period, y = checked_period(period), cut(y.values, *usable_stretches(y))
     lags = max(int(period), 5)
     table = _lag_table(pacf, y, lags)
     lags = lags if lag_max is None else whole_number("lag_max", lag_max)

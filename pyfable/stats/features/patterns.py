@@ -16,7 +16,7 @@ from pyfable.stats.features.kernels.dependence import (
     spectral_entropies,
 )
 from pyfable.stats.features.kernels.shifts import largest_divergences, largest_shifts
-from pyfable.stats.series import longest_runs, moments, quantiles, runs_of, standardised
+from pyfable.stats.series import moments, quantiles, runs_of, standardised, unbroken
 
 MAX_WINDOW = 100_000
 MAX_ARCH_LAGS = 100
@@ -154,14 +154,14 @@ def feat_spectral(y: Panel) -> Columns:
     >>> round(pf.datasets.air_passengers().features(feat_spectral).item(), 3)
     0.296
     """
-    y = standardised(longest_runs(y))
+    y = standardised(unbroken(y))
     return {"spectral_entropy": spectral_entropies(y.values, y.offsets)}
 
 
 @feature
 def coef_hurst(y: Panel) -> Columns:
     """The Hurst coefficient, from 0.5 for no long memory up to 1. R: ``feasts::coef_hurst``."""
-    y = standardised(longest_runs(y))
+    y = standardised(unbroken(y))
     return {"coef_hurst": 0.5 + fractional_orders(y.values, y.offsets)}
 
 

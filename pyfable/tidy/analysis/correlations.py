@@ -25,7 +25,7 @@ def ACF(
     *,
     lag_max: int | None = None,
     type: str = "correlation",
-    na_action: str = "contiguous",
+    na_action: str | None = None,
     demean: bool = True,
 ) -> Correlogram:
     """Each series' autocorrelations, from lag 1.
@@ -40,8 +40,8 @@ def ACF(
     type
         "correlation", "covariance" or "partial".
     na_action
-        For a series with nulls: "contiguous" uses its longest run of observations, "pass" uses
-        every observed pair, and "fail" raises.
+        By default, and with "pass", a series with nulls gives every pair that it has observed.
+        "contiguous", R's default, uses only its longest run of observations; "fail" raises.
     demean
         Whether to take products about the mean, or about zero.
 
@@ -70,7 +70,7 @@ def ACF(
 
 
 def PACF(
-    data: Tsibble, y: Column = None, *, lag_max: int | None = None, na_action: str = "contiguous"
+    data: Tsibble, y: Column = None, *, lag_max: int | None = None, na_action: str | None = None
 ) -> Correlogram:
     """Each series' partial autocorrelations; see `ACF`. R equivalent: ``feasts::PACF``.
 
@@ -89,7 +89,7 @@ def CCF(
     *,
     lag_max: int | None = None,
     type: str = "correlation",
-    na_action: str = "contiguous",
+    na_action: str | None = None,
 ) -> Correlogram:
     """For each series, the correlation of ``y[t]`` with ``x[t + lag]``.
 
@@ -122,7 +122,7 @@ def require_tsibble(data: object, verb: str) -> None:
 
 
 def _prepare(
-    data: Tsibble, verb: str, columns: list[Column], lag_max: int | None, na_action: str
+    data: Tsibble, verb: str, columns: list[Column], lag_max: int | None, na_action: str | None
 ) -> tuple[list[Panel], Ints]:
     """The series to correlate, and each one's last lag."""
 

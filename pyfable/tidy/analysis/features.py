@@ -14,7 +14,9 @@ import polars as pl
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.keys import describe_series
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
+from pyfable.models.design.clock import Clock
 from pyfable.stats.features.basic import WHY_UNDEFINED
 from pyfable.stats.series import moments
 from pyfable.tidy.analysis.correlations import require_tsibble
@@ -184,10 +186,19 @@ class _Run:
         unusable = _is_unusable(y)
         for key, values in function(y, **options).items():
             null = unusable | ~np.isfinite(values)
+            if key.startswith(("seasonal_peak_", "seasonal_trough_")):
+                values = self._by_calendar(values, options["period"])
             columns.append(pl.Series(key, values).scatter(np.flatnonzero(null), None))
             undefined |= null
         self._note(label, np.flatnonzero(undefined), f"such a series is {WHY_UNDEFINED}")
         return _named(name, columns, single=False)
+
+    def _by_calendar(self, places: np.ndarray, period: float) -> np.ndarray:
+        """Places in a cycle from its start in the calendar, rather than from each series' own."""
+        interval = self.data.interval
+        if not interval.dtype.is_temporal() or period % 1 or matches_r("decomposition.peak_season"):
+            return places
+        return (places + Clock(interval, period).count(self.data.ends()[0]) // 1) % period
 
     def _apply_to_each(
         self, function: Callable[..., Any], y: Panel, name: str, label: str

@@ -25,7 +25,7 @@ from pyfable.stats.accuracy import (
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.stacking import numbers, per_model, stack
+from pyfable.tidy.stacking import beside, numbers, per_model, stack
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -65,7 +65,7 @@ def training_accuracy(
     groups, order, offsets = find_groups(rows, grouping(by, rows.columns[: len(data.key) + 2]))
     actual, absolute, squared, fitted = (rows[name].to_numpy()[order] for name in rows.columns[-4:])
     scores = score(Outcomes(Panel(actual, offsets), fitted, absolute, squared), wanted)
-    return warn_of_infinities(groups.hstack(score_columns("Training", scores)))
+    return warn_of_infinities(beside(groups, score_columns("Training", scores)))
 
 
 def forecast_accuracy(
@@ -104,7 +104,7 @@ def forecast_accuracy(
     if not len(data):
         raise bad_call("The data has no rows to compare the forecasts with.")
     if data.has_gaps()[".gaps"].any():
-        data = data.fill_gaps()
+        data = data.fill_gaps(force=True)
     lag, frame = naive_lag(data, period), rows.to_polars()
     truth, history = _Lookup(rows, data), _Lookup(rows, training)
     ordinals = rows.interval.ordinals(frame[rows.index])
@@ -141,7 +141,7 @@ def forecast_accuracy(
         Gathered(fable.distribution.parts, fable.distribution.cells[order]),
         benchmark,
     )
-    return warn_of_infinities(groups.hstack(score_columns("Test", score(outcomes, wanted))))
+    return warn_of_infinities(beside(groups, score_columns("Test", score(outcomes, wanted))))
 
 
 class _Lookup:

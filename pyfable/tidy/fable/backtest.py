@@ -33,7 +33,7 @@ from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.keys import keyed
 from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.mable import SHOWN_REASONS, Mable
-from pyfable.tidy.stacking import numbers, per_model, stack
+from pyfable.tidy.stacking import beside, numbers, per_model, stack
 from pyfable.tidy.table import MODEL, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -140,12 +140,12 @@ class Backtest(Forecasts):
         groups, order, offsets = find_groups(self._table(cells, columns), columns)
         lag = naive_lag(self.data, period)
         outcomes = self._trials.outcomes(cells[order], offsets, lag, common)
-        scored = outcomes.actual.counts(outcomes.errors).astype(np.int64)
+        scored = outcomes.groups.counts(outcomes.errors).astype(np.int64)
         kind, *scores = score_columns("Test", score(outcomes, wanted))
         group, model = np.indices((groups.height, count)).reshape(2, -1)
         table = pl.DataFrame([kind, pl.Series(COUNT, scored), *scores])
         names = pl.Series(MODEL, self.models).gather(model)
-        rows = groups[group].with_columns(names).hstack(table[model * groups.height + group])
+        rows = beside(groups[group].with_columns(names), table[model * groups.height + group])
         return warn_of_infinities(rows)
 
     def best(self, measure: str = "RMSE") -> Mable:

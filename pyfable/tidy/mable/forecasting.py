@@ -81,6 +81,8 @@ def forecast(
     data = mable.data
     asked, horizon = _horizon(mable, h, new_data, times, bootstrap, seed)
     series, size = asked.series, data.n_keys * asked.steps
+    hint = "forecast fewer series or models at a time."
+    refuse_too_many_rows(size * len(mable.models), len(data.key) + 2, "This horizon", hint)
     parts, tables, problems = [], {}, []
     for position, (name, column) in enumerate(mable.models.items()):
         part = column.fit.joint_forecast(horizon, simulated=simulate or bootstrap)
@@ -181,7 +183,10 @@ def generate(
     asked, horizon = _horizon(mable, h, new_data, times, bootstrap, seed)
     times = horizon.times
     refuse_too_many_rows(
-        data.n_keys * asked.steps * times * len(mable.models), "These paths", "lower `times`."
+        data.n_keys * asked.steps * times * len(mable.models),
+        len(data.key) + 4,
+        "These paths",
+        "lower `times`.",
     )
     # Each series' requested rows, once for each path.
     lengths = np.bincount(asked.series, minlength=data.n_keys)

@@ -88,7 +88,20 @@ def request(data: Tsibble, h: Any, new_data: Any, regressors: tuple[str, ...]) -
 def _check_size(data: Tsibble, steps: int) -> None:
     if steps > MAX_STEPS:
         raise bad_call(f"The horizon is {steps:,} periods; the limit is {MAX_STEPS:,}.")
-    refuse_too_many_rows(steps * data.n_keys, "This horizon", "forecast fewer series at a time.")
+    refuse_too_many_rows(
+        steps * data.n_keys, len(data.key) + 2, "This horizon", "forecast fewer series at a time."
+    )
+
+
+def require_same_interval(data: Tsibble, other: Tsibble, table: str) -> None:
+    """A quarter's total is not its first month's value, though both have that month's date."""
+    ours, theirs = data.interval, other.interval
+    if not (ours.dtype.is_temporal() and theirs.dtype.is_temporal()):
+        return
+    # One row shows no spacing, and a sparse series may skip periods; a named period is sure.
+    is_coarser = theirs.period_of("1 year") < ours.period_of("1 year")
+    if is_coarser and (theirs.is_named or len(other) > 3 * other.n_keys):
+        raise bad_call(f"The model's interval is {ours}, but that of {table} is {theirs}.")
 
 
 def aligned(data: Tsibble, other: Any, table: str) -> Tsibble:

@@ -143,7 +143,8 @@ class Mable(Table):
         """Apply each series' model to new data, without choosing it again.
 
         The parameters stay unless `reestimate`. ETS estimates its initial states again unless
-        `reinitialise` is False. Series that the new data lacks are left out.
+        `reinitialise` is False; it then starts from the states that it had reached by the new
+        data's first period. Series that the new data lacks are left out.
         """
         data = aligned(self.data, new_data, "new data")
         require_columns(self.key, data.columns, "new data")
@@ -163,10 +164,11 @@ class Mable(Table):
         update = Update.REINITIALISE if reinitialise else Update.APPLY
         update = Update.REESTIMATE if reestimate else update
         y, models = response_panel(data, self.response_expression), {}
+        delays = (data.ends()[0] - self.data.ends()[0][series]) // data.interval.stride
         for name, column in self.models.items():
             if column.model.model.needs_consecutive_rows:
                 require_no_gaps(data, column.family)
-            context = context_of(data, column.model.regressors)
+            context = replace(context_of(data, column.model.regressors), delays=delays)
             fit = column.fit.take(series).updated(y, context, update)
             models[name] = replace(column, fit=fit)
         return self.with_models(models, data).warn_of_failures()

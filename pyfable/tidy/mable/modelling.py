@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyfable.core.errors import bad_call, listing, require_columns
+from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.formula.syntax import Name, Node, names_in
+from pyfable.core.panel import Panel
 from pyfable.models.definition import Definition
 from pyfable.models.transform.prepared import Prepared
 from pyfable.models.transform.response import split_response
@@ -67,7 +68,21 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
     for name, (family, spec, left) in plans.items():
         context = context_of(data, (*spec.regressors, *spec.transformation.columns))
         columns[name] = ModelColumn(family, spec, left, spec.fit(y, context))
+    _warn_of_lost_zeros(
+        data, y, {name for _, spec, _ in plans.values() for name in spec.regressors}
+    )
     return Mable(data, response, columns).warn_of_failures()
+
+
+def _warn_of_lost_zeros(data: Tsibble, y: Panel, regressors: set[str]) -> None:
+    """``fill_gaps(y=0)`` leaves the regressors null, and a regression skips such rows."""
+    for name in sorted(regressors):
+        if data[name].has_nulls() and (lost := data[name].filter(y.values == 0).null_count()):
+            warn(
+                f"{lost:,} rows with a response of zero have no {name!r}, so the regression leaves "
+                "them out and may forecast too high. If `fill_gaps` added them, give it a value "
+                f"for {name!r} too."
+            )
 
 
 def _by_name(

@@ -40,7 +40,9 @@ def bootstrapped_series(
     times, seed = whole_number("times", times), whole_number("seed", seed, least=0)
     if block_size is not None:
         block_size = whole_number("bootstrap_block_size", block_size, 1, 10**9)
-    refuse_too_many_rows(len(data) * times * len(mable.models), "These series", "lower `times`.")
+    refuse_too_many_rows(
+        len(data) * times * len(mable.models), len(data.key) + 4, "These series", "lower `times`."
+    )
     wanted = np.arange(len(data)) if new_data is None else _rows_of(data, new_data)
     owners = np.searchsorted(data.offsets, wanted, side="right") - 1
     lengths = np.bincount(owners, minlength=data.n_keys)

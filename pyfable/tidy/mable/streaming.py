@@ -16,7 +16,7 @@ from pyfable.core.status import OK
 from pyfable.models.contract import Update
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import context_of, response_panel
-from pyfable.tidy.mable.future import aligned
+from pyfable.tidy.mable.future import aligned, require_same_interval
 from pyfable.tidy.mable.responses import in_long_form_of
 from pyfable.tidy.tsibble.ingest import to_frame
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -55,6 +55,8 @@ def stream(mable: Mable, new_rows: Any) -> Mable:
     needed = [*old.key, *names_in(mable.response_expression), *regressors]
     given = in_long_form_of(old, to_frame(new_rows, (old.index,))).columns
     require_columns([name for name in needed if name != old.index], given, _TABLE)
+    if isinstance(new_rows, Tsibble):
+        require_same_interval(old, new_rows, "the new rows")
     new = aligned(old, new_rows, _TABLE)
     if not len(new):
         return mable
@@ -131,6 +133,11 @@ def _appended(old: Tsibble, new: Tsibble, series: Ints) -> Tsibble:
     keys = old.key_data()
     later = new.to_polars().with_columns(key.gather(np.repeat(series, added)) for key in keys)
     later = later.select(name for name in old.columns if name in later.columns)
+    for column in later.select(pl.selectors.boolean()):
+        if old[column.name].dtype == pl.String:  # truth values that were kept as text
+            spellings = old[column.name].drop_nulls().unique()
+            as_before = {text.lower(): text for text in spellings}
+            later = later.with_columns(column.cast(pl.String).replace(as_before))
     try:
         frame = pl.concat([old.to_polars(), later], how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:

@@ -26,7 +26,7 @@ from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_rug, sample
 from pyfable.plot.seasons import draw_seasonal
 from pyfable.plot.series import draw_line
 from pyfable.stats import correlation
-from pyfable.stats.series import is_constant, longest_runs
+from pyfable.stats.series import is_constant, unbroken
 from pyfable.stats.spectrum import autoregressive_spectrum
 from pyfable.tidy.analysis.correlogram import OBSERVATIONS
 from pyfable.tidy.keys import find_series
@@ -150,8 +150,6 @@ def gg_tsresiduals(
 def _display(
     shown: Tsibble, label: str, y: Panel, plot_type: str, lag_max: int | None, note: str | None
 ) -> Figure:
-    # These need numba, which is slow to import.
-
     kind = one_of("plot_type", plot_type, PLOT_TYPES)
     require_no_gaps(shown, "The ACF")
     y = y.with_values(np.where(np.isinf(y.values), np.nan, y.values))
@@ -160,12 +158,13 @@ def _display(
         kind = "season" if cycle != 1 else "partial" if np.isnan(y.values).any() else "spectrum"
     if kind == "season" and cycle == 1:
         raise bad_call(f"Data at an interval of {shown.interval} have no seasons to plot.")
-    runs = longest_runs(y)
+    (runs,) = correlation.treat_missing(None, y)
+    observed = runs.counts(runs.values)
     wanted = None if lag_max is None else whole_number("lag_max", lag_max)
     last = correlation.last_lags(runs.lengths, wanted)
     acf = correlation.acf(runs, last)
     pacf = correlation.pacf(runs, last) if kind == "partial" else None
-    sizes = y.lengths if matches_r("decomposition.white_noise_bounds") else runs.lengths
+    sizes = y.lengths if matches_r("decomposition.white_noise_bounds") else observed
     at = seasons_of(shown, cycle) if kind == "season" else None
 
     canvas, times = _three_panels_each(shown.n_keys), shown[shown.index].to_numpy()
@@ -179,8 +178,8 @@ def _display(
         title_panel(top, titles[i])
         _correlogram(left, "acf", acf[i], sizes[i], shown.interval)
         if not varies[i]:
-            title_panel(left, "No ACF: " + ("constant" if runs[i].size > 1 else "too few values"))
-        elif runs[i].size < np.isfinite(y[i]).sum():
+            title_panel(left, "No ACF: " + ("constant" if observed[i] > 1 else "too few values"))
+        elif observed[i] < np.isfinite(y[i]).sum():
             title_panel(left, f"From the longest run, of {runs[i].size:,}")
         right.set_ylabel(style.wrapped(label, 24))
         if pacf is not None:
@@ -196,7 +195,7 @@ def _display(
         elif kind == "scatter":
             _against_previous(right, y[i])
         else:
-            _spectrum(right, runs[i] if varies[i] else None)
+            _spectrum(right, unbroken(y.take(np.array([i])))[0] if varies[i] else None)
     if at is not None:
         at.cycles.explain(canvas, canvas.grid[2::3])
     figure = canvas.finish(note)

@@ -11,7 +11,7 @@ from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.formula.syntax import Call, Name, parse
 from pyfable.core.keys import AGGREGATED
 from pyfable.tidy.keys import find_series, with_room_for_aggregates
-from pyfable.tidy.tsibble.frame_verbs import expressions
+from pyfable.tidy.tsibble.frame_verbs import expressions, summarised
 from pyfable.tidy.tsibble.ingest import series_offsets
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -86,8 +86,7 @@ def aggregate_key(
     for table in tables:
         node = find_series(table, table.height, nodes, "data").astype(np.uint32)
         numbered = frame.with_columns(pl.Series(NODE, np.repeat(node, np.diff(runs))))
-        query = numbered.lazy().group_by(NODE, data.index).agg(summaries)
-        parts.append(query.collect(engine="in-memory"))
+        parts.append(summarised(numbered, [NODE, data.index], summaries))
     if listed := [name for name, dtype in parts[0].schema.items() if dtype == pl.List]:
         raise bad_call(f"{listed[0]!r} is not one value per aggregate.", "end it with `.sum()`.")
     rows = pl.concat(parts).sort(NODE, data.index)

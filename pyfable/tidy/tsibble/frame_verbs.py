@@ -213,7 +213,7 @@ class Grouped:
 
         data = self.data
         time = pl.col(data.index) if self.new_index is None else self.new_index
-        frame = data.to_polars().group_by(*self.by, time).agg(expressions(columns, named))
+        frame = summarised(data.to_polars(), [*self.by, time], expressions(columns, named))
         for name, dtype in frame.schema.items():
             if dtype == pl.List:
                 raise bad_call(
@@ -250,6 +250,15 @@ class Grouped:
         if self.new_index is None:
             return self.data, self.by
         return self.data.with_columns(self.new_index), (*self.by, self.new_index.meta.output_name())
+
+
+def summarised(
+    frame: pl.DataFrame, by: Sequence[str | pl.Expr], summaries: Sequence[pl.Expr]
+) -> pl.DataFrame:
+    """polars' ``group_by().agg()``, with sums that are the same to the last digit each time."""
+    # A summary that needs each group's rows in order stops polars from splitting them by thread.
+    in_order = pl.first().is_null().reverse().first().alias("(order)")
+    return frame.group_by(by).agg(*summaries, in_order).drop("(order)")
 
 
 def condition(

@@ -1,24 +1,27 @@
 """Finding and filling the periods that a series lacks.
 
-With ``full=True``, every series is held to the span of the whole table.
+With ``full=True``, every series is held to the span of the whole table; with "start" or "end",
+only to that end of it.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints, offsets_from, ranges
-from pyfable.core.errors import bad_call, require_columns
+from pyfable.core.errors import bad_call, one_of, require_columns
 from pyfable.core.keys import describe_series
 from pyfable.core.wording import advice, argument
 from pyfable.tidy.keys import keyed
+from pyfable.tidy.tsibble.odd_times import refuse_odd_times
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
+Full = bool | Literal["start", "end"]
 Kind = TypeVar("Kind", bound="Tsibble")
 
 
@@ -31,16 +34,23 @@ class _Runs:
     count: Ints
 
 
-def _spans(data: Tsibble, full: bool) -> tuple[Ints, Ints]:
+def _spans(data: Tsibble, full: Full) -> tuple[Ints, Ints]:
     """The first ordinal and the number of periods that each series should have."""
     first, last = data.ends()
     stride = data.interval.stride
-    if full and data.n_keys:
-        first, last = first.min() + (first - first.min()) % stride, np.full_like(last, last.max())
+    one_of("full", full, (False, True, "start", "end"))
+    if full in (True, "start") and data.n_keys:
+        first = first.min() + (first - first.min()) % stride
+    if full in (True, "end") and data.n_keys:
+        last = np.full_like(last, last.max())
     return first, (last - first) // stride + 1
 
 
-def _runs(data: Tsibble, full: bool) -> _Runs:
+def _count_gappy(data: Tsibble, full: Full) -> int:
+    return int(np.count_nonzero(_spans(data, full)[1] != np.diff(data.offsets)))
+
+
+def _runs(data: Tsibble, full: Full) -> _Runs:
     first, periods = _spans(data, full)
     stride = data.interval.stride
     # Fence each series with the periods just outside it, so that its ends are ordinary gaps.
@@ -54,13 +64,13 @@ def _runs(data: Tsibble, full: bool) -> _Runs:
     return _Runs(np.searchsorted(starts, at, side="right") - 1, ordinals[at] + stride, missing[at])
 
 
-def has_gaps(data: Tsibble, *, full: bool = False) -> pl.DataFrame:
+def has_gaps(data: Tsibble, *, full: Full = False) -> pl.DataFrame:
     """The keys, and whether each series lacks any period, in ``.gaps``."""
     gappy = _spans(data, full)[1] != np.diff(data.offsets)
     return keyed(data.key_data(), np.arange(data.n_keys), pl.Series(".gaps", gappy))
 
 
-def count_gaps(data: Tsibble, *, full: bool = False) -> pl.DataFrame:
+def count_gaps(data: Tsibble, *, full: Full = False) -> pl.DataFrame:
     """Each run of missing periods: the keys, ``.from``, ``.to`` and ``.n``.
 
     >>> pf.tsibble({"t": [1, 2, 3, 6, 7]}, index="t").count_gaps().rows()
@@ -76,10 +86,11 @@ def count_gaps(data: Tsibble, *, full: bool = False) -> pl.DataFrame:
     )
 
 
-def _missing_rows(data: Tsibble, full: bool) -> tuple[pl.DataFrame, Ints, Ints]:
+def _missing_rows(data: Tsibble, full: Full) -> tuple[pl.DataFrame, Ints, Ints]:
     runs = _runs(data, full)
     refuse_too_many_rows(
         runs.count.sum(dtype=float),
+        len(data.columns),
         f"Filling the gaps at an interval of {data.interval}",
         "the times may be irregular; round them with `.index_by()`.",
     )
@@ -90,23 +101,32 @@ def _missing_rows(data: Tsibble, full: bool) -> tuple[pl.DataFrame, Ints, Ints]:
     return keyed(data.key_data(), series, times), series, ordinals
 
 
-def scan_gaps(data: Tsibble, *, full: bool = False) -> Tsibble:
+def scan_gaps(data: Tsibble, *, full: Full = False) -> Tsibble:
     """The keys and time of every missing row."""
 
     return Tsibble(_missing_rows(data, full)[0], data.index, data.key, data.interval)
 
 
-def fill_gaps(data: Kind, /, *, full: bool = False, **values: Any) -> Kind:
+def fill_gaps(data: Kind, /, *, full: Full = False, force: bool = False, **values: Any) -> Kind:
     """Insert the missing rows. Their columns are null, or the `values` given by name.
 
     A value may be an expression, which is computed for each series. Nulls that were already in
-    the data stay null.
+    the data stay null. With `full`, each series runs over the whole table's span, or only from its
+    "start" or to its "end". A time so odd that most rows would be invented for its sake is refused,
+    unless you `force` it.
 
     >>> data = pf.tsibble({"t": [1, 2, 4], "y": [5, None, 7]}, index="t")
     >>> data.fill_gaps(y=0)["y"].to_list()
     [5, None, 0, 7]
     """
+    # A fill value is never a truth value or an end, so columns may have these two names as well.
+    if "full" in data.measured_vars and not (isinstance(full, bool | str)):
+        values, full = values | {"full": full}, False
+    if "force" in data.measured_vars and not isinstance(force, bool):
+        values, force = values | {"force": force}, False
     require_columns(values, data.measured_vars, "measured columns")
+    if not force and _count_gappy(data, full):
+        refuse_odd_times(data)
     added, added_series, added_ordinals = _missing_rows(data, full)
     first, periods = _spans(data, full)
     offsets = offsets_from(periods)
@@ -132,9 +152,10 @@ def fill_gaps(data: Kind, /, *, full: bool = False, **values: Any) -> Kind:
 
 def require_no_gaps(data: Tsibble, needed_by: str) -> None:
     """Raise, naming the first gap, unless every series has consecutive periods."""
-    gappy = np.count_nonzero(_spans(data, full=False)[1] != np.diff(data.offsets))
+    gappy = _count_gappy(data, full=False)
     if not gappy:
         return
+    refuse_odd_times(data)
     runs, interval = _runs(data, full=False), data.interval
     missing = f"missing {interval.label(runs.start[0])}"
     if runs.count[0] > 1:
@@ -146,7 +167,9 @@ def require_no_gaps(data: Tsibble, needed_by: str) -> None:
     )
     taker = advice(python=" to `tsibble()`", command="")
     if interval.unit == "day" and (data[data.index].dt.weekday() <= 5).all():
-        hint += f" For weekdays only, pass {argument('interval', 'business day')}{taker}."
+        # Filling first would put zeros or nulls in every weekend.
+        first = f"pass {argument('interval', 'business day')}{taker}"
+        hint = f"no row falls on a weekend, so {first}. For any gaps that remain, {hint}"
     elif runs.count.sum() > 5 * len(data):
         hint += f" If the interval is not {interval}, pass {argument('interval')}{taker}."
     where = f"the series has gaps (first: {missing})"

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Mapping
+from datetime import timezone
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Bools, Ints, offsets_from
-from pyfable.core.errors import bad_call, require_columns
+from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.time.interval import Interval, infer_interval
 from pyfable.core.wording import advice, argument
 from pyfable.tidy.table import Table
@@ -33,13 +34,47 @@ def to_frame(data: Any, wanted: tuple[str, ...] = ()) -> pl.DataFrame:
         if levels or (is_dated and not data.index.name) or not set(wanted) <= set(data.columns):
             data = data.reset_index(level=levels or None)
         periods = [name for name in data if isinstance(data[name].dtype, pandas.PeriodDtype)]
-        return pl.from_pandas(data.assign(**{n: _period_starts(data[n]) for n in periods}))
+        return _from_pandas(data.assign(**{n: _period_starts(data[n]) for n in periods}))
     if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
-        return pl.DataFrame(data, strict=False)
+        return pl.DataFrame(_with_python_scalars(data), strict=False)
     raise bad_call(
         f"Cannot make a table from {type(data).__name__}.",
         "pass a polars or pandas data frame, an Arrow table, or a dict of columns.",
     )
+
+
+def _with_python_scalars(data: Any) -> Any:
+    """polars casts a list of numpy's scalars to the type of the first, and so drops fractions."""
+    if not isinstance(data, Mapping):
+        return data
+    columns = dict(data)
+    for name, cells in data.items():
+        is_listed = isinstance(cells, list | tuple) or getattr(cells, "dtype", None) == np.dtype(
+            "O"
+        )
+        if is_listed and any(
+            issubclass(kind, np.number | np.bool_) for kind in set(map(type, cells))
+        ):
+            columns[name] = [c.item() if isinstance(c, np.number | np.bool_) else c for c in cells]
+    return columns
+
+
+def _from_pandas(data: Any) -> pl.DataFrame:
+    columns = []
+    for name, column in data.items():
+        # polars knows zones only by name, and a bare offset is the same instant in UTC.
+        if isinstance(zone := getattr(column.dtype, "tz", None), timezone) and zone.utcoffset(None):
+            column = column.dt.tz_convert("UTC")
+        try:
+            columns.append(pl.Series(str(name), column, nan_to_null=True))
+        except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+            raise bad_call(
+                f"The column {name!r} cannot be read: {error}",
+                "give its values one type, with `.astype()`.",
+            ) from None
+    if len({column.name for column in columns}) < len(columns):
+        raise bad_call(f"Two columns have one name: {listing(data.columns)}.", "rename one.")
+    return pl.DataFrame(columns)
 
 
 def _period_starts(periods: Any) -> Any:
@@ -68,6 +103,9 @@ def arrange(
     require_columns([index, *key], frame.columns)
     if len({index, *key}) <= len(key):
         raise bad_call(f"The index {index!r} and the keys {list(key)} must be different columns.")
+    for name in (index, *key):
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            raise bad_call(f"polars takes the name {name!r} for a pattern.", "rename that column.")
     for name in key:
         if frame[name].dtype.is_nested() or frame[name].dtype == pl.Object:
             raise bad_call(
@@ -93,6 +131,7 @@ def arrange(
         return frame, offsets, interval
     found = infer_interval(frame[index], offsets, interval)
     if interval is not None:
+        frame = _on_the_usual_weekday(frame, index, offsets, found)
         _refuse_misfits(frame, index, key, offsets, found)
     return frame, offsets, found
 
@@ -133,6 +172,10 @@ def _refuse_duplicates(
 ) -> None:
     if repeats.any():
         involved = np.append(repeats, False) | np.insert(repeats, 0, False)
+        times = frame[index].filter(involved)
+        hour = ""
+        if _may_be_a_clock_change(times):
+            hour = f" If clocks went back then, read the file with {argument('time_zone')}."
         named = f"the index {index!r}" + (f" and the key {', '.join(key)}" if key else "")
         raise bad_call(
             f"Each row needs its own period, but {involved.sum():,} rows are duplicates in "
@@ -141,8 +184,33 @@ def _refuse_duplicates(
             + advice(
                 python="combine them with polars' `.group_by().agg()`.",
                 command="add them up in the file.",
-            ),
+            )
+            + hour,
         )
+
+
+def _may_be_a_clock_change(times: pl.Series) -> bool:
+    if not isinstance(times.dtype, pl.Datetime) or times.dtype.time_zone:
+        return False
+    return (
+        times.dt.hour().is_in([23, 0, 1, 2, 3]).all()
+        and times.dt.month().is_in([2, 3, 4, 9, 10, 11]).all()
+    )
+
+
+def _on_the_usual_weekday(
+    frame: pl.DataFrame, index: str, offsets: Ints, interval: Interval
+) -> pl.DataFrame:
+    """Weekly dates that a holiday has moved by a day or two go back to the day that most keep."""
+    if interval.unit != "week" or interval.dtype.is_integer():
+        return frame
+    days = interval.ordinals(frame[index])
+    if not _within_series(np.diff(days) % 7 != 0, offsets).any():
+        return frame
+    shifts = (np.bincount(days % 7).argmax() - days + 3) % 7 - 3
+    if np.mean(shifts == 0) < 2 / 3:
+        return frame
+    return frame.with_columns(interval.times(days + shifts, index))
 
 
 def _refuse_misfits(
@@ -155,11 +223,13 @@ def _refuse_misfits(
         raise bad_call(
             f"The interval is {interval}, but {misfits.size:,} rows are not a whole number of "
             f"intervals after the row before:\n\n{_show(frame.slice(int(misfits[0]), 2))}",
-            f"leave {argument('interval')} out to have it inferred, or summarise with "
-            "`.index_by()`.",
+            f"correct those times or {argument('interval')}, or summarise with `.index_by()`.",
         )
 
 
 def _show(rows: pl.DataFrame) -> str:
-    with pl.Config(tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
+    # A Windows console cannot print box characters.
+    with pl.Config(
+        ascii_tables=True, tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True
+    ):
         return str(rows.head(SHOWN_BAD_ROWS))

@@ -11,6 +11,7 @@ import polars as pl
 
 from pyfable.core.arrays import Ints, offsets_from
 from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.memory import require_memory
 from pyfable.core.time.interval import Interval
 from pyfable.core.time.text import Span, read_span
 from pyfable.tidy.keys import keyed
@@ -108,11 +109,13 @@ def steps_in(h: int | str, interval: Interval, name: str = "h") -> int:
     return whole_number(name, h)
 
 
-def refuse_too_many_rows(count: float, doing: str, hint: str) -> None:
+def refuse_too_many_rows(count: float, columns: int, doing: str, hint: str) -> None:
+    """Before making a table. A text cell takes 16 bytes, and the work holds two copies."""
     if count > MAX_NEW_ROWS:
         raise bad_call(
             f"{doing} would make {count:,.0f} rows; the limit is {MAX_NEW_ROWS:,}.", hint
         )
+    require_memory(count * (48 + 32 * columns), f"{doing} would make {count:,.0f} rows, and", hint)
 
 
 def new_data(data: Tsibble, n: int | str = 1) -> Tsibble:
@@ -130,7 +133,9 @@ def new_data(data: Tsibble, n: int | str = 1) -> Tsibble:
 
     backwards = isinstance(n, int) and n < 0
     count = steps_in(-n if isinstance(n, int) and backwards else n, data.interval, "n")
-    refuse_too_many_rows(count * data.n_keys, "This horizon", "ask for fewer periods.")
+    refuse_too_many_rows(
+        count * data.n_keys, len(data.key) + 1, "This horizon", "ask for fewer periods."
+    )
     first, last = data.ends()
     origin = first - (count + 1) * data.interval.stride if backwards else last
     ordinals = origin[:, None] + np.arange(1, count + 1) * data.interval.stride

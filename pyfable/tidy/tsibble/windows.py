@@ -96,7 +96,10 @@ def _copied(data: Tsibble, number: Ints, starts: Ints, lengths: Ints, id: str) -
     if not isinstance(id, str) or id in data.columns:
         raise bad_call(f"`id` must be the name of a new column, not {id!r}.")
     refuse_too_many_rows(
-        lengths.sum(), "These windows", "use `.cross_validate()`, which does not copy the data."
+        lengths.sum(),
+        len(data.columns),
+        "These windows",
+        "use `.cross_validate()`, which does not copy the data.",
     )
     numbers = pl.Series(id, np.repeat(number + 1, lengths))
     frame = data.to_polars()[ranges(starts, lengths)].with_columns(numbers)

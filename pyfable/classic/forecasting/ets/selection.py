@@ -21,6 +21,7 @@ from pyfable.models.ets.forms import NAMES, SMOOTHING, is_unstable
 from pyfable.models.ets.layout import LEVEL
 from pyfable.models.ets.model import Ets
 from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD
+from pyfable.models.later_start import LaterStart
 from pyfable.stats.series import is_constant
 
 
@@ -238,7 +239,11 @@ def _refit(
         raise bad_call("Multiplicative errors need strictly positive data.")
 
     if keep_states:
-        engine = apply_parameters(z, old.spec, old.fixed, earlier.number, old.parameters[0])
+        # Plain numbers carry no time, and both series then start at 1.
+        delay = round((x.times[0] - earlier.x.times[0]) * x.frequency)
+        context = Context(delays=np.array([delay * (x.frequency == earlier.x.frequency)]))
+        parameters = old.states_at(LaterStart.of(old.y, z, context))[0]
+        engine = apply_parameters(z, old.spec, old.fixed, earlier.number, parameters)
         size, observed = len(earlier.par) + 1, np.count_nonzero(~np.isnan(z.values))
         # Too few new observations cannot give a variance, so the model keeps its own.
         sigma2 = engine.sigma2 * observed / (observed - size) if observed > size else old.sigma2

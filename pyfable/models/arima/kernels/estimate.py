@@ -29,7 +29,7 @@ from pyfable.models.arima.kernels.workspace import (
     put,
     workspace_for,
 )
-from pyfable.models.arima.plan import CSS, CSS_ML, ML, NOT_STATIONARY, Plan
+from pyfable.models.arima.plan import CSS, CSS_ML, ML, NO_STABLE_MODEL, NOT_STATIONARY, Plan
 from pyfable.numerics.jit import hot, routine
 from pyfable.numerics.lanes import Lanes, lane, load, store
 from pyfable.numerics.optim import bfgs
@@ -200,6 +200,8 @@ def estimate(
         else:
             if failed and not (alone and np.isfinite(value)):
                 status = NOT_STATIONARY if by_likelihood and not transform else NOT_ESTIMABLE
+                if by_likelihood and transform and not alone:
+                    status = NO_STABLE_MODEL
             break
 
     # Only MA factors are left to mend: their coefficients are neither transformed nor scaled.

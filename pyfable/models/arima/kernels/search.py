@@ -235,7 +235,8 @@ def search_each(
             leads = status == OK and not score >= least
             if leads:
                 best, best_row, least = fit, row, score
-            if outcome.status != OK:
+            # A model that was fitted but set aside tells the user more than one that failed.
+            if status == OK or outcome.status not in (OK, NO_STABLE_MODEL):
                 outcome.status = status
             scores[row] = np.nan if refining else score
             note_result(options, opening, position, row, leads and plan.like_forecast)

@@ -8,13 +8,11 @@ Shortcuts skip only work that no lane needs, so a lane's score never depends on 
 from typing import Any
 
 import numpy as np
-from numba import config
-from numba.core.codegen import get_host_cpu_features
 
 from pyfable.core.arrays import Floats
 from pyfable.models.ets.kernels.equations import correct, first_damping_power, predict
 from pyfable.models.ets.layout import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.numerics.jit import hot, inlined
+from pyfable.numerics.jit import hot, inlined, target_features
 from pyfable.numerics.lanes import (
     LOG_TWO,
     Lanes,
@@ -30,7 +28,7 @@ from pyfable.numerics.lanes import (
 )
 
 # Without AVX-512's registers, wider lanes would spill to memory. The width never changes a score.
-WIDTH = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+WIDTH = 32 if "+avx512f" in target_features() else 16
 LIKELIHOOD, AMSE, MSE, SIGMA, MAE = range(5)
 # The rows of `traits`. The last is followed by one row per horizon of the multi-step criterion.
 RELATIVE, EXPONENTIAL, PROPORTIONAL, SEASONAL, LENGTH, OBSERVED = range(6)

@@ -1,0 +1,24 @@
+"""The error in seasons that were estimated from only a few cycles.
+
+A season that is the mean of c cycles takes up 1/c of the noise's variance, which the residuals
+then lack, and carries as much into every forecast.
+"""
+
+import numpy as np
+
+from pyfable.core.arrays import Floats, Ints
+
+# From here on, 95% intervals that ignore this error still cover about 90%.
+ENOUGH_CYCLES = 6
+
+
+def variance_ratios(observed: Ints | Floats, period: float, in_residuals: bool = True) -> Floats:
+    """How many times the residuals' variance a forecast's is, for each series' observations.
+
+    `in_residuals` is False if their variance already allows for the seasons' degrees of freedom.
+    """
+    freedom = np.maximum(observed - period, 1)
+    ratio = (observed + period) / (freedom if in_residuals else np.maximum(observed, 1))
+    # The variance is itself uncertain, which gives the errors Student's heavier tails.
+    ratio *= (1 + 1.5 / freedom) ** 2
+    return np.where((period > 1) & (observed < ENOUGH_CYCLES * period), ratio, 1.0)
