@@ -1,6 +1,7 @@
 """`verify` against R itself, with ``pytest parity --live``."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
@@ -106,3 +107,28 @@ def test_the_command_reports_and_sets_its_exit_code(tmp_path):
     assert "forecast::holt: 1 agree" in result.stdout
     assert pl.read_csv(report)["verdict"].to_list() == ["agrees"] * 2
     assert CliRunner().invoke(main, [*command, "--tolerance", "0"]).exit_code == 3
+
+
+def test_r_answers_a_second_thread():
+    with ThreadPoolExecutor(2) as pool:
+        verdicts = pool.map(lambda model: outcome(trips(), model), [pf.NAIVE(), pf.MEAN()])
+    assert list(verdicts) == [outcome(trips(), pf.NAIVE())] * 2
+
+
+def test_r_answers_under_the_converter_for_numpy():
+    from rpy2.robjects import default_converter, numpy2ri
+
+    expected = outcome(trips(), pf.NAIVE())
+    with (default_converter + numpy2ri.converter).context():
+        assert outcome(trips(), pf.NAIVE()) == expected
+
+
+def test_the_users_own_r_functions_mask_nothing():
+    from rpy2.robjects import r
+
+    expected = outcome(trips(), pf.NAIVE())
+    r("quantile <- fitted <- c <- function(...) stop('mine')")
+    try:
+        assert outcome(trips(), pf.NAIVE()) == expected
+    finally:
+        r("rm(quantile, fitted, c)")

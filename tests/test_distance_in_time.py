@@ -78,6 +78,13 @@ def test_classic_ets_keeps_the_season_in_phase():
     np.testing.assert_allclose(again.forecast(12).mean.values, fit.forecast(12).mean.values)
 
 
+def test_classic_es_keeps_the_season_in_phase():
+    y = with_january_peaks(72)
+    fit = classic.es(classic.ts(y, start=(2015, 1), frequency=12), "AAA", h=12)
+    again = classic.es(classic.ts(y[5:], start=(2015, 6), frequency=12), model=fit, h=12)
+    np.testing.assert_allclose(again.forecast.values, fit.forecast.values)
+
+
 @pytest.mark.parametrize("lag", [1, 3])
 def test_a_lag_is_a_distance_in_time(lag):
     x = 10 + noise(60, 3)

@@ -29,7 +29,7 @@ def seasonal_model(name, period):
 
 
 @pytest.mark.parametrize("name", ["backcasting", "optimal", "STL"])
-@pytest.mark.parametrize(("period", "length"), [(12, 24), (12, 40), (4, 16), (7, 21)])
+@pytest.mark.parametrize(("period", "length"), [(12, 15), (12, 24), (12, 40), (4, 16), (7, 21)])
 def test_intervals_cover_on_few_cycles(name, period, length):
     rows = seasonal_rows(150, length + period, period)
     fit = panel(rows[:, :length]).model(seasonal_model(name, period))

@@ -13,11 +13,13 @@ from pyfable.classic.containers import Named, Record, Table
 from pyfable.classic.forecasts import Forecast, horizon_of, level_of
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats
+from pyfable.core.context import Context
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.status import OK
 from pyfable.models.contract import Fit
+from pyfable.models.later_start import LaterStart
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
 
@@ -106,3 +108,10 @@ def confidence_table(
     estimates = np.array([coefficients[name] for name in names])
     bounds = estimates[:, None] + np.outer(errors, scipy.special.stdtrit(freedom, [tail, 1 - tail]))
     return Table(bounds, names, [f"{format_number(100 * p, 3)} %" for p in (tail, 1 - tail)])
+
+
+def later_start(earlier: Ts, x: Ts) -> LaterStart:
+    """Where a series starts, among the periods of the one that a model was fitted to."""
+    comparable = x.frequency == earlier.frequency
+    delay = round((x.times[0] - earlier.times[0]) * x.frequency) if comparable else 0
+    return LaterStart.of(earlier.panel(), x.panel(), Context(delays=np.array([delay])))

@@ -5,6 +5,7 @@ then lack, and carries as much into every forecast.
 """
 
 import numpy as np
+import scipy
 
 from pyfable.core.arrays import Floats, Ints
 
@@ -17,8 +18,11 @@ def variance_ratios(observed: Ints | Floats, period: float, in_residuals: bool =
 
     `in_residuals` is False if their variance already allows for the seasons' degrees of freedom.
     """
+    are_few = (period > 1) & (observed < ENOUGH_CYCLES * period)
+    if not are_few.any():
+        return np.ones(observed.shape)
     freedom = np.maximum(observed - period, 1)
     ratio = (observed + period) / (freedom if in_residuals else np.maximum(observed, 1))
-    # The variance is itself uncertain, which gives the errors Student's heavier tails.
-    ratio *= (1 + 1.5 / freedom) ** 2
-    return np.where((period > 1) & (observed < ENOUGH_CYCLES * period), ratio, 1.0)
+    # The variance is itself uncertain, so a 95% interval has to be as wide as Student's.
+    ratio *= (scipy.special.stdtrit(freedom, 0.975) / scipy.special.ndtri(0.975)) ** 2
+    return np.where(are_few, ratio, 1.0)

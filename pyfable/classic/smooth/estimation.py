@@ -115,7 +115,7 @@ def es(
         if persistence is not None or phi is not None or starting_states(initial, initialSeason):
             raise bad_call("An earlier model brings its own parameters and starting states.")
         lags = model.lags if lags is None else lags
-        supplied = {"persistence": model.persistence, "initial": model.initial}
+        supplied = {"persistence": model.persistence, "initial": model.initial_for(data)}
         supplied["phi"] = model.phi if "trend" in model.initial else None
         model = model.letters
     elif not isinstance(model, str | list | tuple | np.ndarray):

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from pyfable.classic.containers import Named, Printout, Table, format_rounded
+from pyfable.classic.fitted_models import later_start
 from pyfable.classic.forecasts import level_of
 from pyfable.classic.series import Ts
 from pyfable.classic.smooth.results import Smooth, StateSpace, rounded_vector
@@ -85,11 +86,21 @@ class Es(StateSpace):
 
     @property
     def initial(self) -> dict[str, Any]:
-        states: dict[str, Any] = {"level": float(self.point[LEVEL])}
+        return self._named_states(self.point)
+
+    def initial_for(self, data: Ts) -> dict[str, Any]:
+        """The starting states for another series: those reached by its first period."""
+        start = later_start(self.data, data)
+        if not (np.diff(start.spans).any() or start.turns.any()):
+            return self.initial
+        return self._named_states(self.engine.points_at(start)[0])
+
+    def _named_states(self, point: Floats) -> dict[str, Any]:
+        states: dict[str, Any] = {"level": float(point[LEVEL])}
         if self.letters[1] != "N":
-            states["trend"] = float(self.point[SLOPE])
+            states["trend"] = float(point[SLOPE])
         if self.letters[-1] != "N":
-            states["seasonal"] = self.point[SEASONS:].copy()
+            states["seasonal"] = point[SEASONS:].copy()
         return states
 
     @property

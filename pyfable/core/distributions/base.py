@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
+from pyfable.core.errors import whole_number
+from pyfable.core.memory import require_memory
 
 # A forecast whose standard deviation is this many times the largest observation is of no use.
 WILD_SPREAD = 1000
@@ -129,6 +131,9 @@ class Gathered(Distribution):
         return self.by_part(lambda part, own: part.cdf(own), values)
 
     def sample(self, times: int, seed: int = 0) -> Floats:
+        require_memory(
+            24.0 * self.size * whole_number("times", times), "Sampling", "lower `times`."
+        )
         draws = [part.sample(times, seed).reshape(-1, times) for part in self.parts]
         return np.concatenate(draws)[self.cells]
 

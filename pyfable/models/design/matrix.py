@@ -13,6 +13,7 @@ from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges, withi
 from pyfable.core.context import Context, Horizon, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.formula.syntax import Call
+from pyfable.core.memory import require_memory
 from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
@@ -264,6 +265,8 @@ class Design(PerSeries):
             )
 
     def _multiply_out(self, scope: Scope) -> Floats:
+        hint = "use `fourier()` for long seasonal periods, and fewer interactions."
+        require_memory(24.0 * self.width * scope.frame.height, "This regression", hint)
         parts = [list(variable.columns(scope).values()) for variable in self.variables]
         values = np.ones((self.width, scope.frame.height))
         for column, recipe, present in zip(values, self.recipes, self.present.T, strict=True):

@@ -75,8 +75,8 @@ def coasted(points: Floats, models: Ints, steps: Ints) -> Floats:
 
 def _allowance(form: Ints, observed: Ints, period: int, options: Options) -> Floats:
     """What the error variance is multiplied by, for seasons that rest on few cycles."""
-    ratios = variance_ratios(observed, period, in_residuals=options.backcasts)
-    ratios[~SEASONAL[form] | (options.initial == "provided")] = 1
+    ratios, seasonal = np.ones(form.size), SEASONAL[form] & (options.initial != "provided")
+    ratios[seasonal] = variance_ratios(observed[seasonal], period, options.backcasts)
     if (ratios > 1).any() and matches_r("smooth.few_cycles"):
         ratios[:] = 1
     return ratios
@@ -215,7 +215,7 @@ class EsFit(StateSpaceFit):
         elif update is Update.REINITIALISE:
             points[:, LEVEL:] = np.nan
         else:
-            options, points = replace(options, initial="provided"), self._points_at(start)
+            options, points = replace(options, initial="provided"), self.points_at(start)
 
         def estimate(candidates: Candidates, chunk: slice) -> EsEstimates:
             models, status = self.form[chunk], candidates.status
@@ -242,7 +242,7 @@ class EsFit(StateSpaceFit):
         sigma2 *= _allowance(fit.form, fit.observed, self.period, self.options)
         return replace(fit, options=self.options, estimated=self.estimated, sigma2=sigma2)
 
-    def _points_at(self, start: LaterStart) -> Floats:
+    def points_at(self, start: LaterStart) -> Floats:
         """The points, with the starting states of a series that starts there."""
         first, lengths = start.spans[:, 0].copy(), np.diff(start.spans)[:, 0] * (self.status == OK)
         points = self.points

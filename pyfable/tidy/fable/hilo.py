@@ -11,6 +11,7 @@ import polars as pl
 from pyfable.core.arrays import Floats
 from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call, warn
+from pyfable.core.memory import require_memory
 from pyfable.tidy.stacking import numbers
 from pyfable.tidy.table import Table
 
@@ -30,6 +31,7 @@ class Forecasts(Table):
         ['.model', 'Month', '.mean', '95%_lower', '95%_upper']
         """
         wanted = confidence_levels(*levels, level) or [80.0, 95.0]
+        self._require_room(2 * len(wanted))
         bounds = zip(wanted, *self.distribution.intervals(wanted), strict=True)
         return self._with_bounds(
             (f"{percent:.10g}%_{side}", values)
@@ -42,8 +44,13 @@ class Forecasts(Table):
         wanted = _distinct_numbers(probabilities)
         if not wanted or not all(0 < p < 1 for p in wanted):
             raise bad_call(f"Probabilities must lie between 0 and 1, as 0.9 does, not {wanted}.")
+        self._require_room(len(wanted))
         names = (f"{100 * p:.10g}%" for p in wanted)
         return self._with_bounds(zip(names, self.distribution.quantiles(wanted), strict=True))
+
+    def _require_room(self, columns: int) -> None:
+        needed = 24.0 * columns * self.distribution.size
+        require_memory(needed, f"{columns:,} bounds for each row", "ask for fewer at a time.")
 
     def _with_bounds(self, bounds: Iterable[tuple[str, Floats]]) -> pl.DataFrame:
         named = dict(bounds)

@@ -9,6 +9,7 @@ import numpy as np
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.boxcox import Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
+from pyfable.classic.fitted_models import later_start
 from pyfable.classic.forecasting.ets.model import EtsModel, apply_parameters
 from pyfable.classic.forecasting.ets.simple_states import Smoothing, fit_simply
 from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
@@ -21,7 +22,6 @@ from pyfable.models.ets.forms import NAMES, SMOOTHING, is_unstable
 from pyfable.models.ets.layout import LEVEL
 from pyfable.models.ets.model import Ets
 from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD
-from pyfable.models.later_start import LaterStart
 from pyfable.stats.series import is_constant
 
 
@@ -239,10 +239,7 @@ def _refit(
         raise bad_call("Multiplicative errors need strictly positive data.")
 
     if keep_states:
-        # Plain numbers carry no time, and both series then start at 1.
-        delay = round((x.times[0] - earlier.x.times[0]) * x.frequency)
-        context = Context(delays=np.array([delay * (x.frequency == earlier.x.frequency)]))
-        parameters = old.states_at(LaterStart.of(old.y, z, context))[0]
+        parameters = old.states_at(later_start(earlier.x, x))[0]
         engine = apply_parameters(z, old.spec, old.fixed, earlier.number, parameters)
         size, observed = len(earlier.par) + 1, np.count_nonzero(~np.isnan(z.values))
         # Too few new observations cannot give a variance, so the model keeps its own.
