@@ -101,7 +101,7 @@ def test_a_named_season_may_be_longer_than_rs_limit():
     t = np.arange(1, 157)
     y = c.ts(100 + 30 * np.sin(2 * np.pi * t / 52) + (37 * t * t % 101 - 50) / 10, frequency=52)
     assert c.forecast(c.ets(y, "ANA"), h=13).mean[-1] == pytest.approx(130, abs=6)
-    with pytest.warns(pf.PyfableWarning, match="above 24"):
+    with pf.options(match_r=True), pytest.warns(pf.PyfableWarning, match="above 24"):
         assert c.ets(y).components[2] == "N"
 
 

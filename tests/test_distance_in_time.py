@@ -135,3 +135,12 @@ def test_the_peak_is_a_month_of_the_calendar(first):
     data = monthly(100 + 30 * (month == 7) - 30 * (month == 2) + noise(60, 1), first)
     found = data.features("y", pf.feat_stl)
     assert found["seasonal_peak_year", "seasonal_trough_year"].row(0) == (7, 2)
+
+
+def test_one_null_hardly_moves_a_feature():
+    whole = pf.datasets.air_passengers()
+    holed = whole.with_columns(pl.col("Passengers").replace(whole["Passengers"][70], None))
+    features = [pf.feat_stl, pf.feat_spectral, pf.coef_hurst]
+    wanted = ["trend_strength", "linearity", "spectral_entropy", "coef_hurst"]
+    ours, full = (data.features("Passengers", features)[wanted].row(0) for data in (holed, whole))
+    assert ours == pytest.approx(full, rel=0.05)

@@ -126,8 +126,9 @@ def test_the_reason_for_a_failure_is_the_true_one(months, model, reason):
 
 def test_inserted_zeros_do_not_leave_a_regression_unnoticed():
     data = pf.tsibble({"t": [1, 2, 5, 6, 9], "y": [3, 4, 6, 5, 4], "promo": [0, 0, 1, 1, 0]}, "t")
-    with pytest.warns(pf.PyfableWarning, match="4 rows with a response of zero have no 'promo'"):
-        data.fill_gaps(y=0).model(pf.TSLM("y ~ promo"))
+    for verb in (data.fill_gaps(y=0).model, data.fill_gaps(y=0).cross_validate):
+        with pytest.raises(ValueError, match="4 rows with a response of zero have no 'promo'"):
+            verb(pf.TSLM("y ~ promo"))
     fit = data.fill_gaps(y=0, promo=0).model(pf.TSLM("y ~ promo"))
     assert fit.tidy()["estimate"][0] == pytest.approx(11 / 7)
 
@@ -146,3 +147,47 @@ def test_a_key_draws_the_same_paths_as_a_whole_number_or_a_float():
         one.model(pf.NAIVE()).generate(h=2, times=2, seed=1)[".sim"] for one in (data, as_float)
     )
     assert first.equals(second)
+
+
+@pytest.mark.parametrize(("period", "length"), [(12, 24), (12, 36), (4, 10)])
+def test_holt_winters_intervals_cover_on_few_cycles(period, length):
+    rows = seasonal_rows(200, length + period, period)
+    bounds = (
+        panel(rows[:, :length]).model(pf.HOLT_WINTERS(period=period)).forecast(h=period).hilo(95)
+    )
+    actual = pl.Series(rows[:, length:].ravel())
+    assert 0.89 < ((bounds["95%_lower"] <= actual) & (actual <= bounds["95%_upper"])).mean() < 0.99
+
+
+@pytest.mark.parametrize("method", ["gcv", "mle"])
+def test_a_spline_is_as_sure_at_any_level(method):
+    y = np.random.default_rng(0).normal(size=40) + np.sin(np.arange(40) / 8)
+    rows = np.array([y, y + 1e3, y + 1e6, y + 500 * np.arange(40)])
+    forecast = panel(rows).model(pf.SPLINE(method=method)).forecast(h=1)
+    deviations = np.sqrt(forecast.distribution.variance())
+    np.testing.assert_allclose(deviations, deviations[0], rtol=0.05)
+    np.testing.assert_allclose(
+        forecast[".mean"] - np.array([0, 1e3, 1e6, 2e4]), forecast[".mean"][0], atol=0.1
+    )
+
+
+@pytest.mark.parametrize("frequency", [52, 365.25 / 7])
+def test_ets_finds_a_season_of_52_weeks(frequency):
+    row = seasonal_rows(1, 52 * 7, 52)[0]
+    forecast = classic.forecast(classic.ets(classic.ts(row[:-52], frequency=frequency)), h=52)
+    assert np.sqrt(np.mean((forecast.mean.values - row[-52:]) ** 2)) < 14
+
+
+@pytest.mark.parametrize(
+    ("column", "name"), [("k", ""), ("k", ".mean"), ("t", ".sim"), ("y", "*"), ("y", ".model")]
+)
+def test_a_name_that_cannot_work_is_refused(column, name):
+    table = panel(seasonal_rows(2, 12, 4)).to_polars().rename({column: name})
+    key, index, _ = (name if one == column else one for one in "kty")
+    with pytest.raises(ValueError, match="rename"):
+        pf.tsibble(table, index, key).model(pf.NAIVE())
+
+
+def test_residuals_that_are_modelled_keep_their_column():
+    residuals = pf.datasets.a10().model(pf.NAIVE()).residuals()
+    assert residuals.model(pf.MEAN()).augment()["..resid"].equals(residuals[".resid"])

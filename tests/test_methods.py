@@ -141,7 +141,8 @@ def test_brown_follows_a_line_through_nulls():
 
 def test_spline_residuals_agree_with_exact_arithmetic():
     y = pf.datasets.bj_sales()["Sales"].to_numpy()
-    fit, n = classic.spline_model(y), y.size
+    with pf.options(match_r=["methods.spline_level"]):
+        fit, n = classic.spline_model(y), y.size
     with localcontext(prec=50):
         # Eliminating the model's covariance matrix leaves the one-step errors and their variances.
         times, stiffness = np.array([Decimal(t) for t in range(1, n + 1)]), Decimal(fit.beta)

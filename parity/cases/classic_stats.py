@@ -10,6 +10,8 @@ monthly = made(41, 12, (1998, 5), seed=2)
 daily = made(30, 7, (2, 3), seed=3)
 gappy = made(30, 4, 2001, missing=[5, 20])
 
+FEW_CYCLES = ("forecast.few_cycles",)
+
 
 def seeded(seed, draw):
     c.set_seed(seed)
@@ -151,7 +153,7 @@ CASES = [
     holt_winters(air, "additive", ""),
     holt_winters(lambda: c.ts(sales(), 2000, frequency=12), "on the textbook's sales", ""),
     holt_winters(air, "multiplicative", ", seasonal = 'mult'", True, seasonal="mult"),
-    holt_winters(monthly, "without a trend", ", beta = FALSE", beta=False),
+    holt_winters(monthly, "without a trend", ", beta = FALSE", FEW_CYCLES, beta=False),
     holt_winters(sales, "without seasons", ", gamma = FALSE", gamma=False),
     holt_winters(daily, "level only", ", beta = FALSE, gamma = FALSE", beta=False, gamma=False),
     holt_winters(quarterly, "gamma free", ", .4, .1", alpha=0.4, beta=0.1),
@@ -194,12 +196,14 @@ CASES = [
         "forecast of HoltWinters",
         "forecast(HoltWinters(y), 6)",
         lambda y: c.forecast(c.HoltWinters(y), 6),
+        match_r=FEW_CYCLES,
     ),
     forecasted(
         monthly,
         "forecast of HoltWinters on logs",
         "forecast(HoltWinters(log(y)), 6, lambda = 0, biasadj = TRUE)",
         lambda y: c.forecast(c.HoltWinters(np.log(y)), 6, lambda_=0, biasadj=True),
+        match_r=FEW_CYCLES,
     ),
     about(
         daily,

@@ -89,9 +89,13 @@ CASES = [
     feature("feat_stl", ", s.window = 7, .period = 6", "options", {"s_window": 7, "period": 6}),
     feature("feat_stl", label="yearly", every="1y"),
     feature("feat_stl", label="hourly", every="1h", lengths=(100,)),
-    reproducing(
-        "decomposition.peak_season",
-        feature("feat_stl", label="daily with nulls", every="1d", lengths=(90,), nulls=(0, 20, 80)),
+    feature(
+        "feat_stl",
+        label="daily with nulls",
+        every="1d",
+        lengths=(90,),
+        nulls=(0, 20, 80),
+        match_r=("decomposition.peak_season", "decomposition.longest_run"),
     ),
     feature("feat_acf", lengths=(6, 11, *LENGTHS)),
     feature("feat_acf", ", lag_max = 15", "with nulls", {"lag_max": 15}, nulls=(3, 50, 51, 200)),
@@ -125,7 +129,10 @@ CASES = [
     feature("shift_var_max", lengths=(77, 25, 150), nulls=(5, 70)),
     feature("shift_kl_max", lengths=(77, 26, 150), nulls=(5, 70)),
     feature("feat_spectral"),
-    feature("coef_hurst", lengths=(13, 77, 100, 101, 102, 400), nulls=(15,)),
+    reproducing(
+        "decomposition.longest_run",
+        feature("coef_hurst", lengths=(13, 77, 100, 101, 102, 400), nulls=(15,)),
+    ),
     feature("stat_arch_lm", lengths=(77, 40, 150), nulls=(5, 70)),
     feature("stat_arch_lm", ", lags = 3, demean = FALSE", "raw", {"lags": 3, "demean": False}),
     tidy(

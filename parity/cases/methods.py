@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import pyfable as pf
-from parity.case import Case
+from parity.case import Case, reproducing
 from parity.classic_series import about, air, forecasted, made, printed, sales
 from parity.tidy_data import (
     R_TSIBBLE,
@@ -209,9 +209,17 @@ CASES = [
     method("years", years, "splinef", SEARCHED, method="mle"),
     # R inverts nearly singular matrices for this series' residuals, and loses their fourth digit.
     # tests/test_methods.py checks them against exact arithmetic.
-    method("sales", sales, "splinef", {"tolerance": OPTIMISED}, h=4),
-    method("sales", sales, "splinef", {"tolerance": OPTIMISED}, h=4, method="mle"),
-    method("quarters", quarters, "splinef", SEARCHED, lambda_=0, biasadj=True),
+    reproducing(
+        "methods.spline_level", method("sales", sales, "splinef", {"tolerance": OPTIMISED}, h=4)
+    ),
+    reproducing(
+        "methods.spline_level",
+        method("sales", sales, "splinef", {"tolerance": OPTIMISED}, h=4, method="mle"),
+    ),
+    reproducing(
+        "methods.spline_level",
+        method("quarters", quarters, "splinef", SEARCHED, lambda_=0, biasadj=True),
+    ),
     method("long", made(260, seed=2), "splinef", SEARCHED, h=3),
     decomposed("with ETS", drug_sales, "y", NO_SEASON),
     decomposed("of logs", passengers, "log(y) ~ season(window = 13)", NO_SEASON),

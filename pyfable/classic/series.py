@@ -27,7 +27,6 @@ Series: TypeAlias = "Ts | ArrayLike | pl.Series | pl.DataFrame | Tsibble"
 TIME_TOLERANCE = 1e-5
 MOST_VALUES = 100_000_000
 LARGEST_VALUE = 1e300
-SET_FREQUENCY = "set the number of observations per cycle with `ts(y, frequency=12)`."
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 QUARTERS = ("Qtr1", "Qtr2", "Qtr3", "Qtr4")
 
@@ -132,6 +131,15 @@ class Ts(NDArrayOperatorsMixin):
     def like(self, values: ArrayLike, names: Sequence[str] | None = None, shift: int = 0) -> "Ts":
         """Other values at this frequency, starting `shift` steps after this series starts."""
         return Ts(values, self.time_at(shift), self.frequency, names)
+
+    @property
+    def frequency_hint(self) -> str:
+        """What to do when a method finds too little of a season in this series."""
+        if self.period == 1:
+            return "set the observations per cycle, as `ts(y, frequency=12)` does for months."
+        if not self.has_whole_seasons and len(self) >= 2 * self.frequency:
+            return f"round the frequency, with `ts(y, frequency={self.period})`."
+        return "give it more data, or use a method without seasons."
 
     def after(self, values: ArrayLike, names: Sequence[str] | None = None) -> "Ts":
         """Other values that carry on where this series ends."""

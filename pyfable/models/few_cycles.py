@@ -13,12 +13,14 @@ from pyfable.core.arrays import Floats, Ints
 ENOUGH_CYCLES = 6
 
 
-def variance_ratios(observed: Ints | Floats, period: float, in_residuals: bool = True) -> Floats:
+def variance_ratios(
+    observed: Ints | Floats, period: float, in_residuals: bool = True, enough: int = ENOUGH_CYCLES
+) -> Floats:
     """How many times the residuals' variance a forecast's is, for each series' observations.
 
     `in_residuals` is False if their variance already allows for the seasons' degrees of freedom.
     """
-    are_few = (period > 1) & (observed < ENOUGH_CYCLES * period)
+    are_few = (period > 1) & (observed < enough * period)
     if not are_few.any():
         return np.ones(observed.shape)
     freedom = np.maximum(observed - period, 1)

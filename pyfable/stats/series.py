@@ -93,16 +93,12 @@ def bridged(y: Panel) -> Panel:
 
 
 def usable_stretches(y: Panel) -> tuple[Ints, Ints]:
-    """Where each series' longest run starts and stops, if it holds half of the observations.
-
-    A shorter run, such as one week of trading days, says too little: the whole series is taken.
-    """
-    starts, stops = find_longest_runs(y.values, y.offsets)
+    """Where each series' observations start and stop. R takes only its longest run of them."""
     extents = extents_of(y)
-    scattered = 2 * (stops - starts) < extents.observed
-    if scattered.any() and not matches_r("decomposition.longest_run"):
-        return np.where(scattered, extents.first, starts), np.where(scattered, extents.stop, stops)
-    return starts, stops
+    has_holes = np.any(extents.observed < extents.stop - extents.first)
+    if has_holes and matches_r("decomposition.longest_run"):
+        return find_longest_runs(y.values, y.offsets)
+    return extents.first, extents.stop
 
 
 def unbroken(y: Panel) -> Panel:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
@@ -38,7 +37,7 @@ def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFram
 
 def beside(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
     """Results beside their keys, row for row, and named as `stack` names them."""
-    return keyed(keys, np.arange(keys.height), *_apart_from(keys, columns))
+    return keys.hstack(_apart_from(keys, columns))
 
 
 def _apart_from(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> list[pl.Series]:

@@ -1,7 +1,7 @@
 """How many differences a series needs."""
 
 from pyfable.classic.arguments import match_arg
-from pyfable.classic.series import SET_FREQUENCY, Series, as_observed
+from pyfable.classic.series import Series, as_observed
 from pyfable.core.errors import bad_call, finite_number, whole_number
 from pyfable.stats.series import drop_missing
 from pyfable.stats.unitroot import forecast_differences, ordinary_test, seasonal_test
@@ -52,7 +52,7 @@ def nsdiffs(x: Series, alpha: float = 0.05, *, test: str = "seas", max_D: int = 
     if x.period < 2:
         raise bad_call(
             f"Seasonal differences need a seasonal series, but the frequency is {x.frequency}.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
     if alpha != 0.05:
         raise bad_call(f"The seasonal tests have no level but `alpha=0.05`, not {alpha!r}.")

@@ -17,7 +17,7 @@ from pyfable.classic.forecasting.multiple_stl import mstl, na_interp
 from pyfable.classic.forecasting.simple_methods import rwf
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.multiseasonal import periods_of
-from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
 from pyfable.core.options import matches_r
@@ -60,7 +60,7 @@ def stlf(
         raise bad_call(
             "`stlf` needs a frequency of 2 or more and two full cycles, but the series has "
             f"frequency {x.frequency} and {len(x)} observations.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
     power = resolve_lambda(lambda_, x)
     parts = mstl(on_model_scale(x, power), s_window=s_window, t_window=t_window, robust=robust)

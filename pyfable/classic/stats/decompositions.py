@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic import plots
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.containers import Named, Record
-from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_ts
+from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.classic.stats.moving_averages import filter, ma
 from pyfable.core.arrays import Floats, by_cycle
 from pyfable.core.errors import bad_call
@@ -79,7 +79,7 @@ def _detrend(x: Ts, remove: np.ufunc, weights: ArrayLike | None = None) -> tuple
         raise bad_call(
             "A decomposition needs a whole frequency above 1 and two full cycles, but the series "
             f"has frequency {x.frequency} and {observed} observations.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
     trend = ma(x, x.period) if weights is None else filter(x, weights)
     with np.errstate(divide="ignore", invalid="ignore"):

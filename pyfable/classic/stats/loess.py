@@ -10,7 +10,7 @@ from pyfable.classic.arguments import checks_switches
 from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, Printout, Record, format_matrix
 from pyfable.classic.forecasts import Forecast
-from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.stats.summaries import QUARTILES, quartiles_and_mean
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call
@@ -125,7 +125,7 @@ def stl(
         raise bad_call(
             "STL needs a frequency of 2 or more and two full cycles, but the series has "
             f"frequency {x.frequency} and {span} observations.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
     columns = np.column_stack([parts.seasons[0], parts.trend, parts.remainder])
     plan = engine.plans(np.array([span]))[0, 0, :3]

@@ -90,7 +90,8 @@ def _prepared(data: Tsibble, gaps: Gaps) -> Tsibble:
             f"{early.size:,} of {data.n_keys:,} series end before "
             f"{data.interval.label(last.max())} (first: "
             f"{describe_series(data.key_data(), early[0])}), so their forecasts start earlier. "
-            "`--gaps zero` or `--gaps missing` extends them."
+            "Extend them with `--gaps zero` if they sold nothing, or `--gaps missing` if their "
+            "figures are late."
         )
     return data
 

@@ -18,6 +18,7 @@ from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, NOT_ESTIMABLE, OK, 
 from pyfable.models.coefficients import estimates_table
 from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula
+from pyfable.models.few_cycles import variance_ratios
 from pyfable.models.holt_winters import kernels
 from pyfable.models.holt_winters.kernels import LEVEL, SEASONS, TREND
 from pyfable.models.later_start import LaterStart
@@ -29,6 +30,7 @@ PARAMETERS = ("alpha", "beta", "gamma")
 FIRST_GUESS = (0.3, 0.1, 0.1)
 HAS_ZERO, NO_START = FIRST_MODEL_STATUS, FIRST_MODEL_STATUS + 1
 SECONDS_PER_VALUE = 1e-6
+ENOUGH_CYCLES = 4  # for 95% intervals to cover about 90% as they are
 
 
 @register
@@ -236,6 +238,13 @@ class HoltWintersFit(InnovationsFit):
         return Normal(
             mean, self._variance_ratios(horizon.steps) * self.innovation_variance()[:, None]
         )
+
+    def innovation_variance(self) -> Floats:
+        """The first seasons come from the first cycles, whose errors are therefore too small."""
+        ratios = variance_ratios(self.y.counts(self.y.values), self.period, enough=ENOUGH_CYCLES)
+        if (ratios > 1).any() and self.matches_r("forecast.few_cycles"):
+            return super().innovation_variance()
+        return super().innovation_variance() * ratios
 
     def _variance_ratios(self, steps: int) -> Floats:
         multiplicative = self.model.multiplicative

@@ -11,6 +11,7 @@ from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import one_of
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import per_series, record, shared
@@ -24,6 +25,7 @@ from pyfable.models.spline.kernels import kalman
 from pyfable.models.spline.kernels.smoother import smooth_each
 from pyfable.numerics.extents import extents_of
 from pyfable.numerics.optim import brent
+from pyfable.stats.series import difference
 
 METHODS = ("gcv", "mle")
 LEAST_OBSERVATIONS = 4
@@ -58,13 +60,15 @@ class Spline(Model):
     def fit(self, y: Panel, context: Context) -> "SplineFit":
         status, lengths = _status(y), np.maximum(y.lengths, 2)
         series, penalty = np.flatnonzero(status == OK), np.full(len(y), np.nan)
+        baseline = _baseline(y)
+        departures = _less(baseline, y)
 
         def estimate_chunk(start: int, stop: int) -> None:
             own = series[start:stop]
             if self.method == "gcv":
                 penalty[own] = _smoothed(y.take(own), penalty[own])[1]
             else:
-                penalty[own] = _likeliest_penalty(y.take(own)) / _shrinkage(lengths[own])
+                penalty[own] = _likeliest_penalty(departures.take(own)) / _shrinkage(lengths[own])
 
         run_in_chunks(
             estimate_chunk, SECONDS_PER_VALUE * lengths[series].astype(float), "Fitting SPLINE"
@@ -72,12 +76,40 @@ class Spline(Model):
         stiffness = penalty * _shrinkage(lengths)
         if self.method == "gcv":
             stiffness = np.maximum(stiffness, LEAST_PENALTY)
-        return SplineFit(y, status, self, penalty, stiffness * lengths.astype(float) ** 3, lengths)
+        stiffness *= lengths.astype(float) ** 3
+        return SplineFit(y, status, self, penalty, stiffness, lengths, baseline)
 
 
 def _status(y: Panel) -> Ints:
     observed = y.counts(y.values)
     return np.select([observed == 0, observed < LEAST_OBSERVATIONS], [NO_DATA, TOO_SHORT], OK)
+
+
+@np.errstate(all="ignore")
+def _baseline(y: Panel) -> Floats:
+    """The line through each series' ends, where it is far from zero; otherwise zeros.
+
+    R's prior expects a level and a rise of ten times the noise, and takes any more for noise.
+    """
+    extents, values = extents_of(y), np.append(y.values, np.nan)
+    first, last = values[extents.first], values[extents.stop - 1]
+    bends = difference(y, times=2)
+    noise = bends.means(bends.values**2) / 6
+    is_far = (first**2 + (last - first) ** 2) / 100 > noise * extents.observed
+    if not is_far.any() or matches_r("methods.spline_level"):
+        return np.zeros((len(y), 2))
+    slope = (last - first) / (extents.stop - 1 - extents.first)
+    intercept = first - slope * (extents.first - y.offsets[:-1])
+    return np.where(is_far[:, None], np.column_stack([intercept, slope]), 0)
+
+
+def _line(baseline: Floats, y: Panel) -> Floats:
+    times = ranges(np.zeros(len(y), np.int64), y.lengths)
+    return y.spread(baseline[:, 0]) + y.spread(baseline[:, 1]) * times
+
+
+def _less(baseline: Floats, y: Panel) -> Panel:
+    return y.with_values(y.values - _line(baseline, y))
 
 
 def _shrinkage(lengths: Ints) -> Floats:
@@ -118,6 +150,7 @@ class SplineFit(InnovationsFit):
     penalty: Floats = per_series()  # on the spline's curvature, over the times 0 to 1
     stiffness: Floats = per_series()  # the same for the stochastic model, per period: R's beta
     lengths: Ints = per_series()  # of the data that they were estimated on
+    baseline: Floats = per_series(2)  # the intercept and slope that the prior is centred on
 
     @property
     def reasons(self) -> Mapping[int, str]:
@@ -127,13 +160,18 @@ class SplineFit(InnovationsFit):
         return self.same_label("SPLINE")
 
     def _filter(self, steps: int = 0) -> tuple[Floats, Floats]:
-        past, future = kalman.filter_each(
-            self.y.values, self.y.offsets, self.lengths, self.stiffness, steps
-        )
+        y = _less(self.baseline, self.y)
+        past, future = kalman.filter_each(y.values, y.offsets, self.lengths, self.stiffness, steps)
+        past[0] += _line(self.baseline, y)
+        future[0] += self._line_ahead(steps)
         # Up to the first observation there is only the prior.
         past[0, np.arange(self.y.values.size) <= self.y.spread(extents_of(self.y).first)] = np.nan
         past[0, self.y.spread(self.status != OK)] = future[0, self.status != OK] = np.nan
         return past, future
+
+    def _line_ahead(self, steps: int) -> Floats:
+        times = self.y.lengths[:, None] + np.arange(steps)
+        return self.baseline[:, :1] + self.baseline[:, 1:] * times
 
     def fitted(self) -> Floats:
         return self._filter()[0][0]
@@ -167,9 +205,9 @@ class SplineFit(InnovationsFit):
         return Normal(mean, variance * self.innovation_variance()[:, None])
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
-        return kalman.simulate(
-            self.y.values, self.y.offsets, self.lengths, self.stiffness, innovations
-        )
+        y = _less(self.baseline, self.y)
+        paths = kalman.simulate(y.values, y.offsets, self.lengths, self.stiffness, innovations)
+        return paths + self._line_ahead(innovations.shape[1])[..., None]
 
     def tidy(self) -> pl.DataFrame:
         return estimates_table({"beta": self.stiffness})
@@ -179,7 +217,9 @@ class SplineFit(InnovationsFit):
             return self.model.fit(y, context)
         # The penalty follows the length, so that the spline stays as stiff in each period.
         penalty = self.penalty * ((self.y.lengths - 1) / np.maximum(y.lengths - 1, 1)) ** 3
-        return replace(self, y=y, status=self.keeping_failures(_status(y)), penalty=penalty)
+        status = self.keeping_failures(_status(y))
+        baseline = self.baseline if update is Update.EXTEND else _baseline(y)
+        return replace(self, y=y, status=status, penalty=penalty, baseline=baseline)
 
 
 _FAMILY = Family("SPLINE", Spline)

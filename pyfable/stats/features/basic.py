@@ -119,8 +119,7 @@ def feat_stl(
 
     Notes
     -----
-    R equivalent: ``feasts::feat_stl``. As there, a series with missing values is described by
-    its longest run; but if that has under half the observations or too few cycles, all are used.
+    R equivalent: ``feasts::feat_stl``. Missing values are skipped.
     In a tsibble, the peak and the trough count from the calendar's first season.
 
     Examples
@@ -184,8 +183,7 @@ def feat_pacf(y: Panel, period: float = 1, lag_max: int | None = None) -> Column
     """Sums of squared partial autocorrelations, of a series and of its differences.
 
     R equivalent: ``feasts::feat_pacf``. As there, ``pacf5`` sums five lags, and the sums for the
-    differences run to `lag_max`: by default the period, or five if that is more. A series with
-    missing values is described by its longest run, unless that has under half its observations.
+    differences run to `lag_max`: by default the period, or five if that is more.
 
     >>> round(feat_pacf(np.arange(20) ** 3)["pacf5"], 3)
     0.671

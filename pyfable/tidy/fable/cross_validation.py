@@ -10,7 +10,7 @@ from pyfable.core.wording import argument_name
 from pyfable.models.definition import Definition
 from pyfable.models.transform.response import split_response
 from pyfable.tidy.fable.backtest import OWN_COLUMNS, Backtest
-from pyfable.tidy.mable.column import context_of, response_panel
+from pyfable.tidy.mable.column import context_of, refuse_lost_zeros, response_panel
 from pyfable.tidy.mable.responses import with_one_response
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -85,6 +85,7 @@ def cross_validate(
 
     data, response = with_one_response(data, response, rivals.parts)
     y, context = response_panel(data, response), context_of(data, rivals.regressors)
+    refuse_lost_zeros(data, y, rivals.regressors)
     windows = plan.place(y, context)
     if not len(windows):
         raise bad_call(

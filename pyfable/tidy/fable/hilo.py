@@ -12,7 +12,7 @@ from pyfable.core.arrays import Floats
 from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.memory import require_memory
-from pyfable.tidy.stacking import numbers
+from pyfable.tidy.stacking import beside, numbers
 from pyfable.tidy.table import Table
 
 
@@ -59,7 +59,7 @@ class Forecasts(Table):
                 f"{', '.join(unbounded)} is infinite in some rows: it lies beyond all that the "
                 "transformation can give."
             )
-        return self.to_polars().hstack([numbers(*column) for column in named.items()])
+        return beside(self.to_polars(), [numbers(*column) for column in named.items()])
 
 
 def _distinct_numbers(given: Iterable[Any]) -> list[float]:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyfable.core.errors import bad_call, listing, require_columns, warn
+from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.formula.syntax import Name, Node, names_in
-from pyfable.core.panel import Panel
 from pyfable.models.definition import Definition
 from pyfable.models.transform.prepared import Prepared
 from pyfable.models.transform.response import split_response
-from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
+from pyfable.tidy.mable.column import (
+    ModelColumn,
+    context_of,
+    refuse_lost_zeros,
+    response_name,
+    response_panel,
+)
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.mable.responses import with_one_response
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.tidy.tsibble.windows import WINDOW
+
+RESULT_COLUMNS = (".mean", ".fitted", ".resid", ".innov", ".sim")
 
 
 def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Mable:
@@ -56,6 +63,8 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
             )
         plans[name] = family, Prepared(specification, transformation), left
         responses[response_name(response)] = response
+    if MODEL in responses:
+        raise bad_call(f"The response cannot be named {MODEL!r}.", "change it with `.rename()`.")
     if len(responses) > 1:
         raise bad_call(
             f"The models of a mable must share one response, but these have {listing(responses)}.",
@@ -64,25 +73,12 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
 
     data, response = with_one_response(data, response, (spec for _, spec, _ in plans.values()))
     y = response_panel(data, response)
+    refuse_lost_zeros(data, y, [name for _, spec, _ in plans.values() for name in spec.regressors])
     columns = {}
     for name, (family, spec, left) in plans.items():
         context = context_of(data, (*spec.regressors, *spec.transformation.columns))
         columns[name] = ModelColumn(family, spec, left, spec.fit(y, context))
-    _warn_of_lost_zeros(
-        data, y, {name for _, spec, _ in plans.values() for name in spec.regressors}
-    )
     return Mable(data, response, columns).warn_of_failures()
-
-
-def _warn_of_lost_zeros(data: Tsibble, y: Panel, regressors: set[str]) -> None:
-    """``fill_gaps(y=0)`` leaves the regressors null, and a regression skips such rows."""
-    for name in sorted(regressors):
-        if data[name].has_nulls() and (lost := data[name].filter(y.values == 0).null_count()):
-            warn(
-                f"{lost:,} rows with a response of zero have no {name!r}, so the regression leaves "
-                "them out and may forecast too high. If `fill_gaps` added them, give it a value "
-                f"for {name!r} too."
-            )
 
 
 def _by_name(
@@ -102,6 +98,11 @@ def _by_name(
         raise bad_call("The same model is given twice.", "name them, as in `.model(a=..., b=...)`.")
     if not len(data):
         raise bad_call("The tsibble has no rows to fit a model to.", "check any filter before it.")
+    if taken := [name for name in RESULT_COLUMNS if name in (*data.key, data.index)]:
+        raise bad_call(
+            f"Results have a column {taken[0]!r}, but a key or the index has that name.",
+            "change it with `.rename()`.",
+        )
     if taken := [name for name in (MODEL, *dict(pairs)) if name in (*data.key, data.index)]:
         raise bad_call(
             f"The name {taken[0]!r} is needed for models, but a key or the index has it.",

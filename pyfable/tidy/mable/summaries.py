@@ -87,12 +87,13 @@ def augment(mable: Mable) -> Tsibble:
 
     def columns(fit: PreparedFit) -> dict[str, Floats]:
         fitted = fit.fitted()
-        return {
-            mable.response: fit.y.values,
+        own = {
             ".fitted": fitted,
             ".resid": fit.y.values - fitted,
             ".innov": fit.innovations(),
         }
+        # Residuals that are modelled in their turn get a second dot.
+        return {"." * (mable.response in own) + mable.response: fit.y.values, **own}
 
     return _histories(mable, columns)
 

@@ -97,7 +97,7 @@ def gg_tsdisplay(
         previous value, or "spectrum". "auto" is "season" for seasonal data, and otherwise
         "spectrum", or "partial" if values are missing.
     lag_max
-        As for `ACF`. Correlations and spectra use the longest run without a missing value.
+        As for `ACF`. Correlations skip nulls, and spectra interpolate them.
     y, max_series
         As for `autoplot`.
 

@@ -88,7 +88,10 @@ def aggregate_key(
         numbered = frame.with_columns(pl.Series(NODE, np.repeat(node, np.diff(runs))))
         parts.append(summarised(numbered, [NODE, data.index], summaries))
     if listed := [name for name, dtype in parts[0].schema.items() if dtype == pl.List]:
-        raise bad_call(f"{listed[0]!r} is not one value per aggregate.", "end it with `.sum()`.")
+        raise bad_call(
+            f"{listed[0]!r} is not one value per aggregate.",
+            "end it with `.sum()` for an amount, or `.mean()` for a price or a rate.",
+        )
     rows = pl.concat(parts).sort(NODE, data.index)
     offsets, node_of_row = series_offsets(rows, (NODE,)), rows.drop_in_place(NODE)
     return Tsibble(nodes[node_of_row].hstack(rows), data.index, key, data.interval, offsets)

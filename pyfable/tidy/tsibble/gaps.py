@@ -161,7 +161,8 @@ def require_no_gaps(data: Tsibble, needed_by: str) -> None:
     if runs.count[0] > 1:
         missing += f" to {interval.label(runs.start[0] + (runs.count[0] - 1) * interval.stride)}"
     hint = advice(
-        python="list them with `.scan_gaps()`, or insert them with `.fill_gaps()`.",
+        python="list them with `.scan_gaps()`. Insert them with `.fill_gaps()` if their values are "
+        "unknown, or as in `.fill_gaps(units=0)` if no row means that nothing was sold.",
         command="pass `--gaps zero` if no row means that nothing was sold, or `--gaps missing` if "
         "the value is unknown.",
     )

@@ -103,7 +103,11 @@ def arrange(
     require_columns([index, *key], frame.columns)
     if len({index, *key}) <= len(key):
         raise bad_call(f"The index {index!r} and the keys {list(key)} must be different columns.")
-    for name in (index, *key):
+    if "" in (index, *key):
+        raise bad_call(
+            "The index and the keys need names that are not empty.", "rename that column."
+        )
+    for name in frame.columns:
         if name == "*" or (name.startswith("^") and name.endswith("$")):
             raise bad_call(f"polars takes the name {name!r} for a pattern.", "rename that column.")
     for name in key:
@@ -182,8 +186,9 @@ def _refuse_duplicates(
             f"{named}:\n\n{_show(frame.filter(involved))}",
             f"add the columns that tell them apart to {argument('key')}, or "
             + advice(
-                python="combine them with polars' `.group_by().agg()`.",
-                command="add them up in the file.",
+                python="drop copies with polars' `.unique()`, and combine separate sales with "
+                "`.group_by().agg()`.",
+                command="in the file, delete copies and add up separate sales.",
             )
             + hour,
         )

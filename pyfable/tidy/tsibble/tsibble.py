@@ -148,7 +148,8 @@ class Tsibble(Table):
         if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)):
             raise bad_call(
                 f"{str(column)!r} is of type {values.dtype}, not numbers.",
-                "convert it with `.with_columns(pl.col(...).cast(pl.Float64))`.",
+                "remove any thousands marks, and convert it with "
+                "`.with_columns(pl.col(...).cast(pl.String).cast(pl.Float64))`.",
             )
         return Panel(values.cast(pl.Float64).to_numpy(), self.offsets)
 

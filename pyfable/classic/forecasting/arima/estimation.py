@@ -16,7 +16,7 @@ from pyfable.classic.forecasting.arima.regressors import (
     training_regressors,
     with_drift,
 )
-from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, finite_number, listing, one_of, warn, whole_number
 from pyfable.models.arima.candidates import triple
@@ -193,7 +193,7 @@ def _orders(x: Ts, order: Sequence[int], seasonal: Seasonal) -> tuple[int, ...]:
     if P + D + Q and period == 1:
         raise bad_call(
             f"Seasonal orders need a seasonal series, but the frequency is {x.frequency:g}.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
     check_reach(p, d, q, P, D, Q, period)
     return p, q, P, Q, d, D, period

@@ -10,7 +10,7 @@ from pyfable.classic.forecasting.ets.model import EtsModel
 from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.forecasting.ets.simple_states import fit_simply
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of
-from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.stats.decompositions import KINDS
 from pyfable.core.errors import bad_call, warn
 
@@ -128,7 +128,7 @@ def hw(
     if not x.has_whole_seasons:
         raise bad_call(
             f"Holt-Winters' method needs a whole frequency above 1, not {x.frequency}.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
     if x.n_observed < x.period + 3:
         raise bad_call(f"Seasons at this frequency need at least {x.period + 3} observations.")

@@ -12,7 +12,7 @@ from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import later_start
 from pyfable.classic.forecasting.ets.model import EtsModel, apply_parameters
 from pyfable.classic.forecasting.ets.simple_states import Smoothing, fit_simply
-from pyfable.classic.series import SET_FREQUENCY, Series, Ts, as_observed
+from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.options import matches_r
@@ -21,7 +21,7 @@ from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import NAMES, SMOOTHING, is_unstable
 from pyfable.models.ets.layout import LEVEL
 from pyfable.models.ets.model import Ets
-from pyfable.models.ets.spec import CRITERIA, R_MAX_PERIOD
+from pyfable.models.ets.spec import CRITERIA, MAX_PERIOD, R_MAX_PERIOD
 from pyfable.stats.series import is_constant
 
 
@@ -162,21 +162,22 @@ def _parse(model: object, damped: bool | None) -> tuple[str, bool | None]:
 def _period_and_letters(x: Ts, letters: str) -> tuple[int, str]:
     """The seasonal period, and the model with its season settled where the data settle it."""
     period, season = x.period, letters[2]
-    if x.frequency > 1 and abs(x.frequency - period) > 1e-4:
+    as_r = period > R_MAX_PERIOD and matches_r("forecast.long_period")
+    longest = R_MAX_PERIOD if as_r else MAX_PERIOD
+    # A year of 52.18 weeks passes for 52, as it does in a tsibble.
+    slack = 0.005 * period if R_MAX_PERIOD < period <= longest else 1e-4
+    if x.frequency > 1 and abs(x.frequency - period) > slack:
         period = 1
         if season == "Z":
             warn("The frequency is not a whole number, so only non-seasonal models are tried.")
     if season in "AM" and period == 1:
         raise bad_call(
             f"A seasonal model needs a whole frequency above 1, not {x.frequency}.",
-            SET_FREQUENCY,
+            x.frequency_hint,
         )
-    if season == "Z" and period > R_MAX_PERIOD:
-        warn(
-            f"Seasons are not tried at a frequency above {R_MAX_PERIOD}. "
-            'Name one, as in `model="ZZA"`, or use `stlf`.'
-        )
-    if (season == "Z" and not 1 < period <= R_MAX_PERIOD) or (
+    if season == "Z" and period > longest:
+        warn(f"Seasons are not tried at a frequency above {longest}. Use `stlf`.")
+    if (season == "Z" and not 1 < period <= longest) or (
         len(x) <= period and (season == "Z" or matches_r("forecast.short_ets"))
     ):
         season = "N"
@@ -232,7 +233,7 @@ def _refit(
     x: Ts, earlier: EtsModel, spec: Ets, power: float | None, biasadj: bool, keep_states: bool
 ) -> EtsModel:
     error, trend, season, damped = earlier.components
-    if season != "N" and x.frequency != earlier.m:
+    if season != "N" and x.period != earlier.m:
         raise bad_call(f"The model's period is {earlier.m}, but the frequency is {x.frequency}.")
     z, old = on_model_scale(x, power).panel(), earlier.engine
     if error == "M" and np.nanmin(z.values) <= 0:

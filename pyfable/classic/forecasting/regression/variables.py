@@ -132,7 +132,7 @@ def column_of(name: str, value: Any, times: Ts) -> pl.Series:
         raise bad_call(
             f"The series {name!r} starts at {value.start} with frequency {value.frequency}, but "
             f"should start at {times.start} with frequency {times.frequency}.",
-            "line the series up with `ts_intersect()` or `window()`, or pass `.values`.",
+            "line the series up with `ts_intersect()` or `window()`.",
         )
     if isinstance(value, pl.Series):
         column = value.alias(name)
