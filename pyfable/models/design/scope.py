@@ -121,7 +121,9 @@ class Scope:
         )
         moves[self.offsets[:-1][self.lengths > 0]] = steps + 1
         places = np.cumsum(moves)
-        earlier = np.searchsorted(places, places - steps)
+        earlier = np.maximum(np.arange(places.size) - steps, 0)
+        near_gaps = np.flatnonzero(places[earlier] != places - steps)
+        earlier[near_gaps] = np.searchsorted(places, places[near_gaps] - steps)
         values = self.evaluate(arguments_of(call)["x"]).gather(earlier)
         return pl.select(
             pl.when(pl.Series(places[earlier] == places - steps)).then(values)
