@@ -14,6 +14,7 @@ from .compose.hierarchy.methods import (
 )
 from .core.errors import PyfableWarning as PyfableWarning
 from .core.options import options as options
+from .io.r_files import read_rda as read_rda, read_rds as read_rds
 from .io.reading.reader import read_tsibble as read_tsibble
 from .io.saved import load as load
 from .models.arima.spec import ARIMA as ARIMA
@@ -60,6 +61,7 @@ from .stats.features.patterns import (
 )
 from .tidy.analysis.correlations import ACF as ACF, CCF as CCF, PACF as PACF
 from .tidy.analysis.features import features as features
+from .tidy.binding import bind_rows as bind_rows
 from .tidy.fable.backtest import Backtest as Backtest
 from .tidy.fable.cross_validation import cross_validate as cross_validate
 from .tidy.fable.fable import Fable as Fable

@@ -100,6 +100,11 @@ def _from_dated_frame(frame: pl.DataFrame, index: str, frequency: float | None) 
 def _from_tsibble(data: "pf.Tsibble", frequency: float | None) -> Ts:
     """A column for each numeric variable, or for each key."""
     frame, interval = data.to_polars(), data.interval
+    if not interval.regular:
+        raise bad_call(
+            "A ts has regular periods, but the tsibble is irregular.",
+            'to count rows instead, pass the values of one series, as in `ts(data["y"])`.',
+        )
     variables = [name for name in data.measured_vars if frame[name].dtype.is_numeric()]
     if not len(frame) or not variables:
         raise bad_call("A time series needs at least one row and one numeric column.")

@@ -20,6 +20,7 @@ __all__ = [
     "modelling",
     "plotting",
     "reconciling",
+    "reshaping",
     "saved",
     "time_verbs",
     "windows",
@@ -57,7 +58,7 @@ if TYPE_CHECKING:
     from pyfable.tidy.analysis import correlations, features
     from pyfable.tidy.fable import cross_validation
     from pyfable.tidy.mable import modelling, reconciling
-    from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, time_verbs, windows
+    from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, reshaping, time_verbs, windows
 else:
     converters = _LazyModule("pyfable.classic.converters")
     saved = _LazyModule("pyfable.io.saved")
@@ -70,5 +71,6 @@ else:
     aggregation = _LazyModule("pyfable.tidy.tsibble.aggregation")
     frame_verbs = _LazyModule("pyfable.tidy.tsibble.frame_verbs")
     gaps = _LazyModule("pyfable.tidy.tsibble.gaps")
+    reshaping = _LazyModule("pyfable.tidy.tsibble.reshaping")
     time_verbs = _LazyModule("pyfable.tidy.tsibble.time_verbs")
     windows = _LazyModule("pyfable.tidy.tsibble.windows")

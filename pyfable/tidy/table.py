@@ -3,13 +3,14 @@
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from pyfable.core.errors import require_columns
+from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.printing.rformat import format_numbers
 from pyfable.core.time.interval import Interval
+from pyfable.tidy.spellings import NoSuchVerbError
 
 MODEL = ".model"
 SHOWN_ROWS = 10
@@ -52,6 +53,11 @@ class Table(ABC):
 
     def __iter__(self) -> Iterator[pl.Series]:
         return self.to_polars().iter_columns()
+
+    if not TYPE_CHECKING:  # which would then accept any name
+
+        def __getattr__(self, name: str) -> Any:
+            raise NoSuchVerbError(type(self), name)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_polars().__arrow_c_stream__(requested_schema)
@@ -104,6 +110,35 @@ class Table(ABC):
             f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
             f"{notes(self._footing())}</div>"
         )
+
+
+def chosen_columns(frame: pl.DataFrame, columns: Any, among: Sequence[str]) -> list[str]:
+    """The columns that names or polars selectors pick. Only those `among` can be picked."""
+    listed = (
+        columns if isinstance(columns, list | tuple) else [among if columns is None else columns]
+    )
+    require_columns([name for name in listed if isinstance(name, str)], among, "columns to stack")
+    names = frame.lazy().select(*listed).collect_schema().names()
+    if not (names := [name for name in names if name in among]):
+        raise bad_call("No column is chosen to stack.")
+    return names
+
+
+def stacked(frame: pl.DataFrame, names: list[str], names_to: str, values_to: str) -> pl.DataFrame:
+    """A row for each of the named columns in each row."""
+    kept = [name for name in frame.columns if name not in names]
+    if taken := [name for name in (names_to, values_to) if name in kept or names_to == values_to]:
+        raise bad_call(
+            f"The result would have two columns named {taken[0]!r}.",
+            "give another `names_to` or `values_to`.",
+        )
+    numbers = [name for name in names if frame[name].dtype.is_numeric()]
+    if numbers and (others := [name for name in names if name not in numbers]):
+        raise bad_call(
+            f"{numbers[0]!r} holds numbers and {others[0]!r} does not, so no column suits both.",
+            "name only the columns of numbers.",
+        )
+    return frame.unpivot(names, index=kept, variable_name=names_to, value_name=values_to)
 
 
 def heading(

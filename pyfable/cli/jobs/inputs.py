@@ -16,7 +16,7 @@ from pyfable.core.keys import describe_series
 from pyfable.io.reading.reader import read_tsibble
 from pyfable.models.definition import Definition
 from pyfable.tidy.keys import find_series
-from pyfable.tidy.mable.future import require_same_interval
+from pyfable.tidy.tsibble.gaps import require_same_interval
 from pyfable.tidy.tsibble.ingest import arrange
 from pyfable.tidy.tsibble.tsibble import Tsibble
 

@@ -87,8 +87,12 @@ class Interval:
     follows_clock: bool = field(default=False, compare=False, repr=False)
     # Whether the user or the times' spelling ("2024 Q1") named it, and not just their spacing.
     is_named: bool = field(default=False, compare=False, repr=False)
+    # If not, rows count rather than periods, and the unit says only how to print a time.
+    regular: bool = field(default=True, repr=False)
 
     def __str__(self) -> str:
+        if not self.regular:
+            return "!"
         return f"{self.step}{_SPELLINGS[self.unit].split()[0] if self.unit != 'unit' else ''}"
 
     @property
@@ -186,7 +190,7 @@ class Interval:
         >>> Interval("hour").common_periods()
         {'year': 8766.0, 'week': 168.0, 'day': 24.0}
         """
-        if self.unit == "unit":
+        if self.unit == "unit" or not self.regular:
             return {}
         if self.unit == "week":
             return {"year": 52 / self.step}
@@ -202,6 +206,11 @@ class Interval:
         periods = self.common_periods()
         cycles = (periods.get(cycle, 0.0) for cycle in ("day", "week", "year"))
         return next((int(period) for period in cycles if period > 1 and period % 1 == 0), 1)
+
+    @property
+    def of_lags(self) -> "Interval":
+        """What a lag counts: these periods, or rows if they are irregular."""
+        return Interval(self.unit, self.step) if self.regular else Interval("unit")
 
     def period_of(self, duration: str) -> float:
         """Observations in a length of time such as "1 year". It need not be a whole number."""

@@ -42,8 +42,7 @@ class Correlogram(Tsibble):
     autoplot = plotting.plot_correlations  # type: ignore[assignment]
 
     def _heading(self) -> list[str]:
-        spacing = Interval(self.spacing.unit, self.spacing.step)  # a lag has no time zone
-        return heading("tsibble", self, spacing, self.key, self.n_keys)
+        return heading("tsibble", self, self.spacing, self.key, self.n_keys)
 
     def _preview(self) -> Mapping[str, Shown]:
         shown, step = dict(super()._preview()), self.spacing.step

@@ -13,6 +13,7 @@ from pyfable.tidy.fable.backtest import OWN_COLUMNS, Backtest
 from pyfable.tidy.mable.column import context_of, refuse_lost_zeros, response_panel
 from pyfable.tidy.mable.responses import with_one_response
 from pyfable.tidy.tsibble.gaps import require_no_gaps
+from pyfable.tidy.tsibble.time_verbs import require_regular
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
@@ -81,6 +82,7 @@ def cross_validate(
     assert isinstance(rivals, Best)
     response = split_response(left or Name(data.only_measured("cross_validate()")))[0]
     require_columns(rivals.regressors, data.columns)
+    require_regular(data, "A backtest")
     require_no_gaps(data, "A backtest")
 
     data, response = with_one_response(data, response, rivals.parts)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.distributions.base import Gathered
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.fable import accuracy
 from pyfable.tidy.fable.hilo import Forecasts
@@ -90,6 +90,24 @@ class Fable(Forecasts):
     def head(self, n: int = 5) -> Fable:
         """The first rows."""
         return self._through("head", n)
+
+    def tail(self, n: int = 5) -> Fable:
+        """The last rows."""
+        return self._through("tail", n)
+
+    def slice(self, offset: int, length: int | None = None) -> Fable:
+        """As for a tsibble."""
+        return self._through("slice", offset, length)
+
+    def drop_nulls(self, *columns: str) -> Fable:
+        """As for a tsibble. The forecasts of series that failed are null."""
+        return self._through("drop_nulls", *columns)
+
+    def select(self, *columns: str) -> Fable:
+        """Keep these columns, and the keys, the index and the distributions with their means."""
+        named = [name for name in columns if name not in (MEAN, self.response)]
+        require_columns(named, self.columns, "fable")
+        return Fable(self._rows.select(*named, MEAN), self.distribution, self.mable)
 
     accuracy = accuracy.forecast_accuracy
     autoplot = plotting.plot_forecasts

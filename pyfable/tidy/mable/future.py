@@ -93,17 +93,6 @@ def _check_size(data: Tsibble, steps: int) -> None:
     )
 
 
-def require_same_interval(data: Tsibble, other: Tsibble, table: str) -> None:
-    """A quarter's total is not its first month's value, though both have that month's date."""
-    ours, theirs = data.interval, other.interval
-    if not (ours.dtype.is_temporal() and theirs.dtype.is_temporal()):
-        return
-    # One row shows no spacing, and a sparse series may skip periods; a named period is sure.
-    is_coarser = theirs.period_of("1 year") < ours.period_of("1 year")
-    if is_coarser and (theirs.is_named or len(other) > 3 * other.n_keys):
-        raise bad_call(f"The model's interval is {ours}, but that of {table} is {theirs}.")
-
-
 def aligned(data: Tsibble, other: Any, table: str) -> Tsibble:
     """Another table as a tsibble on this one's calendar, with the keys that it shares."""
     frame = in_long_form_of(data, to_frame(other, (data.index,)))

@@ -27,7 +27,7 @@ from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, re
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.methods import plotting, reconciling, saved
 from pyfable.tidy.stacking import per_model, stack
-from pyfable.tidy.table import Shown, Table, heading, preview
+from pyfable.tidy.table import Shown, Table, chosen_columns, heading, preview, stacked
 from pyfable.tidy.tsibble.frame_verbs import condition
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -120,6 +120,20 @@ class Mable(Table):
         if not kept:
             raise bad_call("A mable needs at least one model.")
         return self.with_models(kept)
+
+    def pivot_longer(
+        self, columns: Any = None, names_to: str = "name", values_to: str = "value"
+    ) -> pl.DataFrame:
+        """The models' labels as a plain frame, with a row for each series and model.
+
+        >>> fit = pf.datasets.a10().model(a=pf.NAIVE(), b=pf.MEAN())
+        >>> fit.pivot_longer(names_to="Model name", values_to="Orders").rows()
+        [('a', 'NAIVE'), ('b', 'MEAN')]
+        """
+        frame = self.to_polars()
+        names = chosen_columns(frame, columns, among=list(self.models))
+        by_series = np.arange(frame.height * len(names)).reshape(len(names), -1).T.ravel()
+        return stacked(frame, names, names_to, values_to)[by_series]
 
     def combine(self, name: str, *models: str, weights: Weights = "equal") -> Mable:
         """Add a combination of fitted models, by default of all, without fitting them again.

@@ -20,6 +20,7 @@ from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.mable.responses import with_one_response
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.gaps import require_no_gaps
+from pyfable.tidy.tsibble.time_verbs import require_regular
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.tidy.tsibble.windows import WINDOW
 
@@ -44,6 +45,7 @@ def model(data: Tsibble, /, *definitions: Definition, **named: Definition) -> Ma
     if type(data) is not Tsibble:
         data = Tsibble(data.to_polars(), data.index, data.key, data.interval, data.offsets)
 
+    require_regular(data, "A model")
     plans: dict[str, tuple[str, Prepared, Node]] = {}
     responses: dict[str, Node] = {}
     for name, definition in _by_name(data, definitions, named).items():

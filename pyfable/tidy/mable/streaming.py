@@ -16,8 +16,9 @@ from pyfable.core.status import OK
 from pyfable.models.contract import Update
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import context_of, response_panel
-from pyfable.tidy.mable.future import aligned, require_same_interval
+from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.mable.responses import in_long_form_of
+from pyfable.tidy.tsibble.gaps import require_same_interval
 from pyfable.tidy.tsibble.ingest import to_frame
 from pyfable.tidy.tsibble.tsibble import Tsibble
 

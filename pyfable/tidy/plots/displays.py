@@ -176,7 +176,7 @@ def _display(
         draw_line(top, times[span(shown, i)], y[i], **dots)
         top.set(xlabel=style.plain(time_label(shown)), ylabel=style.wrapped(label, 24))
         title_panel(top, titles[i])
-        _correlogram(left, "acf", acf[i], sizes[i], shown.interval)
+        _correlogram(left, "acf", acf[i], sizes[i], shown.interval.of_lags)
         if not varies[i]:
             title_panel(left, "No ACF: " + ("constant" if observed[i] > 1 else "too few values"))
         elif observed[i] < np.isfinite(y[i]).sum():
@@ -184,7 +184,7 @@ def _display(
         right.set_ylabel(style.wrapped(label, 24))
         if pacf is not None:
             right.sharey(left)
-            _correlogram(right, "pacf", pacf[i], sizes[i], shown.interval)
+            _correlogram(right, "pacf", pacf[i], sizes[i], shown.interval.of_lags)
         elif at is not None:
             draw_seasonal(right, at, span(shown, i), y[i])
             right.set_xlabel(f"Time of {cycle if isinstance(cycle, str) else 'cycle'}")

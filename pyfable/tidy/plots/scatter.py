@@ -20,6 +20,7 @@ from pyfable.tidy.plots.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plots.layout import first_series, require_rows, series_labels
 from pyfable.tidy.tsibble.ingest import to_frame
 from pyfable.tidy.tsibble.measured import Column
+from pyfable.tidy.tsibble.time_verbs import positions
 from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
 
 MAX_LAG_PANELS = 100
@@ -61,7 +62,7 @@ def gg_lag(
     wanted = _lags(lags, series.size)
     label, values = values_of(data, series, y, "gg_lag()")
     at = seasons_of(shown, chosen_period(shown, period))
-    steps = shown.interval.ordinals(shown[shown.index])
+    steps = positions(shown)
 
     columns = len(wanted) if series.size > 1 or len(wanted) < 4 else math.ceil(len(wanted) ** 0.5)
     rows = math.ceil(series.size * len(wanted) / columns)
@@ -77,7 +78,7 @@ def gg_lag(
     )
     canvas, sampled = Canvas.new(figure, grid), False
     for axes, (i, k) in zip(grid, np.ndindex(series.size, len(wanted)), strict=True):
-        later, points = _pairs(steps[span(shown, i)], values[i], wanted[k] * shown.interval.stride)
+        later, points = _pairs(steps[span(shown, i)], values[i], wanted[k])
         season = at.season[span(shown, i)][later]
         order = np.argsort(season, kind="stable") if geom == "path" else np.arange(later.size)
         points, season = points[order], season[order]

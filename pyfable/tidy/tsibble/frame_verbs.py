@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import polars as pl
 
-from pyfable.core.errors import bad_call, listing, one_of, require_columns
+from pyfable.core.errors import bad_call, listing, one_of, require_columns, whole_number
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.keys import joinable, key_value
 from pyfable.tidy.tsibble.ingest import arrange, to_frame
@@ -52,10 +52,10 @@ def _rebuilt(data: Kind, frame: pl.DataFrame) -> Kind:
     """Wrap changed columns, checking again only if the key or the index changed."""
     if all(frame[name].equals(data[name], check_dtypes=True) for name in (data.index, *data.key)):
         return data.with_frame(frame, data.offsets)
-    return _checked(data, frame, data.key)
+    return rearranged(data, frame, data.key)
 
 
-def _checked(data: Kind, frame: pl.DataFrame, key: tuple[str, ...]) -> Kind:
+def rearranged(data: Kind, frame: pl.DataFrame, key: tuple[str, ...]) -> Kind:
     """New times have their interval inferred again, unless it is one that is never inferred."""
     times, before = frame[data.index], data[data.index]
     known: Interval | str | None = (
@@ -65,7 +65,7 @@ def _checked(data: Kind, frame: pl.DataFrame, key: tuple[str, ...]) -> Kind:
         known = data.interval
     frame, offsets, interval = arrange(frame, data.index, key, known)
     result = data.with_frame(frame, offsets)
-    result.key, result.interval = key, interval
+    result.key, result.interval = key, replace(interval, regular=data.interval.regular)
     return result
 
 
@@ -103,7 +103,7 @@ def drop(data: Kind, *columns: str) -> Kind:
     frame, key = data.to_polars().drop(columns), tuple(k for k in data.key if k not in columns)
     if key == data.key:
         return data.with_frame(frame, data.offsets)
-    return _checked(data, frame, key)
+    return rearranged(data, frame, key)
 
 
 def rename(data: Kind, mapping: Mapping[str, str]) -> Kind:
@@ -139,7 +139,7 @@ def join(
     frame = left.join(
         right, on, how, suffix=suffix, nulls_equal=True, coalesce=True, maintain_order="left"
     )
-    return _checked(data, frame, data.key)
+    return rearranged(data, frame, data.key)
 
 
 def head(data: Kind, n: int = 5) -> Kind:
@@ -150,6 +150,26 @@ def head(data: Kind, n: int = 5) -> Kind:
 def tail(data: Kind, n: int = 5) -> Kind:
     """The table's last rows."""
     return data.with_frame(data.to_polars().tail(n))
+
+
+def slice(data: Kind, offset: int, length: int | None = None) -> Kind:
+    """`length` rows from the position `offset`, as in polars: 0 is the first, and -1 the last.
+
+    >>> len(pf.datasets.tourism().group_by_key().slice(-8, 4))
+    1216
+    """
+    return Grouped(data).slice(offset, length)  # type: ignore[return-value]
+
+
+def drop_nulls(data: Kind, *columns: str | Sequence[str]) -> Kind:
+    """Drop rows with a null or NaN in these columns; by default, in any measured one.
+
+    R equivalent: ``tidyr::drop_na``.
+    """
+    names = [c.meta.output_name() for c in expressions(columns, {})] or data.measured_vars
+    require_columns(names, data.columns)
+    floats = [name for name in names if data[name].dtype.is_float()]
+    return data.with_frame(data.to_polars().drop_nulls(names).drop_nans(floats))
 
 
 def group_by(data: Tsibble, *columns: str | Sequence[str]) -> Grouped:
@@ -245,6 +265,14 @@ class Grouped:
     def tail(self, n: int = 5) -> Tsibble:
         """Each group's last rows; with a negative `n`, all but its first."""
         return self.filter(pl.int_range(pl.len()) >= (_ROWS - n if n >= 0 else -n))
+
+    def slice(self, offset: int, length: int | None = None) -> Tsibble:
+        """Each group's rows from the position `offset`, which counts from the end if negative."""
+        offset = whole_number("offset", offset, -(2**62), 2**62)
+        place = pl.int_range(pl.len()) - (offset if offset >= 0 else _ROWS + offset)
+        if length is None:
+            return self.filter(place >= 0)
+        return self.filter(place >= 0, place < whole_number("length", length, 0, 2**62))
 
     def _with_time_groups(self) -> tuple[Tsibble, tuple[str, ...]]:
         if self.new_index is None:

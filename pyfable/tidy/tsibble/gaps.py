@@ -39,6 +39,8 @@ def _spans(data: Tsibble, full: Full) -> tuple[Ints, Ints]:
     first, last = data.ends()
     stride = data.interval.stride
     one_of("full", full, (False, True, "start", "end"))
+    if not data.interval.regular:
+        return first, np.diff(data.offsets)
     if full in (True, "start") and data.n_keys:
         first = first.min() + (first - first.min()) % stride
     if full in (True, "end") and data.n_keys:
@@ -52,6 +54,8 @@ def _count_gappy(data: Tsibble, full: Full) -> int:
 
 def _runs(data: Tsibble, full: Full) -> _Runs:
     first, periods = _spans(data, full)
+    if not data.interval.regular:
+        return _Runs(*np.empty((3, 0), np.int64))
     stride = data.interval.stride
     # Fence each series with the periods just outside it, so that its ends are ordinary gaps.
     fences = np.column_stack([first - stride, first + periods * stride]).ravel()
@@ -178,3 +182,14 @@ def require_no_gaps(data: Tsibble, needed_by: str) -> None:
         named = describe_series(data.key_data(), runs.series[0])
         where = f"{gappy:,} of {data.n_keys:,} series have gaps (first: {named}, {missing})"
     raise bad_call(f"{needed_by} needs consecutive periods, but {where}.", hint)
+
+
+def require_same_interval(data: Tsibble, other: Tsibble, table: str) -> None:
+    """A quarter's total is not its first month's value, though both have that month's date."""
+    ours, theirs = data.interval, other.interval
+    if not (ours.dtype.is_temporal() and theirs.dtype.is_temporal()):
+        return
+    # One row shows no spacing, and a sparse series may skip periods; a named period is sure.
+    is_coarser = theirs.period_of("1 year") < ours.period_of("1 year")
+    if is_coarser and (theirs.is_named or len(other) > 3 * other.n_keys):
+        raise bad_call(f"The model's interval is {ours}, but that of {table} is {theirs}.")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, offsets_from
+from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.memory import require_memory
 from pyfable.core.time.interval import Interval
@@ -131,6 +131,7 @@ def new_data(data: Tsibble, n: int | str = 1) -> Tsibble:
       1961 Feb
     """
 
+    require_regular(data, "`new_data`")
     backwards = isinstance(n, int) and n < 0
     count = steps_in(-n if isinstance(n, int) and backwards else n, data.interval, "n")
     refuse_too_many_rows(
@@ -149,8 +150,11 @@ def positions(data: Tsibble) -> Ints:
     """Ascending numbers that count periods within a series, and leave a void between series."""
     lengths = np.diff(data.offsets)
     elapsed = data.interval.ordinals(data[data.index]) - np.repeat(data.ends()[0], lengths)
+    steps = (
+        elapsed // data.interval.stride if data.interval.regular else ranges(0 * lengths, lengths)
+    )
     void = 2**62 // max(data.n_keys, 1)
-    return elapsed // data.interval.stride + np.repeat(np.arange(data.n_keys) * void, lengths)
+    return steps + np.repeat(np.arange(data.n_keys) * void, lengths)
 
 
 def lagged(column: pl.Expr, lag: int) -> pl.Expr:
@@ -177,3 +181,12 @@ def difference(column: str | pl.Expr, lag: int = 1, differences: int = 1) -> pl.
     for _ in range(whole_number("differences", differences, most=10)):
         result = result - lagged(result, lag)
     return result
+
+
+def require_regular(data: Tsibble, needed_by: str) -> None:
+    if not data.interval.regular:
+        raise bad_call(
+            f"{needed_by} needs regular periods, but the tsibble is irregular.",
+            "number the rows, with `data = data.group_by_key().with_columns(day=pl.int_range(1, "
+            'pl.len() + 1))`, and make that the index, with `pf.tsibble(data, "day")`.',
+        )

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Ints
-from pyfable.core.errors import bad_call, listing, require_columns
+from pyfable.core.errors import bad_call, listing, one_of, require_columns
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
 from pyfable.core.wording import argument
@@ -23,6 +24,7 @@ from pyfable.tidy.methods import (
     gaps,
     modelling,
     plotting,
+    reshaping,
     time_verbs,
     windows,
 )
@@ -36,6 +38,7 @@ def tsibble(
     key: str | Iterable[str] | None = None,
     *,
     interval: str | int | None = None,
+    regular: bool | None = None,
 ) -> "Tsibble":
     """Declare a table's time index and the keys that tell its series apart.
 
@@ -51,6 +54,9 @@ def tsibble(
     interval
         The spacing, such as "1 month", "business day" or "30 minutes". By default, the
         longest that fits every series.
+    regular
+        False for times such as trading days, where rows count rather than periods. A tsibble that
+        keeps its index stays as it is.
 
     Notes
     -----
@@ -67,11 +73,13 @@ def tsibble(
     """
     if hasattr(data, "to_tsibble"):
         data = data.to_tsibble()
-        if index is None and key is None and interval is None:
+        if index is None and key is None and interval is None and regular is None:
             return data
     if isinstance(data, Tsibble):
         if data.interval.unit == "business day":  # which is never inferred
             interval = interval or str(data.interval)
+        if regular is None and interval is None and index in (None, data.index):
+            regular = data.interval.regular
         index, key = index or data.index, data.key if key is None else key
     key = (key,) if isinstance(key, str) else tuple(key or ())
     frame = to_frame(data, key if index is None else (index, *key))
@@ -84,6 +92,8 @@ def tsibble(
             )
         index = dated[0]
     frame, offsets, found = arrange(frame, index, key, interval)
+    if one_of("regular", regular, (None, True, False)) is not None and not regular:
+        found = replace(found, regular=False)
     return Tsibble(frame, index, key, found, offsets)
 
 
@@ -175,10 +185,15 @@ class Tsibble(Table):
     join = frame_verbs.join
     head = frame_verbs.head
     tail = frame_verbs.tail
+    slice = frame_verbs.slice
+    drop_nulls = frame_verbs.drop_nulls
     group_by = frame_verbs.group_by
     group_by_key = frame_verbs.group_by_key
     index_by = frame_verbs.index_by
     summarise = summarize = frame_verbs.summarise
+
+    pivot_longer = reshaping.pivot_longer
+    pivot_wider = reshaping.pivot_wider
 
     aggregate_key = aggregation.aggregate_key
 
