@@ -61,6 +61,7 @@ nav:
       - Verifying a migration: vignettes/verify_migration.md
   - Data:
       - tsibbles.md
+      - datasets.md
       - files.md
       - plots.md
       - decompositions.md
