@@ -6,6 +6,7 @@ from .boxcox import (
     InvBoxCox as InvBoxCox,
 )
 from .containers import Named as Named, Table as Table
+from .data_sets import data as data
 from .forecasting.arima.estimation import Arima as Arima, arima as arima
 from .forecasting.arima.model import arimaorder as arimaorder
 from .forecasting.arima.selection import auto_arima as auto_arima
