@@ -15,6 +15,7 @@ from .forecasting.bagged_models import (
     baggedModel as baggedModel,
     bld_mbb_bootstrap as bld_mbb_bootstrap,
 )
+from .forecasting.cleaning import tsclean as tsclean, tsoutliers as tsoutliers
 from .forecasting.components import (
     remainder as remainder,
     seasadj as seasadj,
@@ -33,6 +34,7 @@ from .forecasting.multiple_stl import mstl as mstl, na_interp as na_interp
 from .forecasting.regression.estimation import tslm as tslm
 from .forecasting.regression.model import CV as CV
 from .forecasting.seasonal_terms import (
+    easter as easter,
     fourier as fourier,
     monthdays as monthdays,
     seasonaldummy as seasonaldummy,
@@ -90,6 +92,7 @@ from .smooth.results import (
     modelType as modelType,
     rmultistep as rmultistep,
 )
+from .stats.arima_simulation import arima_sim as arima_sim
 from .stats.correlations import (
     Acf as Acf,
     Ccf as Ccf,
@@ -102,13 +105,20 @@ from .stats.decompositions import (
     decompose as decompose,
     seasonal_index as seasonal_index,
 )
-from .stats.diagnostics import Box_test as Box_test, checkresiduals as checkresiduals
+from .stats.diagnostics import (
+    Box_test as Box_test,
+    checkresiduals as checkresiduals,
+    dm_test as dm_test,
+)
 from .stats.holt_winters import HoltWinters as HoltWinters
 from .stats.loess import stl as stl
 from .stats.moving_averages import filter as filter, ma as ma
+from .stats.periodicity import findfrequency as findfrequency
+from .stats.reshaping import aggregate as aggregate, subset as subset
 from .stats.time_tools import (
     cycle as cycle,
     diff as diff,
+    diffinv as diffinv,
     end as end,
     frequency as frequency,
     head as head,
@@ -120,6 +130,11 @@ from .stats.time_tools import (
     ts_union as ts_union,
     tsp as tsp,
     window as window,
+)
+from .tseries.unit_roots import (
+    adf_test as adf_test,
+    kpss_test as kpss_test,
+    pp_test as pp_test,
 )
 from .tsutils.comparison import nemenyi as nemenyi
 from .tsutils.decomposition import decomp as decomp

@@ -223,7 +223,7 @@ def format_value(value: Any) -> str:
         return repr(value)
     array = np.atleast_1d(value)
     if array.size == 0:
-        return "numeric(0)"
+        return "integer(0)" if array.dtype.kind == "i" else "numeric(0)"
     if array.dtype.kind in "bU":
         return format_vector([format_argument(item) for item in array.ravel().tolist()])
     if array.ndim == 1:

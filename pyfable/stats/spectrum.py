@@ -27,5 +27,7 @@ def autoregressive_spectrum(y: Floats) -> tuple[Floats, Floats]:
         polynomial = np.append(polynomial, 0)
         polynomial = polynomial - partial * polynomial[::-1]
     sigma2 = y.var() * unexplained[order] * n / max(n - order - 1, 1)
-    response = np.fft.rfft(polynomial, 2 * (FREQUENCIES - 1))
-    return np.linspace(0, 0.5, FREQUENCIES), sigma2 / np.abs(response) ** 2
+    frequencies = np.linspace(0, 0.5, FREQUENCIES)
+    # Unlike an FFT, this leaves white noise's spectrum exactly flat, with no peak from rounding.
+    response = np.polyval(polynomial[::-1], np.exp(-2j * np.pi * frequencies))
+    return frequencies, sigma2 / np.abs(response) ** 2

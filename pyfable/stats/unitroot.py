@@ -35,7 +35,7 @@ LAG_RULES: dict[str, Callable[[Ints], Floats]] = {
     "forecast": lambda n: 3 * np.sqrt(n) / 13,
 }
 # Kwiatkowski, Phillips, Schmidt and Shin (1992), table 1: without and with a trend.
-_KPSS_LEVELS = (0.1, 0.05, 0.025, 0.01)
+KPSS_LEVELS = (0.1, 0.05, 0.025, 0.01)
 _KPSS_CRITICAL = ((0.347, 0.463, 0.574, 0.739), (0.119, 0.146, 0.176, 0.216))
 # MacKinnon's (1991) critical values a + b / n + c / n^2 at 1%, 5% and 10%.
 _MACKINNON = (
@@ -44,7 +44,8 @@ _MACKINNON = (
 )
 
 
-def _lag_counts(lags: str | int, n: Ints) -> Ints:
+def lag_counts(lags: str | int, n: Ints) -> Ints:
+    """The long-run variance's lags for each length: by one of `LAG_RULES`, or as given."""
     if isinstance(lags, str):
         return LAG_RULES[one_of("lags", lags, LAG_RULES)](n).astype(np.int64)
     return np.full(n.size, whole_number("lags", lags, 0, 10**9))
@@ -57,17 +58,23 @@ def kpss(y: Panel, lags: str | int = "short", *, trend: bool = False) -> tuple[F
     array([1.0477, 0.01  ])
     """
     y = drop_missing(y)
-    statistic = kpss_statistics(y.values, y.offsets, _lag_counts(lags, y.lengths), trend)
-    return statistic, np.interp(statistic, _KPSS_CRITICAL[trend], _KPSS_LEVELS)
+    statistic = kpss_statistics(y.values, y.offsets, lag_counts(lags, y.lengths), trend)
+    return statistic, np.interp(statistic, _KPSS_CRITICAL[trend], KPSS_LEVELS)
 
 
 def phillips_perron(
-    y: Panel, lags: str | int = "short", *, trend: bool = False
+    y: Panel, lags: str | int = "short", *, trend: bool = False, lagged_moment: bool = False
 ) -> tuple[Floats, Floats, Floats]:
-    """Z-tau, its p-value within [0.01, 0.1], and Z-alpha. Missing values are dropped."""
+    """Z-tau, its p-value within [0.01, 0.1], and Z-alpha. Missing values are dropped.
+
+    urca scales the correction by the spread of the response. tseries takes that of its lag, which
+    `lagged_moment` asks for.
+    """
     y = drop_missing(y)
     n = np.maximum(y.lengths - 1, 1)
-    tau, alpha = phillips_perron_statistics(y.values, y.offsets, _lag_counts(lags, n), trend)
+    tau, alpha = phillips_perron_statistics(
+        y.values, y.offsets, lag_counts(lags, n), trend, lagged_moment
+    )
     critical = np.array([a + b / n + c / n / n for a, b, c in _MACKINNON[trend]])
     return tau, left_tail_p_value(tau, critical), alpha
 

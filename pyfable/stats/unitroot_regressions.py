@@ -4,24 +4,45 @@ import numpy as np
 
 from pyfable.core.arrays import Floats
 
-# Fuller's (1976) critical values at 1%, 5% and 10%: without and with a trend, by sample size.
-_SIZES = (25, 50, 100, 250, 500)
-_FULLER = (
+# Fuller's (1976) quantiles, with a row for each level and a column for each sample size.
+FULLER_LEVELS = (0.01, 0.025, 0.05, 0.1, 0.9, 0.95, 0.975, 0.99)
+_SIZES = (25, 50, 100, 250, 500, 100_000)
+# Of the t-ratio, in a regression with a trend.
+FULLER_TAU = -np.array(
+    [
+        [4.38, 4.15, 4.04, 3.99, 3.98, 3.96],
+        [3.95, 3.80, 3.73, 3.69, 3.68, 3.66],
+        [3.60, 3.50, 3.45, 3.43, 3.42, 3.41],
+        [3.24, 3.18, 3.15, 3.13, 3.13, 3.12],
+        [1.14, 1.19, 1.22, 1.23, 1.24, 1.25],
+        [0.80, 0.87, 0.90, 0.92, 0.93, 0.94],
+        [0.50, 0.58, 0.62, 0.64, 0.65, 0.66],
+        [0.15, 0.24, 0.28, 0.31, 0.32, 0.33],
+    ]
+)
+# Of n (rho - 1), likewise.
+FULLER_RHO = -np.array(
+    [
+        [22.5, 25.7, 27.4, 28.4, 28.9, 29.5],
+        [19.9, 22.4, 23.6, 24.4, 24.8, 25.1],
+        [17.9, 19.8, 20.7, 21.3, 21.5, 21.8],
+        [15.6, 16.8, 17.5, 18.0, 18.1, 18.3],
+        [3.66, 3.71, 3.74, 3.75, 3.76, 3.77],
+        [2.51, 2.60, 2.62, 2.64, 2.65, 2.66],
+        [1.53, 1.66, 1.73, 1.78, 1.78, 1.79],
+        [0.43, 0.65, 0.75, 0.82, 0.84, 0.87],
+    ]
+)
+# Of the t-ratio at 1%, 5% and 10% only: without and with a trend.
+_CRITICAL = (
     -np.array(
         [
-            [
-                [375, 358, 351, 346, 344, 343],
-                [300, 293, 289, 288, 287, 286],
-                [263, 260, 258, 257, 257, 257],
-            ],
-            [
-                [438, 415, 404, 399, 398, 396],
-                [360, 350, 345, 343, 342, 341],
-                [324, 318, 315, 313, 313, 312],
-            ],
+            [3.75, 3.58, 3.51, 3.46, 3.44, 3.43],
+            [3.00, 2.93, 2.89, 2.88, 2.87, 2.86],
+            [2.63, 2.60, 2.58, 2.57, 2.57, 2.57],
         ]
-    )
-    / 100
+    ),
+    FULLER_TAU[[0, 2, 3]],
 )
 _OCSB_LAGS = 3
 
@@ -42,13 +63,26 @@ def _standardised(x: Floats) -> Floats:
     return (x - x[0]) / (np.ptp(x) or 1) if x.size else x
 
 
-def dickey_fuller(x: Floats, trend: bool) -> tuple[float, Floats]:
-    """The augmented Dickey-Fuller statistic with one lag, and its critical values."""
+def dickey_fuller_ratio(x: Floats, lags: int, trend: bool) -> float:
+    """The t-ratio of the level, when each change is regressed on it and on `lags` earlier ones."""
     x = _standardised(x)
     changes = np.diff(x)
-    times = np.arange(changes[1:].size, dtype=np.float64)
-    ratio = _regress(changes[1:], [times**0, *([times] if trend else []), changes[:-1], x[1:-1]])[1]
-    return ratio, _FULLER[int(trend), :, np.searchsorted(_SIZES, changes.size, side="right")]
+    times = np.arange(lags, changes.size)
+    fixed = [np.ones(times.size), *([times.astype(np.float64)] if trend else [])]
+    earlier = [changes[times - lag] for lag in range(1, lags + 1)]
+    return _regress(changes[times], [*fixed, *earlier, x[times]])[1]
+
+
+def dickey_fuller(x: Floats, trend: bool) -> tuple[float, Floats]:
+    """The augmented Dickey-Fuller statistic with one lag, and its critical values."""
+    column = np.searchsorted(_SIZES[:-1], x.size - 1, side="right")
+    return dickey_fuller_ratio(x, 1, trend), _CRITICAL[trend][:, column]
+
+
+def fuller_probability(statistic: float, table: Floats, n: int) -> float:
+    """The chance of a lower statistic given a unit root, interpolated within [0.01, 0.99]."""
+    quantiles = [np.interp(n, _SIZES, row) for row in table]
+    return float(np.interp(statistic, quantiles, FULLER_LEVELS))
 
 
 def ocsb(x: Floats, period: int) -> tuple[float, float]:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pyfable.classic.arguments import checks_switches
 from pyfable.classic.forecasts import horizon_of
 from pyfable.classic.multiseasonal import periods_of
 from pyfable.classic.series import MONTHS, Series, Ts, as_ts
+from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call
 from pyfable.models.design.clock import MAX_COLUMNS, harmonics, waves
 
@@ -75,7 +77,46 @@ def monthdays(x: Series) -> Ts:
     array([31., 28., 31.])
     """
     series = as_ts(x, multiple=True)
-    if series.frequency not in (4, 12):
-        raise bad_call(f"`monthdays()` needs a frequency of 4 or 12, not {series.frequency}.")
-    months = round((series.first - 1970) * 12) + np.arange(len(series) + 1) * (12 // series.period)
-    return series.like(np.diff(months.view("M8[M]").astype("M8[D]").view(np.int64)))
+    return series.like(np.diff(_first_days(series, "monthdays")))
+
+
+@checks_switches
+def easter(x: Series, easter_mon: bool = False) -> Ts:
+    """The share of Easter that falls in each month or quarter, to two decimals.
+
+    Easter lasts from Good Friday to Sunday, or to Monday with `easter_mon`.
+
+    R equivalent: ``forecast::easter``.
+
+    >>> easter(Ts(range(4), 2018, frequency=4))
+         Qtr1 Qtr2 Qtr3 Qtr4
+    2018 0.67 0.33 0.00 0.00
+    """
+    series = as_ts(x, multiple=True)
+    bounds = _first_days(series, "easter")
+    years = np.arange(int(series.first) - 1, int(series.last) + 2)
+    holiday = np.arange(-2, 2 if easter_mon else 1)
+    days = np.ravel(_easter_sundays(years)[:, None] + holiday)
+    return series.like((np.diff(np.searchsorted(days, bounds)) / holiday.size).round(2))
+
+
+def _first_days(x: Ts, verb: str) -> Ints:
+    """The day since 1970 on which each month or quarter begins, and the one after the last."""
+    if x.frequency not in (4, 12):
+        raise bad_call(f"`{verb}()` needs a frequency of 4 or 12, not {x.frequency}.")
+    return _days(round((x.first - 1970) * 12) + np.arange(len(x) + 1) * (12 // x.period))
+
+
+def _days(months: Ints) -> Ints:
+    return months.view("M8[M]").astype("M8[D]").view(np.int64)
+
+
+def _easter_sundays(years: Ints) -> Ints:
+    """Days since 1970 of the Sunday after the Gregorian calendar's first full moon of spring."""
+    golden, century = years % 19, years // 100
+    # The moon's 19-year cycle drifts with the skipped leap days, and by 8 days in 2,500 years.
+    drift = century - century // 4 - (8 * century + 13) // 25
+    wait = (19 * golden + 15 + drift) % 30
+    wait -= (wait == 29) | ((wait == 28) & (golden > 10))
+    full_moon = _days((years - 1970) * 12 + 2) + 20 + wait
+    return full_moon + 7 - (full_moon + 4) % 7  # day 0 was a Thursday

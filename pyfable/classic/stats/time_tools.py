@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches
+from pyfable.classic.arguments import checks_switches, numbers_in
 from pyfable.classic.calls import name_of
 from pyfable.classic.series import (
     MOST_VALUES,
@@ -138,6 +139,33 @@ def diff(x: Series, lag: int = 1, differences: int = 1) -> Ts:
     for _ in range(differences):
         values = values[lag:] - values[:-lag]
     return x.like(values, x.names, lag * differences)
+
+
+def diffinv(x: Series, lag: int = 1, differences: int = 1, xi: ArrayLike | None = None) -> Ts:
+    """Undo `diff`, given the first ``lag * differences`` values as `xi`; by default, zeros.
+
+    The result ends when `x` does. R equivalent: ``stats::diffinv``.
+
+    >>> diffinv([2, 2], differences=2, xi=[1, 4]).values
+    array([ 1.,  4.,  9., 16.])
+    """
+    x = as_ts(x, multiple=True)
+    lag, differences = whole_number("lag", lag), whole_number("differences", differences)
+    count = whole_number("lag * differences", lag * differences, most=MOST_VALUES)
+    shape = (count, *x.shape[1:])
+    known = np.zeros(shape) if xi is None else np.atleast_1d(numbers_in(xi, "`xi`"))
+    if known.shape != shape:
+        raise bad_call(f"`xi` must hold the first values, in shape {shape}, not {known.shape}.")
+    starts = []
+    for _ in range(differences):
+        starts.append(known[:lag].copy())
+        known = known[lag:] - known[:-lag]
+    values = x.values
+    for first in reversed(starts):
+        values = np.concatenate([first, values])
+        for phase in range(lag):
+            values[phase::lag] = values[phase::lag].cumsum(axis=0)
+    return x.like(values, x.names, -count)
 
 
 def head(x: Series, n: int = 6) -> Ts:

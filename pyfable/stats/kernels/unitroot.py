@@ -51,7 +51,9 @@ def kpss_statistics(values: Floats, offsets: Ints, lags: Ints, trend: bool) -> F
 
 
 @kernel
-def phillips_perron_statistics(values: Floats, offsets: Ints, lags: Ints, trend: bool) -> Floats:
+def phillips_perron_statistics(
+    values: Floats, offsets: Ints, lags: Ints, trend: bool, lagged_moment: bool
+) -> Floats:
     """Rows of Z-tau and Z-alpha, from regressing each value on the one before."""
     out, work = np.empty((2, lags.size)), np.empty((2, longest_of(offsets)))
     for i in range(lags.size):
@@ -65,8 +67,9 @@ def phillips_perron_statistics(values: Floats, offsets: Ints, lags: Ints, trend:
         now, before = work[0, 1 : n + 1], work[1, :n]
         _detrend(now, trend)
         _detrend(before, trend)
-        moment = lagged_product(now, now, 0) / n / n * (1 - trend / n / n)
         spread = lagged_product(before, before, 0)
+        squares = spread if lagged_moment else lagged_product(now, now, 0)
+        moment = squares / n / n * (1 - trend / n / n)
         slope = lagged_product(now, before, 0) / spread
         for t in range(n):
             now[t] -= slope * before[t]
