@@ -29,6 +29,7 @@ tsibble(frame, "time", key); tsibble(shuffled, "time", key); read_tsibble(csv, "
 repr(data); data.to_polars(); data.to_pandas(); data.key_data(); data.head(), data.tail()
 data.filter(pl.col("x") > 0); data.filter_index(end=middle); data.select("y"); data.drop("x")
 data.rename({"x": "z"}); data.with_columns(z=difference("y")); data.join(shuffled.drop("x", "y"))
+data.slice(3, 9); data.drop_nulls(); data.pivot_longer(["x", "y"]).pivot_wider()
 data.group_by_key().with_columns(z=pl.col("y").mean()); data.summarise(pl.col("y").sum())
 data.group_by("region").summarize(pl.col("y").sum())
 data.group_by_key().index_by(quarter=yearquarter("time")).summarise(pl.col("y").sum())

@@ -78,7 +78,7 @@ def test_a_planted_difference_is_caught(monkeypatch):
 
 @pytest.mark.parametrize("model", [pf.ETS(), classic.ets], ids=["fable", "forecast"])
 def test_the_unit_root_is_shown_to_be_the_cause(model):
-    assert outcome(trips("Mallee", "Business"), model) == ("departure", UNIT_ROOT.name)
+    assert outcome(trips("Mallee", "Business"), model) == ("departure", UNIT_ROOT.explanation.name)
 
 
 def test_other_departures_are_named():

@@ -2,6 +2,9 @@
 
 import lazy_loader
 
+from pyfable.core.arguments import exports_taking_prefixes
+
 __version__ = "0.1.0"
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = exports_taking_prefixes(__name__, _load)

@@ -59,6 +59,7 @@ from .stats.features.patterns import (
     var_tiled_mean as var_tiled_mean,
     var_tiled_var as var_tiled_var,
 )
+from .tidy.analysis.box_cox import box_cox as box_cox, inv_box_cox as inv_box_cox
 from .tidy.analysis.correlations import ACF as ACF, CCF as CCF, PACF as PACF
 from .tidy.analysis.features import features as features
 from .tidy.binding import bind_rows as bind_rows

@@ -80,3 +80,15 @@ def test_fabletools_sets_of_measures(data):
 def test_bad_measures(data, measures, message):
     with pytest.raises(ValueError, match=message):
         data.model(pf.MEAN()).accuracy(measures=measures)
+
+
+def test_maape_is_the_arctangent_of_the_relative_error():
+    fit = pf.tsibble({"t": range(3), "y": [4, 2, 0]}, "t").model(pf.NAIVE())
+    assert fit.accuracy(measures="MAAPE")["MAAPE"][0] == pytest.approx((np.pi / 4 + np.pi / 2) / 2)
+
+
+def test_summaries_print_every_column_and_leave_polars_as_it_was():
+    fit, before = pf.datasets.tourism().head(80).model(ets=pf.ETS()), pl.Config.state()
+    for table in (fit.glance(), fit.accuracy()):
+        assert all(f" {name} " in repr(table) for name in table.columns)
+    assert pl.Config.state() == before

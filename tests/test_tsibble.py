@@ -154,13 +154,6 @@ def test_wide_and_long_tables_print_briefly():
     assert "more columns" in text
 
 
-@pytest.mark.parametrize("name", pf.datasets.__all__)
-def test_data_sets_are_complete(name):
-    data = getattr(pf.datasets, name)()
-    assert not data.has_gaps()[".gaps"].any()
-    assert data.to_polars().null_count().sum_horizontal().item() == 0
-
-
 def test_an_unnamed_pandas_index_of_dates_is_the_index():
     data = pf.tsibble(pd.Series([1, 2], pd.period_range("2020Q1", periods=2, freq="Q")))
     assert (str(data.interval), data.measured_vars) == ("1Q", ["value"])

@@ -217,3 +217,21 @@ def test_simple_models_count_only_what_was_observed():
 def test_a_seasonal_naive_forecast_needs_every_season():
     with pytest.warns(pf.PyfableWarning, match="every season"):
         series([1, 2, 3], "1q").model(pf.SNAIVE())
+
+
+@pytest.mark.parametrize("power", [0, 0.3, -0.5, "power"])
+def test_box_cox_in_an_expression_is_that_of_a_formula(power):
+    columns = {
+        "t": [1, 2, 1, 2],
+        "k": list("aabb"),
+        "y": [2, None, 5, 7],
+        "power": [0, 0, 0.5, 0.5],
+    }
+    data = pf.tsibble(columns, "t", "k")
+    there = data.group_by_key().with_columns(z=pf.box_cox("y", power))
+    back = there.with_columns(pf.inv_box_cox(pl.col("z"), power))["z"]
+    means = data.model(pf.MEAN(f"box_cox(y, {power})")).tidy()["estimate"]
+    assert back.round(9).to_list() == columns["y"]
+    assert there.features("z", {"mean": pl.col("z").mean()})["mean"].to_list() == pytest.approx(
+        list(means)
+    )

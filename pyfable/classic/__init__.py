@@ -2,5 +2,8 @@
 
 import lazy_loader
 
+from pyfable.core.arguments import exports_taking_prefixes
+
 # Importing a submodule binds its name here, so none may share a name with an export.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = exports_taking_prefixes(__name__, _load)

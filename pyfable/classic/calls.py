@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass, replace
@@ -14,7 +15,7 @@ from pyfable.classic.arguments import Parameters, Result, checks_switches
 from pyfable.classic.containers import Printout, format_argument, is_literal
 
 # Generics and decorators put frames of the standard library between ours.
-_OUR_FRAMES = (str(Path(__file__).parent), functools.__file__, contextlib.__file__)
+_OUR_FRAMES = (str(Path(__file__).parents[1]) + os.sep, functools.__file__, contextlib.__file__)
 
 
 def records_call(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:

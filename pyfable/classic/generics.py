@@ -16,6 +16,7 @@ from pyfable.classic.arguments import match_arg
 from pyfable.classic.containers import Printout, Record, Table
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.stats.summaries import summarise_series
+from pyfable.core.arguments import takes_prefixes
 from pyfable.core.errors import bad_call, whole_number
 
 if TYPE_CHECKING:
@@ -51,8 +52,8 @@ def forecast(object: Any, *args: Any, **options: Any) -> Any:
     if _is_data(object) and not hasattr(type(object), "forecast"):
         from pyfable.classic.forecasting.automatic import forecast_series
 
-        return forecast_series(object, *args, **options)
-    return _part(object, "forecast")(*args, **options)
+        return takes_prefixes(forecast_series)(object, *args, **options)
+    return takes_prefixes(_part(object, "forecast"))(*args, **options)
 
 
 @singledispatch
@@ -61,7 +62,7 @@ def predict(object: Any, *args: Any, **options: Any) -> Any:
 
     R equivalent: ``stats::predict``.
     """
-    return _part(object, "predict", "predict", "forecast")(*args, **options)
+    return takes_prefixes(_part(object, "predict", "predict", "forecast"))(*args, **options)
 
 
 def fitted(object: Any, h: int = 1) -> Any:
@@ -106,7 +107,7 @@ def coef(object: Any) -> Any:
 
 def simulate(object: Any, *args: Any, **options: Any) -> Any:
     """Draw a sample path from a fitted model. R equivalent: ``stats::simulate``."""
-    return _part(object, "simulate")(*args, **options)
+    return takes_prefixes(_part(object, "simulate"))(*args, **options)
 
 
 def summary(object: Any) -> Any:

@@ -15,6 +15,7 @@ from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, listing, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments, parse
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.numerics.lags import running_naive_errors
 from pyfable.stats.scores import crps, quantile_scores
@@ -112,6 +113,27 @@ def _first_autocorrelation(outcomes: Outcomes) -> Floats:
     return np.clip(covariance / outcomes.mean(centred**2), -1, 1)
 
 
+def _arctangent_error(outcomes: Outcomes) -> Floats:
+    """Kim and Kim's (2016). fabletools takes the arctangent of a percentage, not of a ratio."""
+    scale = 100 if matches_r("tidy.maape") else 1
+    return outcomes.mean(np.arctan(scale * np.abs(outcomes.errors / outcomes.actual)))
+
+
+def _changes(outcomes: Outcomes) -> tuple[Floats, Floats]:
+    """Each actual value's change from the row before, and 1 if its direction was foreseen or -1."""
+    groups = outcomes.groups
+    changes = outcomes.actual - np.roll(outcomes.actual, 1)
+    changes[groups.offsets[:-1][groups.lengths > 0]] = np.nan
+    foreseen = changes - outcomes.errors
+    hits = np.where(np.sign(changes) == np.sign(foreseen), 1.0, -1.0)
+    return changes, np.where(np.isnan(foreseen), np.nan, hits)
+
+
+def _directional_value(outcomes: Outcomes, units: Floats | float = 1) -> Floats:
+    changes, hits = _changes(outcomes)
+    return outcomes.mean(np.abs(changes / units) * hits)
+
+
 MEASURES: dict[str, Measure] = {
     "ME": lambda o: o.mean(o.errors),
     "RMSE": lambda o: np.sqrt(o.mean(o.errors**2)),
@@ -122,6 +144,10 @@ MEASURES: dict[str, Measure] = {
     "RMSSE": lambda o: np.sqrt(o.mean(o.scaled(o.errors**2, o.squared_scale))),
     "ACF1": _first_autocorrelation,
     "MSE": lambda o: o.mean(o.errors**2),
+    "MAAPE": _arctangent_error,
+    "MDA": lambda o: o.mean(_changes(o)[1] + 1) / 2,
+    "MDV": _directional_value,
+    "MDPV": lambda o: 100 * _directional_value(o, o.actual),
     "sMAPE": lambda o: 200 * o.mean(np.abs(o.errors) / (np.abs(o.actual) + np.abs(o.predicted))),
 }
 DEFAULT_MEASURES = ("ME", "RMSE", "MAE", "MPE", "MAPE", "MASE", "RMSSE", "ACF1")
@@ -229,10 +255,11 @@ _MAKERS: dict[str, Callable[..., Measure]] = {
 _SETS = {
     "point_accuracy_measures": DEFAULT_MEASURES,
     "interval_accuracy_measures": ("winkler", "pinball", "scaled_pinball"),
+    "directional_accuracy_measures": ("MDA", "MDV", "MDPV"),
     "distribution_accuracy_measures": ("percentile", "CRPS"),
 }
 # For these, the lowest value is not the best.
-_NOT_LOSSES = ("ME", "MPE", "ACF1", "coverage", "skill_score")
+_NOT_LOSSES = ("ME", "MPE", "ACF1", "MDA", "MDV", "MDPV", "coverage", "skill_score")
 
 Measures = str | Sequence[str] | Mapping[str, str | Measure] | None
 

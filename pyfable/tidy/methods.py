@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pyfable.core.arguments import takes_prefixes
+
 __all__ = [
     "aggregation",
     "converters",
@@ -33,7 +35,7 @@ class LazyMethod:
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        return getattr(importlib.import_module(self._module), self._name)
+        return takes_prefixes(getattr(importlib.import_module(self._module), self._name))
 
     def __get__(self, instance: Any, owner: type) -> Any:
         return self.function.__get__(instance, owner)

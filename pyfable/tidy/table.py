@@ -1,12 +1,14 @@
 """What the tidy objects share: a polars frame inside, and tibble-like printing."""
 
 import html
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from pyfable.core.arguments import takes_prefixes
 from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.printing.rformat import format_numbers
 from pyfable.core.time.interval import Interval
@@ -25,6 +27,11 @@ Shown = tuple[str, list[str], bool]
 
 class Table(ABC):
     """A wrapper around a polars frame. For any verb that it lacks, go through `to_polars`."""
+
+    def __init_subclass__(cls) -> None:
+        for name, method in vars(cls).copy().items():
+            if inspect.isfunction(method) and not name.startswith("_"):
+                setattr(cls, name, takes_prefixes(method))
 
     @abstractmethod
     def to_polars(self) -> pl.DataFrame:

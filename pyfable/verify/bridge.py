@@ -17,8 +17,8 @@ from pyfable.core.errors import bad_call, listing
 # fable's forecast() and forecast's never mask each other from one call to the next.
 _EVALUATE = """
 function(code, inputs, packages) suppressWarnings(suppressMessages({
-  # Above the scope come R's own packages alone, so that the user's functions mask nothing.
-  scope <- new.env(parent = baseenv())
+  # R's own functions are copied in too, so that the user's mask none of them.
+  scope <- list2env(as.list(baseenv()), parent = globalenv())
   packages <- c("methods", "utils", "stats", packages)
   for (package in packages) for (name in getNamespaceExports(package))
     assign(name, getExportedValue(package, name), envir = scope)

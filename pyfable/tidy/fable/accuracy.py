@@ -25,7 +25,7 @@ from pyfable.stats.accuracy import (
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.stacking import beside, numbers, per_model, stack
+from pyfable.tidy.stacking import Summary, beside, numbers, per_model, stack
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -54,7 +54,7 @@ def training_accuracy(
             )
             for name, column in mable.models.items()
         }
-        return warn_of_infinities(stack(data.key_data(), tables))
+        return score_table(stack(data.key_data(), tables))
     series = y.spread(np.arange(len(y)))
     inputs = [pl.Series(f"({i})", values) for i, values in enumerate((y.values, absolute, squared))]
     tables = {
@@ -65,7 +65,7 @@ def training_accuracy(
     groups, order, offsets = find_groups(rows, grouping(by, rows.columns[: len(data.key) + 2]))
     actual, absolute, squared, fitted = (rows[name].to_numpy()[order] for name in rows.columns[-4:])
     scores = score(Outcomes(Panel(actual, offsets), fitted, absolute, squared), wanted)
-    return warn_of_infinities(beside(groups, score_columns("Training", scores)))
+    return score_table(beside(groups, score_columns("Training", scores)))
 
 
 def forecast_accuracy(
@@ -141,7 +141,7 @@ def forecast_accuracy(
         Gathered(fable.distribution.parts, fable.distribution.cells[order]),
         benchmark,
     )
-    return warn_of_infinities(beside(groups, score_columns("Test", score(outcomes, wanted))))
+    return score_table(beside(groups, score_columns("Test", score(outcomes, wanted))))
 
 
 class _Lookup:
@@ -230,11 +230,12 @@ def _report_missing(rows: Tsibble, at: Ints) -> None:
     )
 
 
-def warn_of_infinities(table: pl.DataFrame) -> pl.DataFrame:
+def score_table(table: pl.DataFrame) -> pl.DataFrame:
+    """The scores as users get them, with a warning if any is infinite."""
     infinite = [c.name for c in table if c.dtype.is_float() and np.isinf(c.to_numpy()).any()]
     if infinite:
         warn(
             f"Some values of {', '.join(infinite)} are infinite. Percentage errors divide by the "
             "actual value, and scaled errors by the training data's changes; either can be zero."
         )
-    return table
+    return Summary(table)

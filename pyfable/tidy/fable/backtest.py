@@ -26,7 +26,7 @@ from pyfable.tidy.fable.accuracy import (
     grouping,
     naive_lag,
     score_columns,
-    warn_of_infinities,
+    score_table,
 )
 from pyfable.tidy.fable.fable import MEAN
 from pyfable.tidy.fable.hilo import Forecasts
@@ -146,7 +146,7 @@ class Backtest(Forecasts):
         table = pl.DataFrame([kind, pl.Series(COUNT, scored), *scores])
         names = pl.Series(MODEL, self.models).gather(model)
         rows = beside(groups[group].with_columns(names), table[model * groups.height + group])
-        return warn_of_infinities(rows)
+        return score_table(rows)
 
     def best(self, measure: str = "RMSE") -> Mable:
         """Fit to each series the model with the lowest loss, as `best_model` does, named "best".

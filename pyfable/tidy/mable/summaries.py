@@ -16,7 +16,7 @@ from pyfable.models.contract import SERIES
 from pyfable.models.transform.prepared import PreparedFit
 from pyfable.tidy.mable.column import ModelColumn, response_name
 from pyfable.tidy.mable.dable import Dable
-from pyfable.tidy.stacking import numbers, per_model, stack
+from pyfable.tidy.stacking import Summary, numbers, per_model, stack
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -62,7 +62,8 @@ def _of_fitted_series(mable: Mable, table: Callable[[PreparedFit], pl.DataFrame]
 def glance(mable: Mable) -> pl.DataFrame:
     """A row of summary statistics for each fitted model."""
     series = np.arange(mable.data.n_keys)
-    return _of_fitted_series(mable, lambda fit: pl.DataFrame({SERIES: series, **fit.glance()}))
+    rows = _of_fitted_series(mable, lambda fit: pl.DataFrame({SERIES: series, **fit.glance()}))
+    return Summary(rows)
 
 
 def tidy(mable: Mable) -> pl.DataFrame:

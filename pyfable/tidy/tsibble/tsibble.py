@@ -156,11 +156,13 @@ class Tsibble(Table):
         else:
             values = self._evaluate([column.alias(".value")])[".value"]
         if not (values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null)):
-            raise bad_call(
-                f"{str(column)!r} is of type {values.dtype}, not numbers.",
-                "remove any thousands marks, and convert it with "
-                "`.with_columns(pl.col(...).cast(pl.String).cast(pl.Float64))`.",
-            )
+            hint = "convert it with `.with_columns(pl.col(...).dt.total_seconds())`."
+            if values.dtype != pl.Duration:
+                hint = (
+                    "remove any thousands marks, and convert it with "
+                    "`.with_columns(pl.col(...).cast(pl.String).cast(pl.Float64))`."
+                )
+            raise bad_call(f"{str(column)!r} is of type {values.dtype}, not numbers.", hint)
         return Panel(values.cast(pl.Float64).to_numpy(), self.offsets)
 
     def ends(self) -> tuple[Ints, Ints]:
