@@ -138,6 +138,7 @@ def test_an_irregular_tsibble_counts_rows(stock):
     assert "[!]" in repr(stock)
     assert (len(stock.fill_gaps(full=True)), stock.has_gaps().item()) == (len(stock), False)
     assert len(stock.gg_tsdisplay().axes) == 3
+    assert stock.autoplot().axes[0].lines[0].get_ydata().tolist() == stock["close"].to_list()
 
 
 def test_an_irregular_tsibble_stays_so_until_its_index_changes(stock):

@@ -36,6 +36,7 @@ _ELSEWHERE = {
     "bind_rows": "write `pf.bind_rows(a, b)`.",
     "vstack": "write `pf.bind_rows(a, b)`.",
     "update_tsibble": "write `pf.tsibble(data, index=..., key=...)`.",
+    "as_fable": 'leave it out: verbs keep a fable, and `.accuracy(data, by="h")` needs no column.',
     "ungroup": "leave it out: groups last for one verb.",
     "pull": 'write `data["name"]`.',
     "arrange": "rows stay in key and time order; write `.to_polars().sort(...)`.",

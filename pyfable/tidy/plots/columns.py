@@ -58,7 +58,7 @@ def follows_on(data: Tsibble) -> Bools:
     steps = np.diff(data.interval.ordinals(data[data.index]), prepend=0)
     within = np.ones(len(data), np.bool_)
     within[data.offsets[:-1]] = False
-    regular = within & (steps <= data.interval.stride)
+    regular = within & ((steps <= data.interval.stride) | (not data.interval.regular))
     return regular if 2 * regular.sum() >= within.sum() else within
 
 
