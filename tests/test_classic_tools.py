@@ -98,9 +98,10 @@ def test_a_negative_variance_falls_back_to_one_step():
     assert test.parameter["Forecast horizon"] == 1
 
 
-def test_missing_pairs_of_errors_bring_a_warning():
-    with pytest.warns(pf.PyfableWarning, match="1 of the 21 pairs"):
-        c.dm_test(GAPPY[:21], NOISE[30:51])
+def test_missing_pairs_of_errors_are_no_evidence():
+    first, second = np.asarray(NOISE), np.asarray(NOISE)[::-1] * 2
+    padded = (np.append([np.nan] * 9, errors) for errors in (first, second))
+    assert c.dm_test(*padded).p_value == c.dm_test(first, second).p_value
 
 
 @pytest.mark.parametrize(

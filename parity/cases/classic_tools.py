@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import pyfable as pf
+from parity.case import reproducing
 from parity.classic_series import about, air, made, printed, sales, timed
 from pyfable import classic as c
 
@@ -118,7 +119,10 @@ CASES = [
         power=1.5,
         varestimator="bartlett",
     ),
-    compared("with missing ends", ", h = 2", made(40, seed=35, missing=[0, 39]), h=2),
+    reproducing(
+        "forecast.missing_errors",
+        compared("with missing ends", ", h = 2", made(40, seed=35, missing=[0, 39]), h=2),
+    ),
     simulated("of white noise", "list()", {}),
     simulated("of an autoregression", "list(ar = 0.7)", {"ar": 0.7}),
     simulated("of a moving average", "list(ma = c(0.4, -0.3)), sd = 2", {"ma": [0.4, -0.3]}, sd=2),
@@ -193,7 +197,13 @@ CASES = [
     ),
     printed(air, "aggregate", "aggregate(y, 4)", lambda y: c.aggregate(y, 4)),
     *(
-        about(series, f"findfrequency {name}", "findfrequency(y)", c.findfrequency)
+        about(
+            series,
+            f"findfrequency {name}",
+            "findfrequency(y)",
+            c.findfrequency,
+            match_r=("decomposition.longest_run",),
+        )
         for name, series in {
             "of airline passengers": air,
             "of a wandering series": sales,

@@ -15,6 +15,7 @@ from pyfable.classic.forecasting.multiple_stl import na_interp
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.errors import bad_call, finite_number, warn, whole_number
+from pyfable.core.options import matches_r
 from pyfable.core.printing.coefficient_table import format_p_values
 from pyfable.core.printing.rformat import format_number, format_numbers
 from pyfable.stats.correlation import acf, portmanteau
@@ -189,8 +190,7 @@ def dm_test(
 
     Notes
     -----
-    R equivalent: ``forecast::dm.test``. As there, missing pairs count towards the sample size;
-    here they bring a warning.
+    R equivalent: ``forecast::dm.test``.
 
     Examples
     --------
@@ -201,13 +201,10 @@ def dm_test(
     alternative = match_arg("alternative", alternative, ("two.sided", "less", "greater"))
     varestimator = match_arg("varestimator", varestimator, ("acf", "bartlett"))
     first, second = as_observed(e1), as_observed(e2)
-    gaps, n = _loss_differences(first, second, power), len(first)
+    gaps = _loss_differences(first, second, power)
+    counts_missing = len(gaps) < len(first) and matches_r("forecast.missing_errors")
+    n = len(first if counts_missing else gaps)
     h = whole_number("h", h, 1, len(gaps) - 1)
-    if len(gaps) < n:
-        warn(
-            f"{n - len(gaps)} of the {n} pairs of errors are missing. As in R they count towards "
-            "the sample size, which overstates the evidence: cut them off to avoid that."
-        )
     covariances = acf(gaps.panel(), h - 1, covariance=True)[0]
     weights = 1 - np.arange(1, h) / h if varestimator == "bartlett" else 1
     variance = covariances[0] + 2 * np.sum(weights * covariances[1:])

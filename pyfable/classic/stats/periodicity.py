@@ -6,7 +6,7 @@ import numpy as np
 
 from pyfable.classic.series import Series, as_observed
 from pyfable.core.errors import bad_call
-from pyfable.stats.series import is_constant, longest_runs
+from pyfable.stats.series import is_constant, unbroken
 from pyfable.stats.spectrum import autoregressive_spectrum
 
 # R's threshold, in the squared units of the data.
@@ -16,8 +16,8 @@ LEAST_PEAK = 10
 def findfrequency(x: Series) -> int:
     """The period of the strongest cycle, in observations, or 1 if there is none.
 
-    It is at the peak of the autoregressive spectrum of the series less a straight line. With
-    missing values, the longest complete stretch is used.
+    It is at the peak of the autoregressive spectrum of the series less a straight line. Missing
+    values are interpolated.
 
     Notes
     -----
@@ -30,16 +30,16 @@ def findfrequency(x: Series) -> int:
     12
     """
     y = as_observed(x)
-    run = longest_runs(y.panel())[0]
+    run = unbroken(y.panel())[0]
     if run.size < 3:
-        raise bad_call(f"A cycle needs at least 3 consecutive observations, not {run.size}.")
+        raise bad_call(f"A cycle needs at least 3 observations, not {run.size}.")
     if is_constant(y.panel())[0]:
         raise bad_call("A constant series has no cycle to find.")
     unit = float(np.nanmax(np.abs(y.values)))
     y, times = y / unit, np.arange(len(y))
     known = ~np.isnan(y.values)
     line = np.polynomial.Polynomial.fit(times[known], y.values[known], 1)
-    errors = longest_runs((y - line(times)).panel())[0]
+    errors = unbroken((y - line(times)).panel())[0]
     if errors.std() < 1e-13:  # only rounding is left of a straight line
         return 1
     frequencies, density = autoregressive_spectrum(errors)
