@@ -136,7 +136,7 @@ def test_missing_pairs_of_errors_are_no_evidence():
         (lambda: c.aggregate(air()[:11]), "takes 12"),
         (lambda: c.aggregate(air(), FUN=np.sort), "one number"),
         (lambda: c.findfrequency([4] * 9), "constant"),
-        (lambda: c.findfrequency([1, 2, np.nan, 4]), "consecutive"),
+        (lambda: c.findfrequency([np.nan, 1, 2]), "at least 3"),
         (lambda: c.easter(NOISE), "4 or 12"),
     ],
 )
