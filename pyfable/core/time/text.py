@@ -25,7 +25,7 @@ _MONTHS = [
 ]
 _YEAR, _GAP = "(?P<year>[0-9]{4})", "[-/. ,_]*"
 _PARTS = {
-    "quarter": "q(?:tr|uarter)? ?(?P<part>[0-9])",
+    "quarter": "(?:q|qtr|quarter|t) ?(?P<part>[0-9])",  # t for trimestre
     "week": "w(?:k|eek)? ?(?P<part>[0-9]{1,2})",
     "month": r"(?P<part>[^\W\d_]{3,10})",
 }
@@ -56,11 +56,11 @@ class Span:
         if self.unit in ("year", "quarter", "month"):
             months = self.start.month - 1 + {"year": 12, "quarter": 3, "month": 1}[self.unit]
             following = datetime(self.start.year + months // 12, months % 12 + 1, 1)
-        elif self.unit in ("week", "day"):
-            following = self.start + timedelta(days=7 if self.unit == "week" else 1)
-        else:
-            return self.start
-        return following - timedelta(microseconds=1)
+            return following - timedelta(microseconds=1)
+        if self.unit in ("week", "day"):
+            length = timedelta(days=7 if self.unit == "week" else 1, microseconds=-1)
+            return self.start + min(length, datetime.max - self.start)
+        return self.start
 
 
 def looks_like_period(text: str) -> bool:

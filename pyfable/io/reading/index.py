@@ -72,8 +72,8 @@ def guess_index(cells: Cells, others: Sequence[str]) -> list[str]:
     if len(found) != 1:
         raise bad_call(
             f"Cannot tell which column of {cells.source} holds the time.",
-            f"name one of {listing(found or cells.frame.columns)} with {argument('index')}. For "
-            f"values without times, pass the first, as in {argument('start', '2020 Jan')}.",
+            f"name it or its parts with {argument('index')}, among "
+            f"{listing(found or frame.columns)}. Values without times need {argument('start')}.",
         )
     return found
 
@@ -135,19 +135,15 @@ def counted_times(steps: pl.Series, start: Start, interval: str | int | None) ->
         first = span_of(unit, *start).start.date()  # as R's ts() takes it
     if isinstance(start, str) and re.fullmatch(r"-?\d{1,4}", start.strip()):
         first = int(start)
-    if isinstance(first, int) and unit not in (None, "year"):
-        if first < 1000:
-            raise bad_call(
-                f"{argument('start', str(start))} is not a date.",
-                f"write it like {argument('start', '2020 Jan')}.",
-            )
+    is_count = unit in (None, "year")
+    if isinstance(first, int) and first >= 1000 and not is_count:
         first = date(first, 1, 1)
     if isinstance(first, str):
         span = read_span(first)
         first = span.start if span.unit == "instant" else span.start.date()
         if interval is None and span.unit in ("week", *MONTHS_IN):
             interval = span.unit
-    if not isinstance(first, int | date):
+    if not isinstance(first, (int, date) if is_count else date):
         raise bad_call(
             f"{argument('start', str(start))} is not a time.",
             f"write it like {argument('start', '2020 Jan')}.",
@@ -155,12 +151,11 @@ def counted_times(steps: pl.Series, start: Start, interval: str | int | None) ->
     if interval is None and not isinstance(first, int):
         raise bad_call(
             f"{argument('start', str(start))} does not say how far apart the values are.",
-            f"add the interval, as in {argument('interval', 'day')} or "
-            f"{argument('interval', 'month')}.",
+            f"add the interval, as in {argument('interval', 'day')}.",
         )
     times = pl.Series("time", [first])
-    if unit in NANOSECONDS_IN:
-        times = times.cast(pl.Datetime("us")) if times.dtype == pl.Date else times
+    if unit in NANOSECONDS_IN and times.dtype == pl.Date:
+        times = times.cast(pl.Datetime("us"))
     spacing = tsibble(times.to_frame(), "time", interval=interval).interval
     return spacing.times(
         spacing.ordinals(times) + steps.to_numpy().astype(np.int64) * spacing.stride

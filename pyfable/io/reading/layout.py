@@ -4,20 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing, warn
-from pyfable.core.wording import argument
+from pyfable.core.wording import advice, argument
 from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, first_true
 from pyfable.io.reading.numbers import MISSING, rough_numbers
 from pyfable.io.reading.times import is_time
 
 Row = Sequence[str | None]
 
+MOST_DETAILS = 30  # lines between the header and the data
 TOTAL = r"(?i)^(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)\b|\btotal$"
 _FIGURE = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?[-)%$€£ ]*")
 
@@ -43,7 +44,7 @@ def period_names(names: Iterable[str | None]) -> list[str]:
     if len(times) > 2 and 2 * len(times) >= len(filled):
         return times
     years = [name for name in filled if re.fullmatch(r"(19|20)\d\d", name)]
-    in_order = all(int(year) == int(years[0]) + n for n, year in enumerate(years))
+    in_order = {int(b) - int(a) for a, b in pairwise(years)} in ({1}, {-1})
     return years if len(years) > 2 and in_order else []
 
 
@@ -84,11 +85,8 @@ def find_table(cells: Cells, header: int | None, names: list[str], only: list[st
         raise bad_call(f"{cells.source} has no rows of data.")
     if len(used) == 1 and not is_header:
         used = {next(iter(names), "value"): next(iter(used.values()))}
-    return body.changed(
-        lambda frame: frame.select(list(used.values())).rename(
-            {old: new for new, old in used.items()}
-        )
-    )
+    renamed = {old: new for new, old in used.items()}
+    return body.changed(lambda frame: frame[list(renamed)].rename(renamed))
 
 
 def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
@@ -121,25 +119,24 @@ def _find_header(cells: Cells, names: Collection[str]) -> tuple[int, bool]:
 
     first = max(runs, key=merit)[0]
     above = [n for n in full if n < first]
-    if lost := [
-        n for n in above if holds_data(n) and sizes[n] >= usual and _alike(rows[n], rows[first])
-    ]:
-        raise bad_call(
-            f"{cells.place(above[-1])}: {_lead(rows[above[-1]])!r} could start the header, but "
-            f"line {cells.lines[lost[0]]} above it looks like data.",
-            f"give the header's line, as in {argument('header', cells.lines[above[-1]])}; 0 means "
-            "none.",
-        )
-    upper = above[-1] - 1 if above else -1
-    if upper in above and not is_data(rows[upper]) and sizes[upper] >= sizes[upper + 1] > 1:
-        raise bad_call(
-            f"{cells.place(upper)}: this line or the next could be the header.",
-            f"name the time column with {argument('index')}, or give "
-            f"{argument('header', cells.lines[upper])}.",
-        )
-    if not above and usual > 1 and not is_data(rows[first][:1]) and is_data(rows[full[-1]][:1]):
+    if above:
+        last, line = above[-1], cells.lines[above[-1]]
+        hint = f"give the header's line, as in {argument('header', line)}"
+        for n in above:
+            if holds_data(n) and sizes[n] >= usual and _alike(rows[n], rows[first]):
+                problem = f"could start the header, but line {cells.lines[n]} looks like data"
+                raise bad_call(
+                    f"{cells.place(last)}: {_lead(rows[last])!r} {problem}.",
+                    f"{hint}; 0 means none.",
+                )
+        if last - 1 in above and not is_data(rows[last - 1]) and sizes[last - 1] >= sizes[last] > 1:
+            upper = f"{argument('header', cells.lines[last - 1])} with {argument('skip', line)}"
+            problem = "this line or the next could be the header"
+            raise bad_call(f"{cells.place(last - 1)}: {problem}.", f"{hint}, or {upper}.")
+        return last, True
+    if usual > 1 and not is_data(rows[first][:1]) and is_data(rows[full[-1]][:1]):
         return first, True  # names that are numbers, as stores' often are
-    return (above[-1], True) if above else (first - 1, False)
+    return first - 1, False
 
 
 def _lead(row: Row) -> str:
@@ -163,12 +160,13 @@ def filled_counts(cells: Cells) -> pl.Series:
     return cells.frame.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
 
 
-def are_totals(values: pl.DataFrame, rows: pl.Series, is_labelled: pl.Series) -> Bools:
+def _are_totals(values: pl.DataFrame, rows: pl.Series, is_labelled: pl.Series) -> Bools:
     """Whether each of these rows sums the others, or the run above or below it.
 
     With a label, one column is proof enough. Without, all its numbers must sum two rows or more.
     """
-    at, labelled = rows.to_numpy().astype(np.int64), is_labelled.to_numpy()
+    at, labelled = rows.to_numpy().astype(np.int64), is_labelled.fill_null(False).to_numpy()
+    fewest = np.where(labelled, 1, 2)  # a zero is not the total of no rows
     sums, fails = np.zeros((2, at.size), bool)
     for column in values:
         is_sum, has_number = np.zeros((2, at.size), bool)
@@ -176,7 +174,7 @@ def are_totals(values: pl.DataFrame, rows: pl.Series, is_labelled: pl.Series) ->
             claimed, numbers[at] = numbers[at], np.nan
             totals, counts = (_run_totals(x, at) for x in (numbers, np.isfinite(numbers)))
             # Published totals are rounded apart from their parts.
-            is_sum |= (np.isclose(totals, claimed, rtol=0.002) & (labelled | (counts > 1))).any(0)
+            is_sum |= (np.isclose(totals, claimed, rtol=0.002) & (counts >= fewest)).any(0)
             has_number |= np.isfinite(claimed)
         sums, fails = sums | is_sum, fails | (has_number & ~is_sum)
     return sums & (labelled | ~fails)
@@ -200,17 +198,34 @@ def without_asides(cells: Cells, index: str) -> Cells:
     every = pl.exclude("(row)")
     is_last = pl.col("(row)") - pl.int_range(pl.len()) == cells.frame.height - rows.height
     is_note = (pl.sum_horizontal(every.is_not_null()) == 1) & pl.any_horizontal(
-        every.str.contains(r"\p{L}{2}|```")
+        every.str.contains(r"\p{L}{2}|^[\W_]+$")
     )
     is_aside = (rows[index].str.to_lowercase() == index.lower()) | (is_last & is_note)
-    labelled = rows.select(
-        pl.any_horizontal(every.str.contains(TOTAL)).fill_null(False)
-    ).to_series()
-    is_total = are_totals(cells.frame.drop(index), rows["(row)"], labelled)
-    return left_out(cells, rows.filter(is_aside | pl.Series(is_total))["(row)"])
+    labelled = rows.select(pl.any_horizontal(every.str.contains(TOTAL))).to_series()
+    is_total = _are_totals(cells.frame.drop(index), rows["(row)"], labelled)
+    dropped = rows.select((is_aside | pl.Series(is_total)).fill_null(False)).to_series()
+    # Units and other details may lie below the header. One refusal names them all.
+    top = cells.lines.filter(untimed.cum_min())
+    if len(top) < min(len(untimed), MOST_DETAILS) and not dropped[: len(top)].all():
+        flags = argument("skip", top.cast(pl.String).to_list())
+        skip = advice(python=f"`skip={top.to_list()}`", command=flags)
+        raise cells.column(index).error(0, "is not a time", f"if no data are there, pass {skip}.")
+    return _left_out(cells, rows["(row)"].filter(dropped))
 
 
-def left_out(cells: Cells, rows: pl.Series) -> Cells:
+def without_last_asides(cells: Cells, key: str, periods: Sequence[str]) -> Cells:
+    """Leave out the totals and notes below a table with a row for each series."""
+    is_labelled = cells.frame[key].str.contains(TOTAL)
+    rows, ends = is_labelled.fill_null(True).arg_true(), cells.frame[[periods[0], periods[-1]]]
+    totals = rows.filter(_are_totals(ends, rows, is_labelled.is_not_null()[rows]))
+    # A legend has words beside its signs.
+    has_words = ends[periods[0]].cast(pl.String).str.contains(r"^\p{L}{3}\D*$").fill_null(False)
+    is_note = filled_counts(cells) == cells.frame[key].is_not_null().cast(pl.UInt32) + has_words
+    last = is_note.scatter(totals, True).cum_min(reverse=True)
+    return cells if last.all() else _left_out(cells, last.arg_true())
+
+
+def _left_out(cells: Cells, rows: pl.Series) -> Cells:
     if rows.is_empty():
         return cells
     leads = dict.fromkeys(_lead(cells.frame.row(row))[:40] for row in rows.head(20))

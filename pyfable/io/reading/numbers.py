@@ -6,25 +6,28 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.arrays import Floats
+from pyfable.core.errors import warn
 from pyfable.core.wording import argument
 from pyfable.io.reading.cells import Column, first_true
 
-MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "#nv", ".", "..")
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "#nv", ".", "..", "...", "…", ":")
 # A number that is valid with either decimal mark, and a thousand times larger with one of them.
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _TRUTH = "^(?i:(true|false))$"
+# As statistics offices mark a break, or an estimated, provisional or revised value: 5.1 p, 5.1 (e).
+_FLAG = r"([\d:]) [(\[]?[bcdeprsu]{1,2}[)\]]?$"
 _OTHER = {".": ",", ",": "."}
 
 
 def _pattern(decimal: str) -> str:
-    group = f"[{_OTHER[decimal]} ']"
-    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{2,3}})*{group}[0-9]{{3}}"
+    # One kind of mark groups a number, so the comma in 5 575,307 cannot.
+    groups = (rf"([{mark}][0-9]{{2,3}})*[{mark}][0-9]{{3}}" for mark in f"{_OTHER[decimal]} '")
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}({'|'.join(groups)})"
     return rf"^[-+]?(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][-+]?[0-9]+)?$"
 
 
 def read_numbers(
     columns: Sequence[Column],
-    *,
     named: bool,
     decimal: str | None,
     separator: str | None,
@@ -34,29 +37,23 @@ def read_numbers(
 
     Columns that the caller `named` are numbers if any of their cells is; others, if most are.
     """
-    readings = [_Reading(column, missing) for column in columns]
-    for reading in readings:
-        if (
-            len(reading.odd)
-            and reading.odd.str.contains(_TRUTH).all()
-            and not reading.plain.count()
-        ):
-            reading.result = reading.result.str.extract(_TRUTH).str.to_lowercase() == "true"
-    numeric = [reading for reading in readings if reading.is_numeric(named)]
+    readings = {
+        n: _Reading(c, missing) for n, c in enumerate(columns) if c.values.dtype == pl.String
+    }
+    numeric = [reading for reading in readings.values() if reading.is_numeric(named)]
     shown = {reading.mark for reading in numeric} - {None}
     for reading in numeric:
         mark = decimal or reading.mark or (next(iter(shown)) if len(shown) == 1 else None)
         if mark is None and separator == "," and not reading.points_group_thousands():
             mark = "."  # where a comma is the decimal mark, spreadsheets separate with semicolons
         reading.convert(mark)
-    return [reading.result for reading in readings]
+    return [readings[n].result if n in readings else c.values for n, c in enumerate(columns)]
 
 
 def rough_numbers(column: pl.Series, mark: str) -> Floats:
     """NaN for whatever is not a number under this decimal mark."""
-    if column.dtype == pl.String:
-        column = _bare(column).str.replace_all(f"[{_OTHER[mark]} ']", "").str.replace(",", ".")
-    return column.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    digits = _digits(_bare(column), mark) if column.dtype == pl.String else column
+    return digits.cast(pl.Float64, strict=False).to_numpy(writable=True)
 
 
 class _Reading:
@@ -74,20 +71,16 @@ class _Reading:
             self.plain = self.plain.set(self.stored.is_not_null(), None)
             text = text.set(self.stored.is_not_null(), None)
         odd = text.filter(self.plain.is_null()).drop_nulls().unique(maintain_order=True)
-        self.odd = odd.filter(~odd.str.to_lowercase().is_in(MISSING))
+        self.odd = odd.filter(~odd.str.replace(_FLAG, "$1").str.to_lowercase().is_in(MISSING))
+        if len(self.odd) and self.odd.str.contains(_TRUTH).all() and not self.plain.count():
+            self.result = self.result.str.extract(_TRUTH).str.to_lowercase() == "true"
         self.bare = _bare(self.odd)
         self.fits = {mark: self.bare.str.contains(_pattern(mark)) for mark in _OTHER}
 
         self.pointed = text.filter(self.plain.is_not_null() & text.str.contains(".", literal=True))
         # The first few nearly always settle it.
-        certain = next(
-            (
-                count
-                for cells in (self.pointed.head(1000), self.pointed)
-                if (count := int((~cells.str.contains(EITHER_WAY)).sum()))
-            ),
-            0,
-        )
+        counts = ((~p.str.contains(EITHER_WAY)).sum() for p in (self.pointed[:1000], self.pointed))
+        certain = next(filter(None, counts), 0)
         points = certain + int((self.fits["."] & ~self.fits[","]).sum())
         commas = int((self.fits[","] & ~self.fits["."]).sum())
         if points or commas:
@@ -132,10 +125,12 @@ class _Reading:
         if not (fits := bare.str.contains(_pattern(mark))).all():
             at = first_true(~fits)
             raise self._not_a_number(odd.filter(~fits), bare[at : at + 1], mark)
+        if len(flagged := odd.filter(odd.str.contains(_FLAG))):
+            place = column.place(column.row_of(flagged[0]))
+            warn(f"{place}: {flagged[0]!r} and the like were read without their flags.")
         if len(odd):
-            digits = bare.str.replace_all(f"[{_OTHER[mark]} ']", "").str.replace(",", ".")
             divisors = odd.str.contains("[%％]").cast(pl.Int64) * 99 + 1
-            read = digits.cast(pl.Float64) / divisors
+            read = _digits(bare, mark).cast(pl.Float64) / divisors
             values = self.text.replace_strict(odd, read, default=values, return_dtype=pl.Float64)
         if self.stored is not None:
             values = self.stored.zip_with(self.stored.is_not_null(), values)
@@ -151,7 +146,7 @@ class _Reading:
                 f"is not a number where the decimal mark is {mark!r}",
                 f"use one mark throughout the column, or pass {argument('decimal', _OTHER[mark])}.",
             )
-        # A number with a flag, as in "12.5 p", is no unknown value, and must not be lost as one.
+        # A number with a remark, as in "12.5 x", is no unknown value, and must not be lost as one.
         words = values.filter(values.str.contains(r"^(#.*|\D*)$")).head(8).to_list()
         remedy = f", or pass {argument('missing', words)} for unknown values" if words else ""
         return self.column.error(
@@ -161,12 +156,17 @@ class _Reading:
         )
 
 
+def _digits(bare: pl.Series, mark: str) -> pl.Series:
+    return bare.str.replace_all(f"[{_OTHER[mark]} ']", "").str.replace(",", ".")
+
+
 def _bare(text: pl.Series) -> pl.Series:
-    """Without currency or percent signs, and with any minus sign in front."""
+    """Without flags, currency or percent signs, and with any minus sign in front."""
     return (
         text.str.replace_many(
             list("０１２３４５６７８９．，％－−–’\xa0\u202f\u2009"), list("0123456789.,%---'   ")
         )
+        .str.replace(_FLAG, "$1")
         .str.replace(r"^([-+(]?) ?\p{Sc} ?| ?[\p{Sc}%](\)?)$", "${1}${2}")
         .str.replace(r"^\( *(.*?) *\)$|^(.*\d) ?-$", "-${1}${2}")
     )

@@ -21,8 +21,6 @@ from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Names = str | Iterable[str] | None
 
-MAX_TEXT_BYTES = 4 * 2**30
-MAX_WORKBOOK_BYTES = 256 * 2**20
 _HIDDEN = re.compile(r"(^|/)[._][^=/]*(/|$)")  # as Spark and Hadoop mark what is not data
 _CODE = re.compile(r"([^/\n]+)=(?:0\d+|\d+\.\d*0|\d+[eE]\d+)/")  # store=007 is not the number 7
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -150,17 +148,11 @@ def _open(
     data = b"PAR1"
     if not path.is_dir():
         with path.open("rb") as file:
-            mark = file.peek(4)[:4]
-            most = MAX_WORKBOOK_BYTES if mark in _WORKBOOK_MARKS else MAX_TEXT_BYTES
-            size = 0 if mark == data else path.stat().st_size
-            if size > most:
-                raise bad_call(
-                    f"{source} has {size / 2**20:,.0f} MB; the limit is {most // 2**20:,} MB.",
-                    "save it as Parquet, which has no limit.",
-                )
-            needed = size * (60 if mark in _WORKBOOK_MARKS else 8)  # a workbook is compressed
-            require_memory(needed, f"Reading {source}", "save it as Parquet, or split it by key.")
-            data = mark if mark == data else file.read()
+            if (mark := file.peek(4)[:4]) != data:
+                growth = 60 if mark in _WORKBOOK_MARKS else 8  # a workbook is compressed
+                hint = "save it as Parquet, or split it by key."
+                require_memory(growth * path.stat().st_size, f"Reading {source}", hint)
+                data = file.read()
     if data == b"PAR1":
         refuse(
             "Parquet", header=header, skip=skip, sheet=sheet, separator=separator, encoding=encoding

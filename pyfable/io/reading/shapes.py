@@ -89,17 +89,9 @@ class Request:
         return read_times(column, self.date_order, self.date_format, unit)
 
     def _numbers(self, cells: Cells, columns: Sequence[Column], named: bool) -> list[pl.Series]:
-        wanted = [c.values.dtype == pl.String and (named or cells.is_text) for c in columns]
-        read = iter(
-            read_numbers(
-                [column for column, is_text in zip(columns, wanted, strict=True) if is_text],
-                named=named,
-                decimal=self.decimal,
-                separator=cells.separator,
-                missing=self.missing,
-            )
-        )
-        return [next(read) if w else c.values for c, w in zip(columns, wanted, strict=True)]
+        if not (named or cells.is_text):
+            return [column.values for column in columns]
+        return read_numbers(columns, named, self.decimal, cells.separator, self.missing)
 
     def _with_keys(self, cells: Cells, time_parts: Sequence[str] = ()) -> Cells:
         frame = cells.frame
@@ -179,15 +171,7 @@ class Request:
         key = self.key or labels
         _warn_of_unused(cells, [name for name in others if name not in key])
         if key and cells.frame[key[0]].dtype == pl.String:
-            is_labelled = cells.frame[key[0]].str.contains(layout.TOTAL)
-            rows = is_labelled.fill_null(True).arg_true()
-            ends = cells.frame.select(periods[0], periods[-1])
-            totals = rows.filter(layout.are_totals(ends, rows, is_labelled.is_not_null()[rows]))
-            is_note = layout.filled_counts(cells) == cells.frame[key[0]].is_not_null().cast(
-                pl.UInt32
-            )
-            last = is_note.scatter(totals, True).reverse().cum_min().reverse()
-            cells = layout.left_out(cells, last.arg_true()) if not last.all() else cells
+            cells = layout.without_last_asides(cells, key[0], periods)
         request = replace(self, key=key)
         cells = request._with_keys(cells)
         names = pl.Series(_one(self.index, "index", "time"), periods)

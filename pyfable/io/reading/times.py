@@ -20,8 +20,9 @@ YEARS_AHEAD = 10
 SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064
 _SERIAL_ZERO = 25_569  # a spreadsheet's number for 1970-01-01
 _CLOCK = (
-    r"(?i)[T ,]+(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
-    r" ?(?<zone>Z|UTC|GMT|(?<sign>[+-])(?<hours>\d\d):?(?<minutes>\d\d)?)?$"
+    r"(?i)[T ,]+(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))? ?"
+    r"(?<half>[ap]m)? ?"
+    r"(?<zone>Z|UTC|GMT|(?<sign>[+-])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?$"
 )
 _ANY_CLOCK = re.compile(_CLOCK.replace("(?<", "(?P<"))
 _DECORATION = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b")
@@ -45,7 +46,12 @@ def is_time(text: str) -> bool:
     if len(text) > 50 or not re.search(r"\d", text) or re.fullmatch(r"[-+]?\d*[.,]?\d*", text):
         return False
     day = _ANY_CLOCK.sub("", text)
-    return any(_read(day, order, 2049) for order in ORDERS)
+    return any(_read(day, order, 2049) for order in ORDERS) or _is_financial_year(text)
+
+
+def _is_financial_year(text: str) -> bool:
+    years = re.fullmatch(r"(\d{4}) ?[-/–] ?(?:\d\d)?(\d\d)", text)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
 def unit_spelt(cell: object) -> str | None:
@@ -60,12 +66,9 @@ def read_times(
     """Dates, datetimes or whole numbers. `unit` is that of the interval, if it is known."""
     values = column.values
     if values.has_nulls():
-        hint = (
-            f"fill it in, leave its line out with {argument('skip')}, or under a merged cell pass "
-        )
-        raise column.error(
-            first_true(values.is_null()), "has no time", f"{hint}{argument('fill_down', True)}."
-        )
+        skip, fill = argument("skip"), argument("fill_down", True)
+        hint = f"fill it in, leave its line out with {skip}, or under a merged cell pass {fill}."
+        raise column.error(first_true(values.is_null()), "has no time", hint)
     if values.dtype in (pl.Date, pl.Datetime):
         return values
     text = values.cast(pl.String)
@@ -110,10 +113,9 @@ def _from_numbers(text: pl.Series, kind: str | None, unit: str | None, fail: Fai
     if kind == "excel":
         seconds = ((numbers - _SERIAL_ZERO) * 86400).round().cast(pl.Int64)
         return (seconds * 10**6).cast(pl.Datetime("us"))
-    if kind is None and unit in ("quarter", "week"):
-        digits = r"[1-4]" if unit == "quarter" else r"\d\d"
-        if text.str.contains(rf"^(19|20)\d\d{digits}$").all():
-            return _from_text(text, None, unit, fail)
+    digits = r"[1-4]|\d\d|\d{4}" if unit == "quarter" else r"\d\d|\d{4}"
+    if kind is None and text.str.contains(rf"^(1[89]|2[01])\d\d({digits})$").all():
+        return _from_text(text, None, unit, fail)
     if kind is None and numbers.is_between(*SERIAL_DAYS).all():
         day = np.datetime64(int(numbers[0]) - _SERIAL_ZERO, "D")
         raise fail(
@@ -121,8 +123,6 @@ def _from_numbers(text: pl.Series, kind: str | None, unit: str | None, fail: Fai
             f"could be a spreadsheet's number for {day}, or a plain count",
             f"pass {argument('date_format', 'excel')} or {argument('date_format', 'integer')}.",
         )
-    if kind is None and text.str.contains(r"^(1[89]|2[01])\d\d(\d\d|\d{4})$").all():
-        return _from_text(text, None, None, fail)
     if (numbers % 1 == 0).all():
         return numbers.cast(pl.Int64)
     # R's time() counts in fractions of a year.
@@ -147,11 +147,7 @@ def _from_text(text: pl.Series, order: str | None, unit: str | None, fail: Fail)
         return pl.col(name).cast(pl.Float64).fill_null(0)
 
     half = pl.col("half").str.to_lowercase()
-    hour = (
-        pl.when(half.is_null())
-        .then(part("hour"))
-        .otherwise(part("hour") % 12 + 12 * (half == "pm"))
-    )
+    hour = (part("hour") % 12 + 12 * (half == "pm")).fill_null(part("hour"))
     offset = (part("hours") * 60 + part("minutes")) * pl.when(sign="-").then(-60).otherwise(60)
     clock = (
         text.str.extract_groups(_CLOCK)
@@ -184,9 +180,8 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
         year_first = text.str.replace(r"^(\d\d?)[-/. ](\d{4})$", "${2}-${1}")
         if year_first.str.contains(rf"^\d{{4}}[-/ ]?{digits}$").all():
             return pl.Series([_numbered(unit, value, fail) for value in year_first])
-    years = [re.fullmatch(r"(\d{4}) ?[-/–] ?(?:\d\d)?(\d\d)", value) for value in texts]
-    if len(years) > 1 and all(y and (int(y[1]) + 1) % 100 == int(y[2]) for y in years):
-        return pl.Series([int(value[:4]) for value in texts])  # financial years, such as 2011-12
+    if len(texts) > 1 and all(map(_is_financial_year, texts)):
+        return pl.Series([int(value[:4]) for value in texts])
 
     numeric = [value for value in texts if _NUMERIC.fullmatch(value)]
     if numeric and iso.any() and order is None:

@@ -38,13 +38,9 @@ def workbook_cells(data: bytes, source: str, sheet: str | None, names: Collectio
         stored = _numbered(_load(book, sheet, "float").to_polars())
         doubtful = text.select(pl.all().str.contains(f"{EITHER_WAY}|^(true|false|0\\d+)$"))
         if any(column.any() for column in doubtful):
-            is_number = _numbered(_load(book, sheet, "boolean").to_polars())
-            stored = stored.select(
-                pl.when(is_number[name].is_not_null() & ~text[name].is_in(["true", "false"])).then(
-                    name
-                )
-                for name in stored.columns
-            )
+            truths = _numbered(_load(book, sheet, "boolean").to_polars())
+            is_number = (truths[c.name].is_not_null() & ~c.is_in(["true", "false"]) for c in text)
+            stored = stored.select(pl.when(marks).then(marks.name) for marks in is_number)
     except fastexcel.FastExcelError as error:
         raise bad_call(
             f"Cannot read {source} as a workbook: {str(error).splitlines()[0]}",
@@ -84,9 +80,7 @@ def _only_table(sheets: dict[str, pl.DataFrame], names: Collection[str], source:
     named = [sheet for sheet in rows if names and any(has_names(r, names) for r in rows[sheet])]
     found = [sheet for sheet in named if sheet in tables] or named or tables or list(rows)[:1]
     if len(found) != 1:
-        raise bad_call(
-            f"{source} has a table on each of the sheets {listing(found)}.",
-            "choose one, as in "
-            f"{argument('sheet', max(found, key=lambda s: sheets[s].height, default=''))}.",
-        )
+        longest = max(found, key=lambda sheet: sheets[sheet].height, default="")
+        hint = f"choose one, as in {argument('sheet', longest)}."
+        raise bad_call(f"{source} has a table on each of the sheets {listing(found)}.", hint)
     return found[0]
