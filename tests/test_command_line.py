@@ -176,11 +176,27 @@ def test_save_plot_and_update(sales, first_new):
     assert len(pf.load("fit.pyfable").data) == 72
 
 
+@pytest.mark.parametrize("model", ["NAIVE", "ETS", "ARIMA", "THETA", "AUTO"])
+@pytest.mark.parametrize("known", [35, 36])
+def test_an_update_forecasts_from_revised_values(sales, model, known):
+    sales.filter(pl.int_range(72) % 36 < known).write_csv("sales.csv")
+    run("forecast", *TABLE, "-m", model, "--save", "fit.pyfable")
+    sales.write_csv("sales.csv")
+    plain = table(run("update", "fit.pyfable", "sales.csv", "--h", "1").stdout_bytes)[".mean"]
+    sales.with_columns(pl.col("units") + 0.5 * (pl.int_range(72) < 36) * 2001).write_csv(
+        "sales.csv"
+    )
+    moved = table(run("update", "fit.pyfable", "sales.csv", "--h", "1").stdout_bytes)[".mean"]
+    assert moved[0] != plain[0]
+    assert moved[1] == pytest.approx(plain[1], rel=1e-12)
+    assert model != "NAIVE" or moved[0] == plain[0] + 1000.5
+
+
 def test_update_tells_of_revisions_and_new_series(sales):
     run("forecast", *TABLE, "-m", "NAIVE", "--save", "fit.pyfable")
-    assert "differ" not in run("update", "fit.pyfable", "sales.csv").stderr
+    assert "revised" not in run("update", "fit.pyfable", "sales.csv").stderr
     sales.with_columns(units=sales["units"].scatter([3, 40], 1)).write_csv("sales.csv")
-    assert "2 past values differ" in run("update", "fit.pyfable", "sales.csv").stderr
+    assert "2 revised values" in run("update", "fit.pyfable", "sales.csv").stderr
     sales[:3].with_columns(store=pl.lit("099")).write_csv("sales.csv")
     assert 'store="099"' in run("update", "fit.pyfable", "sales.csv", code=1).stderr
 

@@ -113,9 +113,8 @@ def test_sums_repeat_to_the_last_digit():
 def test_sums_neither_overflow_nor_invent_zeros():
     y = pl.Series([2**31 - 1, None, None, 2**31 - 1, 5, None], dtype=pl.Int32)
     data = pf.tsibble({"k": list("aaabbb"), "t": [1, 2, 3] * 2, "y": y}, "t", "k")
-    with pytest.warns(pf.PyfableWarning, match="3 nulls"):
-        result = data.aggregate_key("k", SUM)
-    assert result["y"].to_list()[:6] == [2**32 - 2, 5, None, 2**31 - 1, None, None]
+    result = data.aggregate_key("k", SUM)
+    assert result["y"].to_list()[:6] == [2**32 - 2, None, None, 2**31 - 1, None, None]
 
 
 @pytest.mark.parametrize(
@@ -281,8 +280,7 @@ def test_series_that_never_vary_keep_their_forecasts():
 
 def test_nulls_inside_series():
     holes = pl.col("t") % 7 == pl.col("shop") % 7
-    with pytest.warns(pf.PyfableWarning, match="nulls"):
-        data = hierarchy(shops().with_columns(y=pl.when(~holes).then("y")))
+    data = hierarchy(shops().with_columns(y=pl.when(~holes).then("y")))
     table = reconciled(data).forecast(h=2).hilo(95)
     assert_adds_up(table)
     assert not table["95%_lower"].has_nulls()

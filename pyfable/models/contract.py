@@ -88,7 +88,7 @@ class Update(Enum):
     REESTIMATE = auto()  # nothing else
     REINITIALISE = auto()  # its parameters, but not its initial states
     APPLY = auto()  # its parameters and its initial states
-    EXTEND = auto()  # all that it has learnt: the data are the same series, with later rows
+    EXTEND = auto()  # all that it has learnt: the same series, with later or revised rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,19 +248,22 @@ class Fit(PerSeries, ABC):
         )
 
     def updated(self, y: Panel, context: Context, update: Update) -> Self:
-        """`refit` under the fit's own options. Series that gain no rows stay as they are."""
+        """`refit` under the fit's own options. Series that have not changed stay as they are."""
         with using(replace(settings(), match_r=self.match_r)):
             new = self.refit(y, context, update)
         assert isinstance(new, type(self))
         idle = self.y.lengths == y.lengths
         if update is not Update.EXTEND or not idle.any():
             return new
+        before, after = (one.take(np.flatnonzero(idle)) for one in (self.y, y))
+        same = (before.values == after.values) | (np.isnan(before.values) & np.isnan(after.values))
+        idle[idle] = before.sums(~same) == 0
         kept = {}
-        for name, before in self.own_fields():
-            after = getattr(new, name)
-            if isinstance(before, np.ndarray) and before.shape == after.shape:
-                kept[name] = after.copy()
-                kept[name][idle] = before[idle]
+        for name, own in self.own_fields():
+            fresh = getattr(new, name)
+            if isinstance(own, np.ndarray) and own.shape == fresh.shape:
+                kept[name] = fresh.copy()
+                kept[name][idle] = own[idle]
         return replace(new, **kept)
 
     def keeping_failures(self, status: Ints) -> Ints:

@@ -10,10 +10,11 @@ import click
 
 import pyfable as pf
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.inputs import Gaps, continuation, load
+from pyfable.cli.jobs.inputs import Gaps, continuation, load, revised
 from pyfable.cli.jobs.outputs import drafts, write_table
 from pyfable.core.formula.syntax import names_in
 from pyfable.io.reading.reader import read_tsibble
+from pyfable.tidy.mable.streaming import run_over
 
 if TYPE_CHECKING:
     from pyfable.tidy.mable.mable import Mable
@@ -77,6 +78,10 @@ def update(
         data = read_tsibble(file, key=key, value=None if wide else used, **given)
         rows = continuation(old, data, Gaps(gaps, force, responses, regressors))
         tell(f"Adding {rows.height:,} new rows to {old.n_keys:,} series.")
+        history, revisions = revised(old, data)
+        if revisions:
+            tell(f"Taking in {revisions:,} revised values.")
+            fit = run_over(fit, history)
         fit = fit.stream(rows)
         future = _future(new_data, h, fit.data, given)
         summary, complete = _write_forecasts(fit, h, future, level, files)

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from pyfable.cli.jobs.model_text import read_models
-from pyfable.core.arrays import Ints, offsets_from
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula.syntax import names_in
 from pyfable.core.keys import describe_series
@@ -110,10 +109,6 @@ def continuation(old: Tsibble, new: Tsibble, gaps: Gaps) -> pl.DataFrame:
         )
     series, times = found.repeat(np.diff(new.offsets)), old.interval.ordinals(rows[old.index])
     is_past = times <= old.ends()[1][series]
-    if is_past.any():
-        _warn_of_revisions(
-            old, rows.filter(is_past), series[is_past], times[is_past], gaps.responses
-        )
     # Each series' last known row shows where its gaps begin, even if it has no new rows.
     last = known[old.offsets[1:] - 1]
     fresh = rows.filter(~is_past).with_columns(last[n].gather(series[~is_past]) for n in old.key)
@@ -123,19 +118,23 @@ def continuation(old: Tsibble, new: Tsibble, gaps: Gaps) -> pl.DataFrame:
     return whole.to_polars()[np.delete(np.arange(len(whole)), whole.offsets[:-1])]
 
 
-def _warn_of_revisions(
-    old: Tsibble, past: pl.DataFrame, series: Ints, times: Ints, responses: Sequence[str]
-) -> None:
-    (first, last), stride = old.ends(), old.interval.stride
-    starts = offsets_from((last - first) // stride + 1)[:-1] - first // stride
-    own = starts.repeat(np.diff(old.offsets)) + old.interval.ordinals(old[old.index]) // stride
-    wanted = starts[series] + times // stride
-    at = np.searchsorted(own, wanted).clip(max=len(old) - 1)
-    differs = (own[at] != wanted) | (times < first[series])
-    for name in responses:
-        differs |= past[name].ne_missing(old[name].gather(at)).to_numpy()
-    if differs.any():
-        warn(
-            f"{differs.sum():,} past values differ from those in the saved models, which keep "
-            "their own. `pyfable forecast` fits them afresh."
+def revised(old: Tsibble, new: Tsibble) -> tuple[Tsibble, int]:
+    """The saved data with the values that the file gives for the same rows, and how many differ."""
+    found = find_series(new.key_data(), new.n_keys, old.key_data(), "new rows")
+    places = [
+        pl.DataFrame({"series": series.repeat(np.diff(data.offsets)), "time": times})
+        for data, series, times in (
+            (new, found, old.interval.ordinals(new[new.index])),
+            (old, np.arange(old.n_keys), old.interval.ordinals(old[old.index])),
         )
+    ]
+    rows = places[1].join(
+        places[0].with_row_index(), ["series", "time"], "left", maintain_order="left"
+    )["index"]
+    frame, count = old.to_polars(), 0
+    for name in new.measured_vars:
+        if new[name].dtype.is_numeric() and old[name].dtype.is_numeric():
+            given = new[name].gather(rows)
+            count += int((given.ne_missing(old[name]) & given.is_not_null()).sum())
+            frame = frame.with_columns(pl.coalesce(given, name))
+    return old.with_frame(frame, old.offsets), count

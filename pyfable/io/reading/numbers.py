@@ -15,7 +15,8 @@ MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "#nv", ".", "..", "...", 
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _TRUTH = "^(?i:(true|false))$"
 # As statistics offices mark a break, or an estimated, provisional or revised value: 5.1 p, 5.1 (e).
-_FLAG = r"([\d:]) [(\[]?[bcdeprsu]{1,2}[)\]]?$"
+# Without brackets, b could be billions and cr crores.
+_FLAG = r"([\d:]) (?:[(\[][bcdeprsu]{1,2}[)\]]|[cdepru])$"
 _OTHER = {".": ",", ",": "."}
 
 

@@ -66,7 +66,11 @@ def stream(mable: Mable, new_rows: Any) -> Mable:
     _check_continuity(old, new, series, strict[0] if strict else None)
     response_panel(new, mable.response_expression)  # which refuses text
 
-    data = _appended(old, new, series)
+    return run_over(mable, _appended(old, new, series))
+
+
+def run_over(mable: Mable, data: Tsibble) -> Mable:
+    """The same models over the same series from the same starts, with later or revised values."""
     y = response_panel(data, mable.response_expression)
     models, lost = {}, False
     for name, column in mable.models.items():

@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 import polars as pl
 
-from pyfable.core.errors import bad_call, require_columns, warn
+from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.formula.syntax import Call, Name, parse
 from pyfable.core.keys import AGGREGATED
 from pyfable.tidy.keys import find_series, with_room_for_aggregates
@@ -149,15 +149,10 @@ def _summaries(frame: pl.DataFrame, given: list[pl.Expr], taken: tuple[str, ...]
 
 
 def _sum(column: pl.Series) -> pl.Expr:
-    """polars' sum, but null where nothing is known, and in a type with room for a total."""
+    """polars' sum, but null where any member is, and in a type with room for a total."""
     values = pl.col(column.name).cast(WIDER.get(column.dtype.base_type(), column.dtype))
     # Threads add a group's floats in no fixed order, and the last digit can turn a model's search.
     total = values.implode().list.sum() if column.dtype.is_float() else values.sum()
     if not column.has_nulls():
         return total
-    warn(
-        f"{column.name!r} has {column.null_count():,} nulls, which the sums leave out, so those "
-        "aggregates may be too low. Fill or interpolate them first, or make such sums null with "
-        f'`pl.when(~pl.col("{column.name}").has_nulls()).then(pl.col("{column.name}").sum())`.'
-    )
-    return pl.when(values.count() > 0).then(total)
+    return pl.when(values.null_count() == 0).then(total)
