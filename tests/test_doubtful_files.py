@@ -225,3 +225,8 @@ def test_dated_details_above_the_header_in_the_style_of_abs(read):
     lines += ["No. Obs,5", "Series ID,A33T"]
     lines += [f"{month}-2020,30.5" for month in ("Jan", "Feb", "Mar", "Apr", "May")]
     assert read(lines)["A33T"].to_list() == [30.5] * 5
+
+
+def test_a_non_breaking_space_does_not_split_a_series(read):
+    data = read("month,store,units\n2024-01,New York,1\n2024-02,New\xa0York,2\n", "month", "store")
+    assert data.key_data().rows() == [("New York",)]

@@ -109,9 +109,9 @@ class Request:
                     "is empty, as under a merged cell",
                     f"pass {argument('fill_down', True)} to repeat the key above, or fill it in.",
                 )
-            # macOS and Windows encode accents differently, which would split a series in two.
+            # Accents and spaces that look alike but differ would split a series in two.
             if (column.str.len_bytes() != column.str.len_chars()).any():
-                frame = frame.with_columns(column.str.normalize("NFC"))
+                frame = frame.with_columns(column.str.normalize("NFC").str.replace_all("\xa0", " "))
         return replace(cells, frame=frame)
 
     def _series_down(self, cells: Cells, times: pl.Series, parts: Sequence[str]) -> Tsibble:
