@@ -228,5 +228,6 @@ def test_dated_details_above_the_header_in_the_style_of_abs(read):
 
 
 def test_a_non_breaking_space_does_not_split_a_series(read):
-    data = read("month,store,units\n2024-01,New York,1\n2024-02,New\xa0York,2\n", "month", "store")
+    lines = ["month,store,units", "2024-01,New York,1", "2024-02,New\xa0York,2"]
+    data = read(lines, "month", "store")
     assert data.key_data().rows() == [("New York",)]

@@ -29,7 +29,7 @@ def argument_name(name: str) -> str:
     return f"`{_flag_for(name) or name}`"
 
 
-def argument(name: str, value: str | int | list[str] | None = None) -> str:
+def argument(name: str, value: str | int | list[str] | list[int] | None = None) -> str:
     """An argument, perhaps with a value, as the user would write it.
 
     >>> argument("date_order", "dmy")
@@ -44,8 +44,8 @@ def argument(name: str, value: str | int | list[str] | None = None) -> str:
         return f"`{name}=`" if value is None else f"`{name}={written}`"
     if value is None or value is True:
         return f"`{flag}`"
-    values = value if isinstance(value, list) else [str(value)]
-    return "`" + " ".join(f"{flag} {shlex.quote(one)}" for one in values) + "`"
+    values = value if isinstance(value, list) else [value]
+    return "`" + " ".join(f"{flag} {shlex.quote(str(one))}" for one in values) + "`"
 
 
 def advice(*, python: str, command: str) -> str:

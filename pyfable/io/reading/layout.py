@@ -11,7 +11,7 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.errors import bad_call, listing, warn
-from pyfable.core.wording import advice, argument
+from pyfable.core.wording import argument
 from pyfable.io.reading.cells import SAMPLE_ROWS, Cells, first_true
 from pyfable.io.reading.numbers import MISSING, rough_numbers
 from pyfable.io.reading.times import is_time
@@ -207,8 +207,7 @@ def without_asides(cells: Cells, index: str) -> Cells:
     # Units and other details may lie below the header. One refusal names them all.
     top = cells.lines.filter(untimed.cum_min())
     if len(top) < min(len(untimed), MOST_DETAILS) and not dropped[: len(top)].all():
-        flags = argument("skip", top.cast(pl.String).to_list())
-        skip = advice(python=f"`skip={top.to_list()}`", command=flags)
+        skip = argument("skip", top.to_list())
         raise cells.column(index).error(0, "is not a time", f"if no data are there, pass {skip}.")
     return _left_out(cells, rows["(row)"].filter(dropped))
 
