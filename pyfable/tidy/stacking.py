@@ -46,7 +46,8 @@ def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFram
     rows = named[0]
     if len(named) > 1:
         rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
-    return keyed(keys, rows[SERIES].to_numpy(), *_apart_from(keys, rows.drop(SERIES)))
+    columns = _apart_from(keys, (column for column in rows if column.name != SERIES))
+    return keyed(keys, rows[SERIES].to_numpy(), *columns)
 
 
 def beside(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
