@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Collection
+from types import MethodType
 from typing import Any
 
 from pyfable.core.errors import bad_call, listing
@@ -21,6 +22,8 @@ def takes_prefixes(function: Callable[..., Any]) -> Callable[..., Any]:
     >>> takes_prefixes(lambda frequency=1, start=1: frequency)(freq=12)
     12
     """
+    if inspect.ismethod(function):  # a new object at each call, so its class's function is kept
+        return MethodType(_of_method(function.__func__), function.__self__)
     parameters = inspect.signature(function).parameters.values()
     rest = next((one.name for one in parameters if one.kind is one.VAR_KEYWORD), None)
     if rest in _USERS_NAMES:
@@ -49,6 +52,9 @@ def takes_prefixes(function: Callable[..., Any]) -> Callable[..., Any]:
             raise _unknown(label, unexpected[1], names[len(args) :], rest is None) from None
 
     return matching
+
+
+_of_method = functools.cache(takes_prefixes)
 
 
 def _completed(function: str, given: str, names: Collection[str]) -> str | None:

@@ -25,6 +25,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def places_within(lengths: Ints) -> Ints:
+    """Each row's place from zero in its own run, for runs of these lengths laid end to end."""
+    return ranges(np.zeros_like(lengths), lengths)
+
+
 def within(numbers: ArrayLike, least: ArrayLike, most: ArrayLike) -> bool:
     """Whether all the numbers lie between the limits, inclusive."""
     return bool(np.all((np.asarray(numbers) >= least) & (np.asarray(numbers) <= most)))

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pyfable.core.arrays import offsets_from, ranges
+from pyfable.core.arrays import offsets_from, places_within
 
 
 def stable_hashes(keys: pl.DataFrame) -> NDArray[np.uint64]:
@@ -13,7 +13,7 @@ def stable_hashes(keys: pl.DataFrame) -> NDArray[np.uint64]:
     text = sum(cells, pl.Series([""]))
     lengths = text.str.len_bytes().to_numpy().astype(np.int64)
     content = np.frombuffer(text.str.join().item().encode(), np.uint8)
-    places = ranges(np.zeros_like(lengths), lengths)
+    places = places_within(lengths)
     # The sum of a scrambled number for each byte in its place.
     mixed = (places * 256 + content).astype(np.uint64)
     for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):

@@ -5,7 +5,7 @@ import threading
 import time
 import weakref
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, Token
 from dataclasses import dataclass, replace
 from typing import Any
@@ -82,6 +82,11 @@ def using(chosen: Settings) -> Iterator[None]:
         yield
     finally:
         _block.reset(token)
+
+
+def using_match_r(match_r: MatchR) -> AbstractContextManager[None]:
+    """Work under the options in force, but with this `match_r`."""
+    return using(replace(settings(), match_r=match_r))
 
 
 def matches_r(departure: str, match_r: MatchR | None = None) -> bool:

@@ -19,7 +19,7 @@ from pyfable.core.distributions.parametric import Parametric
 from pyfable.core.distributions.sampled import Sampled
 from pyfable.core.errors import bad_call
 from pyfable.core.memory import require_memory
-from pyfable.core.options import current_match_r, matches_r, settings, using
+from pyfable.core.options import current_match_r, matches_r, settings, using_match_r
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_named
 from pyfable.core.state import PerSeries, per_row, per_series, record, shared
@@ -249,7 +249,7 @@ class Fit(PerSeries, ABC):
 
     def updated(self, y: Panel, context: Context, update: Update) -> Self:
         """`refit` under the fit's own options. Series that have not changed stay as they are."""
-        with using(replace(settings(), match_r=self.match_r)):
+        with using_match_r(self.match_r):
             new = self.refit(y, context, update)
         assert isinstance(new, type(self))
         idle = self.y.lengths == y.lengths

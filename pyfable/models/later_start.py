@@ -35,6 +35,11 @@ class LaterStart(NamedTuple):
         spans = np.column_stack([before.first, before.first + passed])
         return cls(spans, delay - passed, shared / np.maximum(length, 1))
 
+    @property
+    def passed(self) -> Ints:
+        """How many old rows come before it."""
+        return self.spans[:, 1] - self.spans[:, 0]
+
     def turned(self, states: Floats, first_season: int) -> Floats:
         """Rows of states, with the seasons at their ends moved on by `turns`."""
         seasons = states[:, first_season:]

@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, places_within
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import one_of
@@ -152,7 +152,7 @@ def _figures_across_nulls(y: Panel, period: int, kind: str) -> Floats:
     trend = Classical(kind, period).fit(bridged(y), Context()).components().columns["trend"]
     detrended = remove(y.values, trend)
     known = ~np.isnan(detrended)
-    cells = (y.spread(np.arange(len(y))) * period + _positions(y) % period)[known]
+    cells = (y.spread(np.arange(len(y))) * period + places_within(y.lengths) % period)[known]
     totals, counts = (
         np.bincount(cells, weights, len(y) * period).reshape(-1, period)
         for weights in (detrended[known], None)
@@ -184,7 +184,7 @@ class Seasons(PerSeries):
         return np.where(ratios, effects, 1.0), np.where(ratios, 0.0, effects)
 
     def along(self, y: Panel) -> tuple[Floats, Floats]:
-        return self.at(y.spread(np.arange(len(y))), _positions(y))
+        return self.at(y.spread(np.arange(len(y))), places_within(y.lengths))
 
     def removed_from(self, y: Panel) -> Panel:
         if not self.present.any():
@@ -193,13 +193,9 @@ class Seasons(PerSeries):
         return y.with_values((y.values - shifts) / factors)
 
 
-def _positions(y: Panel) -> Ints:
-    return ranges(np.zeros(len(y), np.int64), y.lengths)
-
-
 def _slopes(y: Panel) -> Floats:
     """Of each series' least-squares line through time."""
-    time = np.where(np.isnan(y.values), np.nan, _positions(y))
+    time = np.where(np.isnan(y.values), np.nan, places_within(y.lengths))
     time -= y.spread(y.means(time))
     with np.errstate(invalid="ignore"):
         return y.sums(time * (y.values - y.spread(y.means(y.values)))) / y.sums(time * time)

@@ -49,6 +49,12 @@ class Outcomes:
         """Each group's mean, leaving out NaN."""
         return self.groups.means(values)
 
+    def previous(self, values: Floats) -> Floats:
+        """The values of the rows before; NaN in each group's first."""
+        earlier = np.roll(values, 1)
+        earlier[self.groups.offsets[:-1][self.groups.lengths > 0]] = np.nan
+        return earlier
+
     def scaled(self, errors: Floats, scale: Floats) -> Floats:
         """A series that never changed has no scale, so a group with others leaves it out."""
         if scale.all():
@@ -106,8 +112,7 @@ def _first_autocorrelation(outcomes: Outcomes) -> Floats:
     """With missing errors, R's acf divides each sum by its own count of terms, plus the lag."""
     groups = outcomes.groups
     centred = outcomes.errors - groups.spread(outcomes.mean(outcomes.errors))
-    products = centred * np.roll(centred, 1)
-    products[groups.offsets[:-1][groups.lengths > 0]] = np.nan
+    products = centred * outcomes.previous(centred)
     pairs = groups.counts(products)
     covariance = groups.sums(products) / np.where(pairs > 0, pairs + 1, np.nan)
     return np.clip(covariance / outcomes.mean(centred**2), -1, 1)
@@ -121,9 +126,7 @@ def _arctangent_error(outcomes: Outcomes) -> Floats:
 
 def _changes(outcomes: Outcomes) -> tuple[Floats, Floats]:
     """Each actual value's change from the row before, and 1 if its direction was foreseen or -1."""
-    groups = outcomes.groups
-    changes = outcomes.actual - np.roll(outcomes.actual, 1)
-    changes[groups.offsets[:-1][groups.lengths > 0]] = np.nan
+    changes = outcomes.actual - outcomes.previous(outcomes.actual)
     foreseen = changes - outcomes.errors
     hits = np.where(np.sign(changes) == np.sign(foreseen), 1.0, -1.0)
     return changes, np.where(np.isnan(foreseen), np.nan, hits)

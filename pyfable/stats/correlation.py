@@ -8,14 +8,13 @@ pair, as under R's ``na.pass``.
 import numpy as np
 import scipy
 
-from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Floats, Ints, offsets_from, places_within
 from pyfable.core.errors import bad_call, one_of, whole_number
-from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.numerics.extents import extents_of
 from pyfable.numerics.products import correlate, durbin_levinson
-from pyfable.stats.series import cut, longest_runs, moments
+from pyfable.numerics.stretches import find_longest_runs
+from pyfable.stats.series import cut, moments, usable_stretches
 
 SECONDS_PER_POINT = 5e-9
 SECONDS_PER_PRODUCT = 2e-10
@@ -44,15 +43,17 @@ def treat_missing(na_action: str | None, *panels: Panel) -> list[Panel]:
     missing = np.logical_or.reduce([np.isnan(y.values) for y in panels])
     if action == "pass" or not missing.any():
         return list(panels)
-    if action is None and not matches_r("decomposition.longest_run"):
-        complete = extents_of(panels[0].with_values(np.where(missing, np.nan, 0)))
-        return [cut(y.values, complete.first, complete.stop) for y in panels]
     if action == "fail":
         raise bad_call(
             f"{np.count_nonzero(missing):,} of the values are missing.",
             'use the longest run with `na_action="contiguous"`, or skip them with "pass".',
         )
-    return [longest_runs(y.with_values(np.where(missing, np.nan, y.values))) for y in panels]
+    complete = panels[0].with_values(np.where(missing, np.nan, 0))
+    if action is None:
+        starts, stops = usable_stretches(complete)
+    else:
+        starts, stops = find_longest_runs(complete.values, complete.offsets)
+    return [cut(y.values, starts, stops) for y in panels]
 
 
 def ccf(
@@ -99,7 +100,7 @@ def two_sided_ccf(x: Panel, y: Panel, lags: int | Ints, *, covariance: bool = Fa
     ahead, behind = (ccf(*pair, lags, covariance=covariance) for pair in ((x, y), (y, x)))
     offsets = offsets_from(2 * ahead.lengths - 1)
     zeros = ahead.spread(offsets[:-1] + ahead.lengths - 1)
-    steps = ranges(np.zeros(len(x), np.int64), ahead.lengths)
+    steps = places_within(ahead.lengths)
     values = np.empty(offsets[-1])
     values[zeros - steps], values[zeros + steps] = behind.values, ahead.values
     return Panel(values, offsets)

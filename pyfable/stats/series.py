@@ -68,15 +68,6 @@ def cut(values: Floats, starts: Ints, stops: Ints) -> Panel:
     return Panel(values if whole else values[ranges(starts, stops - starts)], offsets)
 
 
-def longest_runs(y: Panel) -> Panel:
-    """Each series' longest run without a missing value. R equivalent: ``na.contiguous``.
-
-    >>> longest_runs(Panel.of([[1, np.nan, 2, 3, np.nan]]))[0]
-    array([2., 3.])
-    """
-    return cut(y.values, *find_longest_runs(y.values, y.offsets))
-
-
 def bridged(y: Panel) -> Panel:
     """Each series with straight lines across the nulls between its observations.
 

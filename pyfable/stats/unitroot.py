@@ -136,7 +136,7 @@ def feasts_differences(
 
     The first choice needs no test. `allowed`, with a row per series and a column per choice,
     rules choices out; so does leaving no observation. R equivalents: ``unitroot_ndiffs`` and,
-    with the period as `lag`, ``unitroot_nsdiffs``. fable gives them `longest_runs`.
+    with the period as `lag`, ``unitroot_nsdiffs``. fable gives them a series' longest run.
 
     >>> feasts_differences(Panel.of([np.arange(30) ** 2, np.ones(30)]), kpss_test(), (0, 1, 2))
     array([2, 0])

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.core.departures import departures, reproducible
-from pyfable.core.options import settings, using
+from pyfable.core.options import using_match_r
 from pyfable.core.status import INFINITE_VALUE, OUTSIDE_TRANSFORMATION, REASONS
 from pyfable.numerics.extents import ORDINARY_MAGNITUDES
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -221,7 +220,7 @@ def explanation(
     """What lies behind a difference. Experiments come first, since they show the cause."""
 
     def answer_under(match_r: frozenset[str]) -> Answer:
-        with using(replace(settings(), match_r=match_r)):
+        with using_match_r(match_r):
             return question.ours(series)[0]
 
     every = _Watched(reproducible())

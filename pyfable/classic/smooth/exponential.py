@@ -91,7 +91,7 @@ class Es(StateSpace):
     def initial_for(self, data: Ts) -> dict[str, Any]:
         """The starting states for another series: those reached by its first period."""
         start = later_start(self.data, data)
-        if not (np.diff(start.spans).any() or start.turns.any()):
+        if not (start.passed.any() or start.turns.any()):
             return self.initial
         return self._named_states(self.engine.points_at(start)[0])
 

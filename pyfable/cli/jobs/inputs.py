@@ -120,17 +120,14 @@ def continuation(old: Tsibble, new: Tsibble, gaps: Gaps) -> pl.DataFrame:
 
 def revised(old: Tsibble, new: Tsibble) -> tuple[Tsibble, int]:
     """The saved data with the values that the file gives for the same rows, and how many differ."""
-    found = find_series(new.key_data(), new.n_keys, old.key_data(), "new rows")
-    places = [
-        pl.DataFrame({"series": series.repeat(np.diff(data.offsets)), "time": times})
-        for data, series, times in (
-            (new, found, old.interval.ordinals(new[new.index])),
-            (old, np.arange(old.n_keys), old.interval.ordinals(old[old.index])),
+    saved, given_rows = (
+        pl.DataFrame(
+            {name: data[name] for name in old.key}
+            | {old.index: old.interval.ordinals(data[data.index])}
         )
-    ]
-    rows = places[1].join(
-        places[0].with_row_index(), ["series", "time"], "left", maintain_order="left"
-    )["index"]
+        for data in (old, new)
+    )
+    rows = pl.Series(find_series(saved, len(old), given_rows, "new rows")).replace(-1, None)
     frame, count = old.to_polars(), 0
     for name in new.measured_vars:
         if new[name].dtype.is_numeric() and old[name].dtype.is_numeric():

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Floats, Ints, offsets_from, places_within, ranges
 from pyfable.core.context import Context, Rows
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.memory import require_memory
@@ -70,7 +70,7 @@ class Origins:
             )
         require_memory(BYTES_PER_FORECAST * total, f"A backtest of {total:,} forecasts", hint)
         series = np.repeat(np.arange(len(y)), counts)
-        stops = (starts + first)[series] + step * ranges(np.zeros_like(counts), counts)
+        stops = (starts + first)[series] + step * places_within(counts)
         begins = starts[series]
         longest = None if self.window is None else periods(self.window)
         if longest is not None:

@@ -19,7 +19,7 @@ Fields = dict[str, Any]
 # Makes and checks a record, from its kind and its fields.
 Build = Callable[[str, Fields], Any]
 
-# These are no longer records. Their fields go, as they are, to the step for what held them.
+# Format 2 has no records of these kinds. Their fields go to the step for what held them.
 _DISSOLVED = ("tsibble", "ets.rules", "ets.plan", "es.method")
 _MATCH_R_FLAGS = {"ets.rules": "as_fable", "es.method": "match_r", "arima.plan": "match_r"}
 _RENAMED_KINDS = {"arima.plan": "arima.search"}

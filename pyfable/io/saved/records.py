@@ -3,7 +3,6 @@
 import math
 import zlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from pyfable.compose.custom import Custom
 from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call
 from pyfable.core.formula.syntax import Node
-from pyfable.core.options import current_match_r, settings, using
+from pyfable.core.options import current_match_r, using_match_r
 from pyfable.core.state import KIND_OF, KINDS, declarations, record
 from pyfable.core.time.interval import Interval
 from pyfable.io.saved.archive import ARRAY_TYPES, FORMAT, Contents, raw_bytes
@@ -174,7 +173,7 @@ def rebuild(contents: Contents) -> Mable:
     is_old = contents.format == 1
     if is_old and (recorded := match_r_in_format_1(contents.records)) is not None:
         match_r = recorded
-    with using(replace(settings(), match_r=match_r)):
+    with using_match_r(match_r):
         for stored in contents.records:
             kind = stored["kind"]
             fields = {name: _decode(value, lists) for name, value in stored["fields"].items()}

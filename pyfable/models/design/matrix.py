@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges, within
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, places_within, ranges, within
 from pyfable.core.context import Context, Horizon, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.formula.syntax import Call
@@ -309,7 +309,7 @@ def _timed_rows(terms: Terms, y: Panel, context: Context) -> tuple[Rows, str, Cl
     index, interval = context.index, context.interval
     if index is None or interval is None or index not in frame.columns:
         index, interval = _POSITION, Interval("unit")
-        positions = pl.Series(index, ranges(np.zeros(len(y), np.int64), y.lengths))
+        positions = pl.Series(index, places_within(y.lengths))
         frame = pl.DataFrame([*frame, positions])
     columns = [frame[name] for name in dict.fromkeys((index, *terms.columns))]
     return Rows(pl.DataFrame(columns), y.offsets), index, Clock(interval, context.period)

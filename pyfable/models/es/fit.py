@@ -10,7 +10,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
-from pyfable.core.options import matches_r, settings, using
+from pyfable.core.options import matches_r, using_match_r
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_named
 from pyfable.core.state import per_row, per_series, record, shared
@@ -141,7 +141,7 @@ class EsFit(StateSpaceFit):
 
     def allowance(self) -> Floats:
         """How many times smooth's error variance `sigma2` is."""
-        with using(replace(settings(), match_r=self.match_r)):
+        with using_match_r(self.match_r):
             return _allowance(self.form, self.observed, self.period, self.options)
 
     @property
@@ -244,7 +244,7 @@ class EsFit(StateSpaceFit):
 
     def points_at(self, start: LaterStart) -> Floats:
         """The points, with the starting states of a series that starts there."""
-        first, lengths = start.spans[:, 0].copy(), np.diff(start.spans)[:, 0] * (self.status == OK)
+        first, lengths = start.spans[:, 0].copy(), start.passed * (self.status == OK)
         points = self.points
         if lengths.any():
             jobs = Jobs(first, lengths, FORMS[self.form], points.copy(), _NOT_FREE)

@@ -304,12 +304,9 @@ class HoltWintersFit(InnovationsFit):
 
     def _states_at(self, start: LaterStart) -> Floats:
         """The states after the lead-in of a series that starts there."""
-        spans, passed = (
-            self.model.spans(self.y, self.period, self.status),
-            np.diff(start.spans)[:, 0],
-        )
-        beyond = np.maximum(spans[:, 0] + passed - spans[:, 1], 0)
-        spans[:, 1] = spans[:, 0] + passed - beyond
+        spans = self.model.spans(self.y, self.period, self.status)
+        beyond = np.maximum(spans[:, 0] + start.passed - spans[:, 1], 0)
+        spans[:, 1] = spans[:, 0] + start.passed - beyond
         arrays = self.parameters, self.initial, self.model.multiplicative
         states = kernels.run(self.y.values, spans, *arrays, np.empty((0, self.y.values.size)))
         states[:, LEVEL] += beyond * states[:, TREND]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pyfable.core.arrays import Floats, Ints, offsets_from, within
+from pyfable.core.arrays import Floats, Ints, within
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import one_of, whole_number
@@ -22,6 +22,7 @@ from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.registry import register
 from pyfable.models.sma import kernels
 from pyfable.numerics.extents import extents_of
+from pyfable.stats.series import drop_missing
 
 LARGEST_SELECTED_ORDER = 200
 LARGEST_ORDER = 20_000
@@ -90,7 +91,7 @@ class MovingAverage(Model):
 
     def losses(self, y: Panel, period: int) -> Floats:
         """Each series' mean squared error, in a column for each order; NaN if it was not tried."""
-        observed = _without_nulls(y)
+        observed = drop_missing(y)
         least, most = self.order or 1, self.order or LARGEST_SELECTED_ORDER
         widest = min(max(most, period), int(observed.lengths.max(initial=0)))
         losses, bisects = np.full((len(y), widest + 2), np.nan), self.fast and self.order is None
@@ -98,13 +99,6 @@ class MovingAverage(Model):
             observed.values, observed.offsets, least, most, bool(bisects), period, losses
         )
         return losses
-
-
-def _without_nulls(y: Panel) -> Panel:
-    missing = np.isnan(y.values)
-    if not missing.any():
-        return y
-    return Panel(y.values[~missing], offsets_from(y.counts(y.values).astype(np.int64)))
 
 
 @record("sma.fit")
@@ -132,7 +126,7 @@ class MovingAverageFit(InnovationsFit):
 
     def fitted(self) -> Floats:
         """Those at the start rest on backcasts."""
-        observed, fitted = _without_nulls(self.y), np.full(self.y.values.size, np.nan)
+        observed, fitted = drop_missing(self.y), np.full(self.y.values.size, np.nan)
         fitted[~np.isnan(self.y.values)] = kernels.fit_each(
             observed.values, observed.offsets, self.orders
         )
@@ -168,14 +162,14 @@ class MovingAverageFit(InnovationsFit):
         return (self.y.offsets[1:] - extents_of(self.y).stop) * (self.status == OK)
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
-        observed = _without_nulls(self.y)
+        observed = drop_missing(self.y)
         return kernels.continue_each(
             observed.values, observed.offsets, self.orders, self.extra_draws(), innovations, extra
         )
 
     def multistep_errors(self, steps: int) -> Floats:
         """The first series' in-sample forecast errors, a row per origin and a column per step."""
-        y, order = _without_nulls(self.y)[0], int(self.orders[0])
+        y, order = drop_missing(self.y)[0], int(self.orders[0])
         backcasts = np.zeros((order, 1))
         kernels.carry_on(y[order - 1 :: -1].copy(), order, 0, backcasts)
         targets = sliding_window_view(y, steps)

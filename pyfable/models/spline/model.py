@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, places_within, ranges
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import one_of
@@ -104,7 +104,7 @@ def _baseline(y: Panel) -> Floats:
 
 
 def _line(baseline: Floats, y: Panel) -> Floats:
-    times = ranges(np.zeros(len(y), np.int64), y.lengths)
+    times = places_within(y.lengths)
     return y.spread(baseline[:, 0]) + y.spread(baseline[:, 1]) * times
 
 

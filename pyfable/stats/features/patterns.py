@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, offsets_from, ranges
+from pyfable.core.arrays import Floats, offsets_from, places_within
 from pyfable.core.errors import one_of, whole_number
 from pyfable.core.panel import Panel
 from pyfable.stats.features import basic as features
@@ -82,7 +82,7 @@ def _window(size: int | None, period: float) -> int:
 
 def _variance_of_tiles(y: Panel, size: int, of_variance: bool) -> Floats:
     counts = -(-y.lengths // size)
-    starts = np.repeat(y.offsets[:-1], counts) + size * ranges(np.zeros_like(counts), counts)
+    starts = np.repeat(y.offsets[:-1], counts) + size * places_within(counts)
     tiles = Panel(standardised(y).values, np.append(starts, y.values.size))
     _, mean, sd = moments(tiles)
     each = np.where(tiles.lengths == size, sd**2, np.nan) if of_variance else mean

@@ -16,7 +16,7 @@ from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.formula.syntax import Node
 from pyfable.core.keys import describe_series
-from pyfable.core.options import settings, using
+from pyfable.core.options import using_match_r
 from pyfable.core.wording import advice, where_failures_are
 from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.stats.accuracy import Measures, chosen_measures, loss_named, score
@@ -168,7 +168,7 @@ class Backtest(Forecasts):
             rows = ranges(data.offsets[1:] - lengths, lengths)
             data = data.with_frame(data.to_polars()[rows], offsets_from(lengths))
         y, model = response_panel(data, self.response_expression), Prepared(rivals)
-        with using(replace(settings(), match_r=self._trials.match_r)):
+        with using_match_r(self._trials.match_r):
             winners = rivals.fit_winners(y, context_of(data, rivals.regressors), self._trials)
             fit = PreparedFit(y, winners.status, model.transformation, winners)
         column = ModelColumn("best_model", model, self.response_expression, fit)

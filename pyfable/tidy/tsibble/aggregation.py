@@ -151,7 +151,7 @@ def _summaries(frame: pl.DataFrame, given: list[pl.Expr], taken: tuple[str, ...]
 def _sum(column: pl.Series) -> pl.Expr:
     """polars' sum, but null where any member is, and in a type with room for a total."""
     values = pl.col(column.name).cast(WIDER.get(column.dtype.base_type(), column.dtype))
-    # Threads add a group's floats in no fixed order, and the last digit can turn a model's search.
+    # A group's plain sum rounds differently, and the last digit can turn a model's search.
     total = values.implode().list.sum() if column.dtype.is_float() else values.sum()
     if not column.has_nulls():
         return total

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, offsets_from, ranges
+from pyfable.core.arrays import Ints, offsets_from, places_within
 from pyfable.core.errors import bad_call, one_of, require_columns
 from pyfable.core.keys import describe_series
 from pyfable.core.wording import advice, argument
@@ -99,7 +99,7 @@ def _missing_rows(data: Tsibble, full: Full) -> tuple[pl.DataFrame, Ints, Ints]:
         "the times may be irregular; round them with `.index_by()`.",
     )
     series = np.repeat(runs.series, runs.count)
-    within_run = ranges(np.zeros_like(runs.count), runs.count)
+    within_run = places_within(runs.count)
     ordinals = np.repeat(runs.start, runs.count) + within_run * data.interval.stride
     times = data.interval.times(ordinals, data.index)
     return keyed(data.key_data(), series, times), series, ordinals

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, offsets_from, ranges
+from pyfable.core.arrays import Ints, offsets_from, places_within
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.memory import require_memory
 from pyfable.core.time.interval import Interval
@@ -150,9 +150,7 @@ def positions(data: Tsibble) -> Ints:
     """Ascending numbers that count periods within a series, and leave a void between series."""
     lengths = np.diff(data.offsets)
     elapsed = data.interval.ordinals(data[data.index]) - np.repeat(data.ends()[0], lengths)
-    steps = (
-        elapsed // data.interval.stride if data.interval.regular else ranges(0 * lengths, lengths)
-    )
+    steps = elapsed // data.interval.stride if data.interval.regular else places_within(lengths)
     void = 2**62 // max(data.n_keys, 1)
     return steps + np.repeat(np.arange(data.n_keys) * void, lengths)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, offsets_from, ranges
+from pyfable.core.arrays import Ints, offsets_from, places_within, ranges
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.keys import describe_series
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows, steps_in
@@ -86,7 +86,7 @@ def _windows(data: Tsibble, counts: Ints, least: str) -> tuple[Ints, Ints]:
             f"out (first: {describe_series(data.key_data(), short[0])})."
         )
     counts = np.maximum(counts, 0)
-    number = ranges(np.zeros_like(counts), counts)
+    number = places_within(counts)
     order = np.argsort(number, kind="stable")
     return np.repeat(np.arange(data.n_keys), counts)[order], number[order]
 
