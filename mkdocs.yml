@@ -68,10 +68,12 @@ nav:
       - features.md
   - Models:
       - forecasting.md
+      - auto.md
       - ets.md
       - arima.md
       - regression.md
       - methods.md
+      - global-models.md
       - combining.md
       - backtests.md
       - hierarchies.md

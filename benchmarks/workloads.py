@@ -15,7 +15,8 @@ from pyfable import classic
 MODELS = """
 MEAN("y"); NAIVE("y"); SNAIVE("y"); RW("log(y) ~ drift()"); ETS("y"); ES("y"); ARIMA("y")
 THETA("y"); CROSTON("y"); BROWN("y"); TSLM("y ~ trend() + season() + x"); AUTO("y")
-HOLT_WINTERS("y"); SMA("y"); SPLINE("y")
+HOLT_WINTERS("y"); SMA("y"); SPLINE("y"); TSB("y"); ADIDA("y"); IMAPA("y"); GLOBAL("y ~ x")
+AUTO("y ~ x + holidays('US')")
 decomposition_model(STL("y"), NAIVE("season_adjust")); combination_model(MEAN("y"), RW("y"))
 bagged_model(MEAN("y"), times=10); best_model(MEAN("y"), NAIVE("y"), h=3)
 """

@@ -24,7 +24,11 @@ from .models.croston.model import CROSTON as CROSTON
 from .models.es.spec import ES as ES
 from .models.ets.model import ETS as ETS
 from .models.holt_winters.model import HOLT_WINTERS as HOLT_WINTERS
+from .models.intermittent.aggregated import ADIDA as ADIDA, IMAPA as IMAPA
+from .models.intermittent.tsb import TSB as TSB
 from .models.mean import MEAN as MEAN
+from .models.pooled.model import GLOBAL as GLOBAL
+from .models.pooled.recurrent import RNN as RNN
 from .models.random_walk import NAIVE as NAIVE, RW as RW, SNAIVE as SNAIVE
 from .models.sma.model import SMA as SMA
 from .models.spline.model import SPLINE as SPLINE

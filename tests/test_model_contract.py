@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from importlib.util import find_spec
 
 import numpy as np
 import polars as pl
@@ -26,8 +27,12 @@ EXAMPLES = {
     ),
     "bagged_model": lambda: pf.bagged_model(pf.ETS("y"), times=4),
     "combination_model": lambda: pf.combination_model(pf.ETS("y"), pf.RW("y"), weights="inv_var"),
+    "RNN": lambda: pf.RNN("y", hidden=4, epochs=2),
     "TSLM": lambda: pf.TSLM("y ~ trend() + season()"),
 }
+
+
+NEEDS_TORCH = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra `torch`")
 
 
 class Recent:
@@ -48,7 +53,8 @@ def exported_models():
     for name, function in model_functions().items():
         definition = EXAMPLES[name]() if name in EXAMPLES else function("y")
         if definition.resolve(["y"])[1].forecasts:
-            yield pytest.param(definition, id=name)
+            marks = [NEEDS_TORCH] if name == "RNN" else []
+            yield pytest.param(definition, id=name, marks=marks)
 
 
 def test_every_function_that_defines_a_model_is_registered():

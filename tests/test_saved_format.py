@@ -10,8 +10,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import pyfable as pf
+from pyfable.compose.auto.seasons import Deseasonalised
+from pyfable.compose.auto.smoothing import Smoothing
 from pyfable.compose.custom import Custom, CustomFit
-from pyfable.compose.joined import JoinedFit
 from pyfable.core.state import KIND_OF, KINDS, PerSeries
 from pyfable.io.saved.archive import FORMAT
 from pyfable.models.contract import Fit, Model
@@ -55,11 +56,13 @@ def test_every_kind_is_in_a_fixture():
 
 
 # These bounds were wrong when they were saved, and are worked out afresh from the same estimates.
-CORRECTED_BOUNDS = {("format-1-models", "croston")}
+CORRECTED_BOUNDS = {("format-1-models", "croston"), ("format-1-models", "auto")}
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
 def test_an_old_file_gives_the_answers_that_it_gave(path):
+    if path.stem.endswith("network"):
+        pytest.importorskip("torch")
     expected, found = json.loads(path.with_suffix(".json").read_text()), answers(pf.load(path))
     assert list(found) == list(expected)
     for model, columns in expected.items():
@@ -85,8 +88,8 @@ def test_every_model_and_fit_has_a_kind():
         for cls in descendants(base)
         if not cls.__abstractmethods__ and cls.__module__.startswith("pyfable.")
     }
-    # Users' own code is never saved, and a bare joined fit lives only within a backtest.
-    assert concrete - set(KIND_OF) == {Custom, CustomFit, Pair, JoinedFit}
+    # Users' own code is never saved, and AUTO keeps only the fits of its candidates.
+    assert concrete - set(KIND_OF) == {Custom, CustomFit, Pair, Smoothing, Deseasonalised}
 
 
 def test_a_record_that_subsets_itself_says_how_its_parts_fit():
@@ -113,7 +116,8 @@ def test_a_migrated_file_saves_in_todays_format_with_the_same_answers(path, tmp_
 def test_a_migrated_fit_streams_and_keeps_its_reasons_like_a_fresh_one():
     old = pf.load(HERE / "format-1-models.pyfable")
     # The stepwise search of that file left one series without a model, which it now fits.
-    old = old.select([name for name in old.models if name != "chosen"])
+    # AUTO now has other members.
+    old = old.select([name for name in old.models if name not in ("chosen", "auto")])
     fresh = models().select(list(old.models))
     rows = future_of(old, 1).with_columns(y=pl.lit(110.0))
     # Format 1 did not tell a missing lambda from a value outside the transformation.
@@ -121,3 +125,10 @@ def test_a_migrated_fit_streams_and_keeps_its_reasons_like_a_fresh_one():
     assert_frame_equal(old.failures().drop("reason"), fresh.failures().drop("reason"))
     assert_frame_equal(old.failures().filter(~told_apart), fresh.failures().filter(~told_apart))
     assert_frame_equal(old.stream(rows).glance(), fresh.stream(rows).glance())
+
+
+def test_a_migrated_auto_keeps_its_members_when_it_streams():
+    old = pf.load(HERE / "format-1-models.pyfable").select("auto")
+    later = old.stream(future_of(old, 1).with_columns(y=pl.lit(110.0)))
+    assert_frame_equal(later.tidy(), old.tidy())
+    assert later.forecast(h=2)[".mean"].is_finite().all()

@@ -15,7 +15,7 @@ from pyfable.core.state import per_series, record, shared
 from pyfable.models.contract import SERIES, Components, Fit, Update
 
 
-@record()
+@record("joined.fit")
 class JoinedFit(Fit):
     """Each series belongs to one of several fits, which need not be of one model."""
 
@@ -99,6 +99,11 @@ class JoinedFit(Fit):
     def sample(self, horizon: Horizon) -> Floats:
         return self._by_series(
             lambda fit, own: fit.sample(horizon.take(own)), horizon.steps, horizon.times
+        )
+
+    def covariances(self, horizon: Horizon) -> Floats:
+        return self._by_series(
+            lambda fit, own: fit.covariances(horizon.take(own)), horizon.steps, horizon.steps
         )
 
     def extra_draws(self) -> Ints:

@@ -72,6 +72,15 @@ class Context(PerSeries):
             raise bad_call(f"A seasonal period must be a number of at least 1, not {requested!r}.")
         return requested
 
+    def cycles(self) -> tuple[float, ...]:
+        """The seasonal periods that matter, ascending. Data finer than days go without the year."""
+        cycles = self.interval.common_periods() if self.interval else {}
+        periods = set(cycles.values()) | {self.period}
+        if "day" in cycles:
+            hourly = [cycles["hour"]] if cycles.get("hour", 0) >= 30 else []
+            periods = {*hourly, cycles["day"], cycles["week"]}
+        return tuple(sorted(period for period in periods if period >= 2))
+
     def whole_period(self, requested: float | str | None) -> int:
         """The same, for a model that counts in whole periods. A year of 52.18 weeks passes."""
         exact = self.seasonal_period(requested)

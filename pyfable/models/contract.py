@@ -14,6 +14,7 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.departures import MatchR
 from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.covariances import with_variances
 from pyfable.core.distributions.derived import Joint
 from pyfable.core.distributions.parametric import Parametric
 from pyfable.core.distributions.sampled import Sampled
@@ -31,6 +32,8 @@ SERIES = ".series"
 MAX_DRAWS_PER_SERIES = 200_000_000
 # The streams of random numbers that one seed gives.
 PATH_STREAM, EXTRA_STREAM = 0, 1
+PATHS_FOR_COVARIANCES = 2000
+IMPULSE = 0.1  # in standard deviations: small enough for a multiplicative model to be linear
 
 
 class Model(ABC):
@@ -232,6 +235,15 @@ class Fit(PerSeries, ABC):
         steps = self.simulated_forecast(horizon) if simulated else self.forecast(horizon)
         return Joint(steps, partial(self._simulated_again, horizon))
 
+    def covariances(self, horizon: Horizon) -> Floats:
+        """How the steps' errors vary together, as (series, steps, steps). Sums over time need it.
+
+        By default it is estimated from sample paths.
+        """
+        paths = self.sample(replace(horizon, times=PATHS_FOR_COVARIANCES))
+        errors = np.nan_to_num(paths - np.mean(paths, axis=2, keepdims=True))
+        return with_variances(errors @ errors.mT, self.forecast(horizon).variance())
+
     def _simulated_again(self, horizon: Horizon, times: int, seed: int) -> Sampled:
         return self.simulated_forecast(replace(horizon, times=times, seed=seed))
 
@@ -281,6 +293,22 @@ class InnovationsFit(Fit):
         innovations = self._draw(horizon, horizon.steps, PATH_STREAM)
         extra = self._draw(horizon, int(self.extra_draws().max(initial=0)), EXTRA_STREAM)
         return self.simulate(innovations, extra, horizon)
+
+    def covariances(self, horizon: Horizon) -> Floats:
+        """From the response to each innovation, which is exact for a linear model.
+
+        The variance that innovations leave unexplained comes from the estimates, whose error is the
+        same at every step.
+        """
+        steps, extra = horizon.steps, int(self.extra_draws().max(initial=0))
+        # The last path has no innovation at all.
+        impulses = np.eye(steps + extra, steps + extra + 1) * IMPULSE
+        impulses = impulses * np.sqrt(self.innovation_variance())[:, None, None]
+        paths = self.simulate(impulses[:, :steps].copy(), impulses[:, steps:].copy(), horizon)
+        responses = np.nan_to_num(paths[..., :-1] - paths[..., -1:]) / IMPULSE
+        variances = self.forecast(horizon).variance()
+        shared = np.sqrt(np.maximum(variances - np.sum(responses**2, axis=2), 0))[..., None]
+        return with_variances(responses @ responses.mT + shared * shared.mT, variances)
 
     def _draw(self, horizon: Horizon, steps: int, stream: int) -> Floats:
         draws = np.empty((len(self.y), steps * horizon.times))

@@ -59,6 +59,20 @@ def models():
     return fit.stream(future_of(fit, 1).with_columns(y=pl.lit(120.0)).filter(k="a"))
 
 
+def demand():
+    days = {"a": np.tile([9, 8, 7, 8, 12, 20, 3], 9) + 5 + noise(63), "b": 1.0 * (noise(63) > 3)}
+    return with_predictors(keyed(days, "1d")).model(
+        auto=pf.AUTO("y ~ x + holidays('US')"),
+        across=pf.GLOBAL("y ~ x"),
+        tsb=pf.TSB("y"),
+        imapa=pf.IMAPA("y"),
+    )
+
+
+def network():
+    return shops().model(rnn=pf.RNN("y", hidden=2, epochs=2))
+
+
 def hierarchy():
     data = keyed({"a": quarterly_series(), "b": wave(4, 32)}, "1q")
     fit = data.aggregate_key("k", pl.col("y").sum()).model(base=pf.THETA("y"))
@@ -76,7 +90,7 @@ def x13():
     return keyed({"a": quarterly_series()}, "1q").model(x13=pf.X_13ARIMA_SEATS("y", x11=True))
 
 
-EXAMPLES = {one.__name__: one for one in (models, hierarchy, decompositions, x13)}
+EXAMPLES = {one.__name__: one for one in (models, hierarchy, decompositions, x13, demand, network)}
 
 
 def future_of(fit, steps):

@@ -190,6 +190,10 @@ class BaggedFit(InnovationsFit):
             paths[own] = paths_of(self.members.take(series * times + version))
         return paths
 
+    def covariances(self, horizon: Horizon) -> Floats:
+        """Each path follows another member, so their responses to innovations do not compare."""
+        return Fit.covariances(self, horizon)
+
     def glance(self) -> Mapping[str, Floats]:
         return {"sigma2": self.innovation_variance(), "members": self._usable.sum(axis=1) * 1.0}
 

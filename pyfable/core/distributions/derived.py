@@ -104,28 +104,6 @@ class BackTransformed(Derived):
 
 
 @dataclass(frozen=True, eq=False)
-class Floored(Derived):
-    """Its mean, quantiles and draws stop at a floor."""
-
-    floor: Floats  # (series, 1)
-
-    def take(self, series: Ints) -> "Floored":
-        return Floored(self.base.take(series), self.floor[series])
-
-    def mean(self) -> Floats:
-        return np.maximum(self.base.mean(), self.floor)
-
-    def quantiles(self, probabilities: Sequence[float]) -> Floats:
-        return np.maximum(self.base.quantiles(probabilities), self.floor)
-
-    def cdf(self, values: Floats) -> Floats:
-        return self.base.cdf(values) * (values >= self.floor)
-
-    def sample(self, times: int, seed: int = 0) -> Floats:
-        return np.maximum(self.base.sample(times, seed), self.floor[..., None])
-
-
-@dataclass(frozen=True, eq=False)
 class Joint(Derived):
     """Each step's own distribution, and the model's paths, which tie the steps together."""
 

@@ -6,12 +6,16 @@ format 2 has them. Kinds that are not listed have not changed.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.options import matches_r
+from pyfable.models.matched.distribution import support_of
+from pyfable.models.matched.kernels import REAL
+from pyfable.models.theta import Theta, ThetaFit
 from pyfable.tidy.mable.column import context_of
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -20,7 +24,7 @@ Fields = dict[str, Any]
 Build = Callable[[str, Fields], Any]
 
 # Format 2 has no records of these kinds. Their fields go to the step for what held them.
-_DISSOLVED = ("tsibble", "ets.rules", "ets.plan", "es.method")
+_DISSOLVED = ("tsibble", "ets.rules", "ets.plan", "es.method", "auto.long_seasons")
 _MATCH_R_FLAGS = {"ets.rules": "as_fable", "es.method": "match_r", "arima.plan": "match_r"}
 _RENAMED_KINDS = {"arima.plan": "arima.search"}
 _DECOMPOSITION_FAILED = 1_000_000
@@ -113,6 +117,55 @@ def _decomposed_fit(fields: Fields, build: Build) -> Fields:
     }
 
 
+def _auto_fit(fields: Fields, build: Build) -> Fields:
+    """One team of members, under additive seasons that each series had or went without."""
+    y, status, old = fields["y"], fields["status"], fields["seasons"]
+    count = len(y)
+    unweighted = {
+        "losses": np.empty((count, 0)),
+        "widening": np.ones(count),
+        "floors": np.full(count, -np.inf),
+    }
+    # Theta took its period from AUTO, and now has it itself.
+    parts = tuple(
+        replace(one, model=Theta(fields["period"])) if isinstance(one, ThetaFit) else one
+        for one in fields["parts"]
+    )
+    members = {"members": parts, "weights": fields["weights"]}
+    team = build("auto.team", {"y": y, "status": status} | members | unweighted)
+    seasons = {"periods": old["periods"], "parts": old["seasons"], "variance": old["variance"]}
+    seasons = build("auto.seasons", seasons | {"multiplicative": np.zeros(count, np.bool_)})
+    adjusted = {"y": y, "status": status, "seasons": seasons, "inner": team, "prefix": ""}
+    whole = build("auto.deseasonalised.fit", adjusted)
+
+    patterns, owner = np.unique(old["used"], axis=0, return_inverse=True)
+    teams = []
+    for number, used in enumerate(patterns):
+        member = whole.take(np.flatnonzero(owner == number))
+        periods, parts = (
+            tuple(compress(one, used)) for one in (seasons.periods, member.seasons.parts)
+        )
+        member = replace(member, seasons=replace(member.seasons, periods=periods, parts=parts))
+        teams.append(
+            team.of(member.y, [member], np.ones((len(member.y), 1))) if periods else member.inner
+        )
+    blend = build("joined.fit", {"y": y, "status": status, "fits": tuple(teams), "owner": owner})
+    zeros = np.zeros(count, np.int64)
+    return {
+        "y": y,
+        "status": status,
+        "model": fields["model"],
+        "periods": tuple(period for period in old["periods"] if period >= 2),
+        "support": np.where(fields["never_negative"], support_of(y), REAL),
+        "kinds": zeros,
+        "wild_counts": zeros,
+        "effects": None,
+        "shifts": None,
+        "timeline": build("auto.timeline", {"lengths": y.lengths, "starts": zeros}),
+        "blend": blend,
+    }
+
+
 def _full_hierarchy(fields: Fields, build: Build) -> Fields:
     data = Tsibble(**fields.pop("data"))
     context = context_of(data, fields.pop("regressors"))
@@ -134,7 +187,7 @@ _STEPS: dict[str, Callable[[Fields, Build], Fields]] = {
     "arima.plan": _arima_plan,
     "arima.fit": _arima_fit,
     "combination.fit": _renaming(parts="members"),
-    "auto.fit": _renaming(parts="members"),
+    "auto.fit": _auto_fit,
     "decomposed.fit": _decomposed_fit,
     "reconciled.whole": _full_hierarchy,
     "reconciled.fit": _reconciled_fit,

@@ -11,6 +11,7 @@ import polars as pl
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.covariances import independent
 from pyfable.core.distributions.empirical import Empirical
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, one_of
@@ -198,6 +199,9 @@ class CrostonFit(Fit):
         relative = 1 + draws / np.where(mean > 0, mean, 1)
         relative[relative < 1e-12] = 0  # undoes the rounding of centred zeros
         return (self.rate()[:, None] * relative).reshape(len(y), horizon.steps, horizon.times)
+
+    def covariances(self, horizon: Horizon) -> Floats:
+        return independent(self.forecast(horizon).variance())
 
     def tidy(self) -> pl.DataFrame:
         return estimates_table({term: self.parameters[:, k] for term, k in TERMS.items()})

@@ -76,21 +76,33 @@ class Clock:
         names = {period: cycle for cycle, period in cycles.items()}
         return {names.get(period, f"season_{period:g}"): period for period in periods}
 
+    def days(self, ordinals: Ints) -> tuple[np.ndarray, np.ndarray]:
+        """The first day of each period, and the day after its last, on the local calendar."""
+        interval, unit = self.interval, self.interval.unit
+        if not interval.dtype.is_temporal():
+            raise bad_call(
+                "Holidays need an index of dates, and this one holds whole numbers.",
+                "build the index with `pl.date()`, `pf.yearmonth()` or `pf.yearweek()`.",
+            )
+        if unit in MONTHS_IN:
+            months = ordinals - ordinals % MONTHS_IN[unit]
+            first, stop = (m.view("M8[M]") for m in (months, months + interval.stride))
+            return first.astype("M8[D]"), stop.astype("M8[D]")
+        first, stop = (
+            interval.times(bound).dt.date().to_numpy()
+            for bound in (ordinals, ordinals + interval.stride)
+        )
+        return first, stop if unit in DAYS_IN else first + 1
+
     def weekday_counts(self, ordinals: Ints, holidays: Node | None) -> Floats:
         """How many Mondays, Tuesdays and so on each period has, not counting holidays."""
         unit = self.interval.unit
         if not self.interval.dtype.is_temporal() or unit not in MONTHS_IN | DAYS_IN:
             raise bad_call("`trading_days()` needs an index of dates, a day or more apart.")
         distinct, place = np.unique(ordinals, return_inverse=True)
-        if unit in MONTHS_IN:
-            months = distinct - distinct % MONTHS_IN[unit]
-            begin, end = (m.view("M8[M]") for m in (months, months + self.interval.stride))
-        else:
-            bounds = (distinct, distinct + self.interval.stride)
-            begin, end = (self.interval.times(b).cast(pl.Date).to_numpy() for b in bounds)
+        begin, end = self.days(distinct)
         spans = np.empty((0, 2), np.int64) if holidays is None else _DAYS.spans(holidays)
         closed = np.array([day for first, last in spans for day in range(first, last + 1)], "M8[D]")
-        begin, end = begin.astype("M8[D]"), end.astype("M8[D]")
         counts = [np.busday_count(begin, end, day, closed) for day in WEEKDAYS]
         return np.array(counts, np.float64)[:, place]
 

@@ -12,7 +12,7 @@ import polars as pl
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, places_within, ranges, within
 from pyfable.core.context import Context, Horizon, Rows
 from pyfable.core.errors import bad_call, listing, require_columns, warn
-from pyfable.core.formula.syntax import Call
+from pyfable.core.formula.syntax import Call, Node
 from pyfable.core.memory import require_memory
 from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
@@ -21,9 +21,10 @@ from pyfable.core.state import PerSeries, per_row, per_series, record, shared
 from pyfable.core.time.interval import Interval
 from pyfable.models.design import checks
 from pyfable.models.design.clock import MAX_COLUMNS, Clock
+from pyfable.models.design.holidays import Holidays
 from pyfable.models.design.scope import Scope
-from pyfable.models.design.terms import Terms, function_of
-from pyfable.models.design.variables import Category, Variable, learn_variable
+from pyfable.models.design.terms import CALENDAR, Terms, arguments_of, function_of
+from pyfable.models.design.variables import Category, Curve, Variable
 
 INTERCEPT = "(Intercept)"
 MAX_CELLS_PER_SERIES = 500_000_000
@@ -96,7 +97,7 @@ class Design(PerSeries):
         )
         scope, empty = design._scope(rows), design._empty_scope()
         observed = ~np.isnan(y.values)
-        variables = tuple(learn_variable(node, scope, empty, observed) for node in terms.variables)
+        variables = tuple(_learn_variable(node, scope, empty, observed) for node in terms.variables)
         if any(isinstance(variable, Category) for variable in variables):
             # The levels that a series shows depend on where its response is missing.
             design = replace(design, twins=np.arange(len(y)))
@@ -339,3 +340,19 @@ def _groups(first: Ints, second: Ints | Floats) -> Ints:
     """A number for each distinct pair."""
     ranks = [np.unique(key, return_inverse=True)[1] for key in (first, second)]
     return ranks[0] * first.size + ranks[1]
+
+
+def _learn_variable(node: Node, scope: Scope, empty: Scope, observed: Bools) -> Variable:
+    """`empty` has the columns of `scope` and no rows, to find an expression's type cheaply."""
+    function = function_of(node)
+    if isinstance(node, Call) and function == "holidays":
+        return Holidays.learn(node, scope)
+    if function in CALENDAR:
+        return Variable(node)
+    if isinstance(node, Call) and function in ("poly", "ns", "bs"):
+        return Curve.learn(node, scope)
+    if isinstance(node, Call) and function in ("factor", "as.factor"):
+        return Category.learn(node, arguments_of(node)["x"], scope, observed)
+    if empty.evaluate(node).dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean):
+        return Category.learn(node, node, scope, observed)
+    return Variable(node)

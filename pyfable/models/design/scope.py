@@ -130,7 +130,8 @@ class Scope:
         ).to_series()
 
     def _one_column(self, call: Call) -> pl.Expr:
-        columns = list(self.calendar(call).values()) if call.function in CALENDAR else []
+        is_plain = call.function in CALENDAR and call.function != "holidays"
+        columns = list(self.calendar(call).values()) if is_plain else []
         if len(columns) != 1:
             raise bad_call(
                 f"`{call}` makes a set of columns, so it cannot be used inside an expression.",

@@ -10,7 +10,7 @@ from pyfable.core.state import record
 
 MAX_TERMS = 2_000
 # Functions of time alone. Their arguments are constants.
-CALENDAR = ("trend", "season", "fourier", "spike", "step", "trading_days")
+CALENDAR = ("trend", "season", "fourier", "spike", "step", "trading_days", "holidays")
 # Functions whose first argument alone reads the data, with R's parameters.
 PARAMETERS = {
     "lag": ("x", "n"),
@@ -78,6 +78,12 @@ class Terms:
         places = {node: at for at, node in enumerate(v for v in expansion.seen if v in used)}
         products = tuple(tuple(sorted(places[node] for node in term)) for term in terms)
         return cls(tuple(places), products, expansion.intercept)
+
+    def with_variables(self, nodes: Iterable[Node]) -> "Terms":
+        """With each of these as a further term, unless it is there already."""
+        new = [node for node in dict.fromkeys(nodes) if node not in self.variables]
+        products = [(len(self.variables) + k,) for k in range(len(new))]
+        return Terms((*self.variables, *new), (*self.products, *products), self.intercept)
 
     @property
     def labels(self) -> list[str]:

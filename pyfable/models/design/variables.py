@@ -118,20 +118,6 @@ class Category(Variable):
         return _as_text(scope.evaluate(self.x)[row : row + 1])[0]
 
 
-def learn_variable(node: Node, scope: Scope, empty: Scope, observed: Bools) -> Variable:
-    """`empty` has the columns of `scope` and no rows, to find an expression's type cheaply."""
-    function = function_of(node)
-    if function in CALENDAR:
-        return Variable(node)
-    if isinstance(node, Call) and function in ("poly", "ns", "bs"):
-        return Curve.learn(node, scope)
-    if isinstance(node, Call) and function in ("factor", "as.factor"):
-        return Category.learn(node, arguments_of(node)["x"], scope, observed)
-    if empty.evaluate(node).dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean):
-        return Category.learn(node, node, scope, observed)
-    return Variable(node)
-
-
 def _as_text(values: pl.Series) -> pl.Series:
     text = values.cast(pl.String)
     if values.dtype == pl.Boolean:

@@ -77,15 +77,11 @@ def estimate(
     return EtsEstimates.join(run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS"))
 
 
-def ranked(y: Panel, plan: Plan, count: int, trendless: Bools) -> tuple[list[EtsEstimates], Floats]:
-    """Each series' best `count` candidates, and their Akaike weights as (series, count).
-
-    The series marked `trendless` get only candidates with no trend.
-    """
+def ranked(y: Panel, plan: Plan, count: int) -> tuple[list[EtsEstimates], Floats]:
+    """Each series' best `count` candidates, and their Akaike weights as (series, count)."""
 
     def best_of_chunk(start: int, stop: int) -> tuple[Ints, Ints, Floats, Floats]:
         status, criterion, parameters = try_candidates(y.take(np.arange(start, stop)), plan)
-        criterion[trendless[start:stop, None] & HAS[plan.candidates, SLOPE]] = np.nan
         criterion = np.nan_to_num(criterion, nan=np.inf)
         order = np.argsort(criterion, axis=1, kind="stable")[:, :count]
         series = np.arange(stop - start)[:, None]

@@ -9,6 +9,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.covariances import with_variances
 from pyfable.core.distributions.derived import BackTransformed
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_row, per_series, record
@@ -104,6 +105,12 @@ class PreparedFit(Fit):
 
     def sample(self, horizon: Horizon) -> Floats:
         return self._paths_back(self.inner.sample(horizon))
+
+    def covariances(self, horizon: Horizon) -> Floats:
+        inner = self.inner.covariances(horizon)
+        if not self.transformation.steps:
+            return inner
+        return with_variances(inner, self.forecast(horizon).variance())
 
     def extra_draws(self) -> Ints:
         return self.inner.extra_draws()

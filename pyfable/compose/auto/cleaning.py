@@ -1,0 +1,90 @@
+"""What AUTO does about dirty data: padding before a launch, returns and wild values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyfable.compose.auto.effects import Effects
+from pyfable.compose.auto.kernels.wild import find_wild_values
+from pyfable.core.arrays import Bools, Ints, places_within
+from pyfable.core.panel import Panel
+from pyfable.core.runner import run_in_chunks
+from pyfable.models.matched.distribution import SPARSE_ZEROS, support_of
+from pyfable.models.matched.kernels import REAL
+from pyfable.numerics.extents import extents_of
+
+# Up to this share of lone negative values, or a single one, are taken for returns of goods.
+RETURNS = 0.05
+ESTABLISHED = 3  # sales
+UNLIKELY = 0.001
+
+
+class Cleaned(NamedTuple):
+    y: Panel  # null before the launch, and zero for a return
+    support: Ints
+    is_sparse: Bools
+
+
+def cleaned(y: Panel, transformed: bool) -> Cleaned:
+    """Zeros and signs mean nothing in `transformed` values, so those stay as they are."""
+    if transformed:
+        return Cleaned(y, np.full(len(y), REAL), np.zeros(len(y), np.bool_))
+    y = _from_launch(_without_returns(y))
+    support = support_of(y)
+    has_zeros = y.sums(y.values == 0) > SPARSE_ZEROS * y.counts(y.values)
+    return Cleaned(y, support, has_zeros & (support != REAL))
+
+
+def _without_returns(y: Panel) -> Panel:
+    negative = y.values < 0
+    if not negative.any():
+        return y
+    is_first = places_within(y.lengths) == 0
+    before = np.where(is_first, np.nan, np.roll(y.values, 1))
+    # A series that slides below zero at its end has not returned anything.
+    usual_change = y.spread(y.means(np.abs(y.values - before)))
+    is_last = np.roll(is_first, -1)
+    slides = is_last & (before > 0) & (before - y.values < 3 * usual_change)
+    in_earnest = y.sums(negative & ((before < 0) | slides)) > 0
+    counts = y.counts(y.values)
+    are_rare = (y.sums(negative) <= np.maximum(RETURNS * counts, counts >= 8)) & ~in_earnest
+    return y.with_values(np.where(negative & y.spread(are_rare), 0, y.values))
+
+
+def _from_launch(y: Panel) -> Panel:
+    """Zeros before the first sale say that an item was not yet sold, not that nobody wanted it.
+
+    Intermittent demand keeps them, unless chance would hardly have put all its sales so late.
+    """
+    if not (y.values == 0).any():
+        return y
+    sales = extents_of(y.with_values(np.where(y.values == 0, np.nan, y.values)))
+    is_earlier = np.arange(y.values.size) < y.spread(sales.first)
+    periods = y.counts(y.values)
+    since = periods - y.sums(is_earlier & (y.values == 0))
+    is_steady = (sales.observed >= ESTABLISHED) & (since - sales.observed <= SPARSE_ZEROS * since)
+    with np.errstate(all="ignore"):
+        is_late = (since / periods) ** sales.observed < UNLIKELY
+    has_launch = (is_steady | is_late) & (sales.lowest > 0)
+    return y.with_values(np.where(is_earlier & y.spread(has_launch), np.nan, y.values))
+
+
+def wild_values(y: Panel, is_sparse: Bools, cycles: tuple[float, ...]) -> Bools:
+    """Lone values that stand far out, and that no other season of the series repeats."""
+    wild = np.zeros(y.values.size, np.bool_)
+
+    def search_chunk(start: int, stop: int) -> None:
+        offsets, periods = y.offsets[start : stop + 1], np.array(cycles, np.float64)
+        find_wild_values(y.values, offsets, is_sparse[start:stop], periods, wild)
+
+    run_in_chunks(search_chunk, 3e-8 * y.lengths, "Cleaning")
+    return wild
+
+
+def tamed(
+    y: Panel, effects: Effects | None, is_sparse: Bools, cycles: tuple[float, ...]
+) -> tuple[Panel, Bools]:
+    """The series less their effects, with null for the values that are wild even so; and those."""
+    base = y if effects is None else effects.removed_from(y)
+    wild = wild_values(base, is_sparse, cycles)
+    return base.with_values(np.where(wild, np.nan, base.values)) if wild.any() else base, wild

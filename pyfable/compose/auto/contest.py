@@ -1,0 +1,132 @@
+"""Weighting candidates by how well they forecast the end of the training data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pyfable.compose.auto.smoothing import fits_exactly
+from pyfable.compose.auto.team import Team
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.panel import Panel
+from pyfable.core.status import OK
+from pyfable.models.contract import Model
+from pyfable.models.pooling import Forecasts
+from pyfable.numerics.extents import extents_of
+from pyfable.stats.series import cut
+
+# A member with less of the weight than this is not worth its time.
+LEAST_WEIGHT = 0.01
+
+
+@dataclass(frozen=True)
+class Candidate:
+    model: Model
+    # Its weight before any evidence.
+    prior: float = 1
+    # If it needs more data than a held-out series has left, it is judged by this model's errors.
+    stand_in: Model | None = None
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Each candidate forecasts the last `origins` stretches of `steps`, from the data before each.
+
+    Its weight is its prior over its loss to the `power`. With no origins the priors stand.
+    """
+
+    candidates: tuple[Candidate, ...]
+    steps: int = 1
+    origins: int = 0
+    power: float = 4
+    # The power of the errors in the loss. One would all but overlook a missed peak, and would
+    # favour a forecast of zero for intermittent demand.
+    norm: float = 1.3
+
+    def fit(self, y: Panel, floors: Floats) -> Team:
+        priors = np.tile([one.prior for one in self.candidates], (len(y), 1))
+        if not self.origins:
+            return replace(self._team(y, priors), floors=floors)
+        actual, forecasts = self._held_out(y)
+        losses = self._losses(actual, forecasts)
+        weights = self._weights(priors, losses)
+        team = replace(self._team(y, weights), floors=floors, losses=losses)
+        return replace(team, widening=_widening(actual, forecasts, team))
+
+    def _team(self, y: Panel, weights: Floats) -> Team:
+        # The first candidate takes any series, and stands in if all the chosen ones fail.
+        first, *others = self.candidates
+        members = [first.model.fit(y, Context())]
+        weights[fits_exactly(members[0]) & (y.counts(y.values) > 4), 1:] = 0
+        members += [
+            one.model.fit(y.only(own > 0), Context())
+            for one, own in zip(others, weights.T[1:], strict=True)
+        ]
+        succeeded = np.column_stack([member.status == OK for member in members])
+        weights[~np.any(succeeded & (weights > 0), axis=1), 0] = 1
+        return Team.of(y, members, weights)
+
+    def _held_out(self, y: Panel) -> tuple[Floats, Normal]:
+        """Values as (series, cells), and their forecasts as (candidates, series, cells)."""
+        extents, starts = extents_of(y), y.offsets[:-1]
+        actual = np.full((len(y), self.origins, self.steps), np.nan)
+        means, variances = np.full((2, len(self.candidates), *actual.shape), np.nan)
+        for origin in range(self.origins):
+            lengths = extents.stop - starts - (origin + 1) * self.steps
+            series = np.flatnonzero(lengths >= self.steps)
+            if not series.size:
+                break
+            past = cut(y.values, starts[series], (starts + lengths)[series])
+            actual[series, origin] = y.values[
+                (starts + lengths)[series, None] + np.arange(self.steps)
+            ]
+            for number, candidate in enumerate(self.candidates):
+                fit = candidate.model.fit(past, Context())
+                fitted = np.flatnonzero(fit.status == OK)
+                forecast = fit.forecast(Horizon(self.steps))
+                means[number, series[fitted], origin] = forecast.mean()[fitted]
+                variances[number, series[fitted], origin] = forecast.variance()[fitted]
+        shape = len(self.candidates), len(y), -1
+        return actual.reshape(len(y), -1), Normal(means.reshape(shape), variances.reshape(shape))
+
+    @np.errstate(all="ignore")
+    def _losses(self, actual: Floats, forecasts: Normal) -> Floats:
+        """Of shape (series, candidates); NaN for one that could not be tested.
+
+        One that missed some origins is compared with the first candidate on the others.
+        """
+        errors = np.abs(actual - forecasts.mu) ** self.norm
+        models = [one.model for one in self.candidates]
+        for own, candidate in zip(errors, self.candidates, strict=True):
+            if candidate.stand_in is not None:
+                np.copyto(own, errors[models.index(candidate.stand_in)], where=np.isnan(own))
+        known = ~np.isnan(errors + errors[0])
+        totals, of_first = (np.sum(np.where(known, e, 0), axis=2) for e in (errors, errors[0]))
+        hardness = np.where(
+            of_first > 0, of_first[0] / of_first * known.sum(axis=2) / known[0].sum(axis=1), 1
+        )
+        losses = (totals / known.sum(axis=2) * hardness).T
+        return losses ** (1 / self.norm)
+
+    @np.errstate(all="ignore")
+    def _weights(self, priors: Floats, losses: Floats) -> Floats:
+        least = np.fmin.reduce(losses, axis=1, keepdims=True)
+        merit = np.nan_to_num(np.where(losses == least, 1, least / losses)) ** self.power
+        weights = np.where(np.isnan(least), priors, priors * merit)
+        return np.where(weights < LEAST_WEIGHT * weights.sum(axis=1, keepdims=True), 0, weights)
+
+
+@np.errstate(all="ignore")
+def _widening(actual: Floats, forecasts: Normal, team: Team) -> Floats:
+    """How much the blend's variance should grow or shrink, going by its held-out errors."""
+    usable = ~np.isnan(forecasts.mu + forecasts.sigma2)
+    means, variances = (np.where(usable, values, 0) for values in (forecasts.mu, forecasts.sigma2))
+    weights = team.weights.T[..., None] * usable
+    blend = team.pool(Forecasts(list(means), list(variances), list(weights / weights.sum(axis=0))))
+    known = ~np.isnan(actual + blend.mu)
+    errors, claimed = (
+        np.sum(v, axis=1, where=known) for v in ((actual - blend.mu) ** 2, blend.sigma2)
+    )
+    # A few stretches, which also chose the weights, are only partly to be believed.
+    return np.sqrt(np.clip(np.where(claimed > 0, errors / claimed, 1), 0.05, 10))

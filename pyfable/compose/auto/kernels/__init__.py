@@ -1,0 +1,1 @@
+"""AUTO's compiled loops."""

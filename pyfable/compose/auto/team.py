@@ -1,0 +1,112 @@
+"""Members that forecast the same series, mixed by weight."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Floats
+from pyfable.core.context import Context
+from pyfable.core.distributions.parametric import Normal
+from pyfable.core.panel import Panel
+from pyfable.core.state import per_series, record
+from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, OK
+from pyfable.models.blend import Blend
+from pyfable.models.contract import SERIES, Fit, Update
+from pyfable.models.pooling import Forecasts, Pooling
+
+
+class MadeOfMembers:
+    """Marks a fit whose `tidy` lists members and their weights, rather than coefficients."""
+
+
+@record("auto.team")
+class Team(Blend, MadeOfMembers):
+    # Each member's typical error on held-out data. It has no columns if none were held out.
+    losses: Floats = per_series("tested")
+    # The held-out errors' variance, over the one that the members claimed.
+    widening: Floats = per_series()
+
+    # The least that each member may forecast.
+    floors: Floats = per_series()
+
+    pooling = Pooling.MIXTURE
+
+    @classmethod
+    def of(cls, y: Panel, members: Sequence[Fit], weights: Floats) -> Self:
+        """The weights need not add up to one. Members that failed give theirs to the others."""
+        weights = weights * np.column_stack([one.status == OK for one in members])
+        total = weights.sum(axis=1, keepdims=True)
+        failure = np.where(y.counts(y.values), NOT_ESTIMABLE, NO_DATA)
+        status = np.where(total[:, 0] > 0, OK, failure)
+        weights = weights / np.where(total > 0, total, np.nan)
+        return cls(
+            y,
+            status,
+            tuple(members),
+            weights,
+            np.empty((len(y), 0)),
+            np.ones(len(y)),
+            np.full(len(y), -np.inf),
+        )
+
+    def failure_reasons(self) -> pl.Series:
+        """It fails only when all its members do, so no one of them is the reason."""
+        return Fit.failure_reasons(self)
+
+    def labels(self) -> pl.Series:
+        return self.same_label("blend")
+
+    @np.errstate(invalid="ignore")
+    def fitted(self) -> Floats:
+        """Of the members that have one, since those with long lags start late."""
+        total, weight = np.zeros((2, self.y.values.size))
+        for member, weights in zip(self.members, self.weights.T, strict=True):
+            if (weights > 0).any():
+                fitted = member.fitted()
+                own = np.where(np.isnan(fitted), 0, self.y.spread(weights))
+                total, weight = total + np.where(own > 0, fitted, 0) * own, weight + own
+        return total / weight
+
+    def pool(self, forecasts: Forecasts) -> Normal:
+        return pooled(forecasts, self.floors, self.widening)
+
+    def tidy(self) -> pl.DataFrame:
+        """Each series' members and their weights, with those of teams within it written out."""
+        tables = [
+            members_of(member).with_columns(
+                pl.col("estimate") * pl.lit(pl.Series(weights)).gather(SERIES)
+            )
+            for member, weights in zip(self.members, np.nan_to_num(self.weights).T, strict=True)
+        ]
+        return pl.concat(tables).filter(pl.col("estimate") > 0).sort(SERIES, maintain_order=True)
+
+    def refit(self, y: Panel, context: Context, update: Update) -> Fit:
+        members = [
+            member.updated(y.only(weights > 0), context, update)
+            for member, weights in zip(self.members, self.weights.T, strict=True)
+        ]
+        team = self.of(y, members, np.nan_to_num(self.weights))
+        return replace(team, losses=self.losses, widening=self.widening, floors=self.floors)
+
+
+@np.errstate(invalid="ignore")
+def pooled(forecasts: Forecasts, floors: Floats, widening: Floats) -> Normal:
+    """The members' average spread, and their disagreement besides.
+
+    A mixture's variance would follow the vaguest member, such as a random walk through noise.
+    """
+    means = [np.maximum(mean, floors[:, None]) for mean in forecasts.means]
+    centre = forecasts.weighted_sum(means)
+    spread = forecasts.weighted_sum([np.sqrt(variance) for variance in forecasts.variances])
+    apart = forecasts.weighted_sum([(mean - centre) ** 2 for mean in means])
+    return Normal(centre, (spread**2 + apart) * widening[:, None])
+
+
+def members_of(fit: Fit) -> pl.DataFrame:
+    """A `tidy` table of the models that a fit is made of, with their weights."""
+    if isinstance(fit, MadeOfMembers):
+        return fit.tidy()
+    return pl.DataFrame({SERIES: np.arange(len(fit.y)), "term": fit.labels(), "estimate": 1.0})

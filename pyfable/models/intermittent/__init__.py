@@ -1,0 +1,1 @@
+"""Methods for intermittent demand besides Croston's: TSB, ADIDA and IMAPA."""

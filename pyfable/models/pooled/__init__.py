@@ -1,0 +1,1 @@
+"""Global models: one learner for all the series, trained on windows cut from each."""

@@ -1,0 +1,203 @@
+"""Windows of many series on one scale: what a global learner is shown, and what it must predict."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from pyfable.core.arrays import Bools, Floats, Ints, places_within, within
+from pyfable.core.panel import Panel
+from pyfable.core.state import record
+from pyfable.models.design import Matrix
+from pyfable.stats.accuracy import naive_errors
+from pyfable.stats.series import difference, drop_missing
+
+LONGEST_LAG = 700  # two weeks of half-hours
+
+
+@record("pooled.shape")
+class Shape:
+    """A window's size. Lag 0 is the origin itself."""
+
+    cycle: int
+    lags: tuple[int, ...]
+    steps: int  # predicted at once; later steps come from windows over those predictions
+
+    def is_consistent(self) -> bool:
+        return within([self.cycle, self.steps], 1, LONGEST_LAG) and within(
+            self.lags, 0, LONGEST_LAG
+        )
+
+    @classmethod
+    def of(cls, periods: tuple[float, ...]) -> Self:
+        """A few turns of the shortest period, and the stretch that lies a longer one back."""
+        cycle, *longer = [round(one) for one in sorted(periods) if one < LONGEST_LAG - 5] or [1]
+        if cycle == 1:
+            return cls(1, tuple(range(10)), 8)
+        recent = 4 * cycle + 1 if cycle <= 7 else 3 * cycle + 1 if cycle <= 24 else cycle + 5
+        steps = 2 * cycle if cycle <= 24 else min(cycle // 2, 48)
+        far = {one // cycle * cycle - step for one in longer for step in range(steps + 1)}
+        return cls(cycle, tuple(sorted(set(range(recent)) | far)), steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictors:
+    """A design's columns at any place of a series, past or future."""
+
+    past: Matrix
+    lengths: Ints
+    is_calendar: Bools  # for each column
+    future: Matrix | None = None
+    steps: int = 0
+
+    def at(self, series: Ints, places: Ints) -> Floats:
+        """A row for each place. Places beyond the known ones take the last."""
+        lengths = self.lengths[series]
+        values = self.past.values.T[self.past.starts[series] + np.clip(places, 0, lengths - 1)]
+        if self.future is not None:
+            ahead = places >= lengths
+            steps = np.minimum(places - lengths, self.steps - 1)[ahead]
+            values[ahead] = self.future.values.T[self.future.starts[series[ahead]] + steps]
+        return np.where(np.isfinite(values), values, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """What a series has done up to each row, which a window is too short to show."""
+
+    scales: Panel  # the mean change over a cycle
+    means: Floats
+    # Per series: the logarithm of how much more it changes over a cycle than over a period.
+    smoothness: Floats
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, y: Panel, cycle: int) -> Self:
+        over_period, over_cycle, over_some = (
+            np.nan_to_num(changes.means(np.abs(changes.values)))
+            for changes in (
+                difference(drop_missing(y)),
+                difference(y, cycle),
+                difference(y, max(cycle, 3)),
+            )
+        )
+        smoothness = np.clip(np.nan_to_num(np.log(over_some / over_period)), -1.5, 1.5)
+        # A series may be too short, or too regular, to be measured by its cycles.
+        by_cycle = (y.lengths >= cycle + 2) & (over_cycle > over_period / 100)
+        whole, places = (
+            y.spread(np.where(by_cycle, over_cycle, over_period)),
+            places_within(y.lengths),
+        )
+        so_far = np.where(y.spread(by_cycle), naive_errors(y, cycle)[0], np.nan)
+        scales = np.where(
+            np.isnan(so_far), whole, (so_far * places + whole * cycle) / (places + cycle)
+        )
+        rows = pl.DataFrame(
+            {"series": y.spread(np.arange(len(y))), "y": y.values}, nan_to_null=True
+        )
+        running = pl.col("y").fill_null(0).cum_sum() / pl.col("y").cum_count()
+        means = rows.select(running.over("series")).to_series().to_numpy()
+        return cls(y.with_values(scales), means, smoothness)
+
+    def at(self, series: Ints, places: Ints) -> tuple[Floats, Floats]:
+        """The scales and the means. Beyond its data, a series keeps its last."""
+        offsets = self.scales.offsets
+        rows = np.minimum(offsets[series] + places, offsets[series + 1] - 1)
+        return self.scales.values[rows], self.means[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The series that windows are cut from."""
+
+    shape: Shape
+    filled: Panel  # with no nulls between the first observation and the last
+    firsts: Ints  # the place of each series' first observation
+    habits: Habits
+    # A window is measured from a mean of its values: of its last cycle, or else with weights that
+    # fall away as in simple smoothing with the series' alpha.
+    alphas: Floats | None
+    predictors: Predictors | None
+
+    def windows(self, series: Ints, origins: Ints) -> "Windows":
+        """`origins` are places in the series. Before a series began, its first cycle repeats."""
+        lags, cycle = np.array(self.shape.lags), self.shape.cycle
+        places = origins[:, None] - lags
+        lacking = np.maximum(self.firsts[series, None] - places, 0)
+        places = np.minimum(places + -(-lacking // cycle) * cycle, origins[:, None])
+        values = self.filled.values[self.filled.offsets[series, None] + places]
+        weights = (
+            1.0 * (lags < cycle) if self.alphas is None else (1 - self.alphas[series, None]) ** lags
+        )
+        centres = np.sum(values * weights, axis=1) / np.sum(weights, axis=-1)
+
+        scales, means = self.habits.at(series, origins)
+        units = np.where(scales > 0, scales, np.inf)
+        risen, cycles = (centres - means) / units, (origins - self.firsts[series] + 1) / cycle
+        history = np.column_stack([risen, risen / cycles, np.clip(centres / units, 0, 30) / 10])
+        recent = (values - centres[:, None]) / units[:, None]
+        return Windows(self, series, origins, centres, scales, recent, history)
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    source: Source
+    series: Ints
+    origins: Ints
+    centres: Floats
+    scales: Floats
+    recent: Floats  # (windows, lags), about the centre and in units of the scale
+    history: Floats  # how far and how fast the series has risen, and how high it stands
+
+    @cached_property
+    def own_features(self) -> Floats:
+        """The lags and the history; then the nearest of them again, times the series' smoothness.
+
+        That lets one linear model follow a smooth series closely, and average a noisy one.
+        """
+        near = self.recent[:, : self.source.shape.cycle + 2]
+        again = np.column_stack([near, self.history, np.ones(len(near))])
+        smoothness = self.source.habits.smoothness[self.series, None]
+        return np.hstack([self.recent, self.history, again * smoothness])
+
+    def features(self, step: int) -> Floats:
+        """For the value `step` periods after the origin: `own_features`, then any predictors.
+
+        A regressor counts by how far it departs from its recent values, as the response does.
+        """
+        predictors = self.source.predictors
+        if predictors is None:
+            return self.own_features
+        usual, latest = self._regressors
+        coming = predictors.at(self.series, self.origins + step)
+        coming[:, ~predictors.is_calendar] -= usual
+        return np.hstack([self.own_features, np.nan_to_num(coming), np.nan_to_num(latest - usual)])
+
+    @cached_property
+    def _regressors(self) -> tuple[Floats, Floats]:
+        """Their means over the window's last cycle, and their values at the origin."""
+        predictors = self.source.predictors
+        assert predictors is not None
+        past = predictors.past._replace(values=predictors.past.values[~predictors.is_calendar])
+        future = predictors.future and predictors.future._replace(
+            values=predictors.future.values[~predictors.is_calendar]
+        )
+        own = replace(predictors, past=past, future=future)
+        totals, counts = np.zeros((2, self.series.size, len(past.values)))
+        for lag in range(self.source.shape.cycle):
+            values = own.at(self.series, self.origins - lag)
+            totals, counts = totals + np.nan_to_num(values), counts + ~np.isnan(values)
+        return totals / np.where(counts > 0, counts, np.nan), own.at(self.series, self.origins)
+
+    def targets(self, y: Panel, stops: Ints) -> Floats:
+        """Of shape (windows, steps), on the windows' scale. NaN from each series' stop on."""
+        places = self.origins[:, None] + np.arange(1, self.source.shape.steps + 1)
+        known = places < stops[self.series, None]
+        values = y.values[y.offsets[self.series, None] + np.where(known, places, 0)]
+        scaled = (values - self.centres[:, None]) / self.scales[:, None]
+        return np.where(known, scaled, np.nan)
+
+    def restored(self, predictions: Floats) -> Floats:
+        return self.centres[:, None] + predictions * self.scales[:, None]
