@@ -1,6 +1,6 @@
 """From a command's options to its data and its models."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.cli.jobs.model_text import read_models
+from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula.syntax import names_in
 from pyfable.core.keys import describe_series
@@ -17,6 +18,7 @@ from pyfable.models.definition import Definition
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.tsibble.gaps import require_same_interval
 from pyfable.tidy.tsibble.ingest import arrange
+from pyfable.tidy.tsibble.logs import with_zeros
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
@@ -27,6 +29,8 @@ class Gaps(NamedTuple):
     force: bool
     responses: Sequence[str]
     regressors: Sequence[str]
+    # The periods that a summed log covers, in which a series without rows sold nothing.
+    logged: Ints | None = None
 
 
 def load(
@@ -46,10 +50,41 @@ def load(
     labels = (*reading["index"], *reading["key"])
     regressors = [name for _, model in resolved for name in model.regressors if name not in labels]
     used = [*responses, *regressors] if responses and not reading["wide"] else None
+    _refuse_summed_regressors(reading, [name for name in regressors if name not in responses])
     data = read_tsibble(file, value=used, **reading)
     if not responses:
         responses = [_only_value(data, regressors)]
     return _prepared(data, Gaps(gaps, force, responses, regressors)), definitions
+
+
+def load_update(
+    file: Path, old: Tsibble, gaps: Gaps, **reading: Any
+) -> tuple[Tsibble, pl.DataFrame]:
+    """The file, read as the saved data were, and those of its rows that continue them."""
+    used = [name for name in (*gaps.responses, *gaps.regressors) if name in old.measured_vars]
+    _refuse_summed_regressors(reading, [name for name in used if name not in gaps.responses])
+    if reading["duplicates"] == "sum" and old.interval.dtype.is_temporal():
+        reading["every"] = reading["every"] or str(old.interval)
+    key, value = (old.key[:-1], None) if reading["wide"] else (old.key, used)
+    new = read_tsibble(file, key=key, value=value, **reading)
+    if reading["duplicates"] == "sum" and reading["every"]:
+        gaps = gaps._replace(logged=np.unique(old.interval.ordinals(new[old.index])))
+    return new, continuation(old, new, gaps)
+
+
+def _refuse_summed_regressors(reading: Mapping[str, Any], regressors: Sequence[str]) -> None:
+    if reading["duplicates"] == "sum" and regressors:
+        raise bad_call(
+            f"`--duplicates sum` would add up {listing(dict.fromkeys(regressors))} too, which "
+            "suits no price or flag.",
+            "give the file one row for each series and period, or use a model without regressors.",
+        )
+
+
+def left_out(data: Tsibble) -> str:
+    """For a command's summary: a sentence on a log's incomplete last period, if it had one."""
+    period = data.incomplete_period
+    return f" Left out {period}, which is incomplete." if period else ""
 
 
 def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
@@ -69,6 +104,8 @@ def _prepared(data: Tsibble, gaps: Gaps) -> Tsibble:
     responses = [name for name in gaps.responses if name in data.measured_vars]
     if empty := sum(data[name].null_count() for name in responses):
         warn(f"{empty:,} of {len(data):,} values are empty, and count as unknown rather than zero.")
+    if gaps.logged is not None:
+        data = with_zeros(data, gaps.logged)
     if gaps.meaning != "stop":
         zeros: dict[str, Any] = dict.fromkeys(responses, 0) if gaps.meaning == "zero" else {}
         filled = data.fill_gaps(full="end", force=gaps.force, **zeros)

@@ -74,15 +74,9 @@ class Cells:
             return self
         return replace(self.changed(lambda rows: rows.filter(keep)), lines=self.lines.filter(keep))
 
-    def after(self, row: int) -> "Cells":
-        return replace(self.changed(lambda rows: rows[row + 1 :]), lines=self.lines[row + 1 :])
-
 
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
-    frame = frame.select(pl.all().str.strip_chars())
-    if any(frame.select(pl.all().str.len_bytes().min() == 0).row(0) if frame.width else ()):
-        return frame.select(pl.when(pl.all() != "").then(pl.all()))
-    return frame
+    return frame.select(pl.all().str.strip_chars().replace("", None))
 
 
 def first_true(marks: pl.Series) -> int:

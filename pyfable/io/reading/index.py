@@ -133,11 +133,9 @@ def counted_times(steps: pl.Series, start: Start, interval: str | int | None) ->
     unit, first = unit_of_interval(interval), start
     if isinstance(start, tuple) and len(start) == 2 and unit in ("month", "quarter", "week"):
         first = span_of(unit, *start).start.date()  # as R's ts() takes it
-    if isinstance(start, str) and re.fullmatch(r"-?\d{1,4}", start.strip()):
-        first = int(start)
     is_count = unit in (None, "year")
-    if isinstance(first, int) and first >= 1000 and not is_count:
-        first = date(first, 1, 1)
+    if isinstance(start, str | int) and re.fullmatch(r"-?\d{1,4}", str(start).strip()):
+        first = int(start) if is_count or int(start) < 1000 else str(start)
     if isinstance(first, str):
         span = read_span(first)
         first = span.start if span.unit == "instant" else span.start.date()

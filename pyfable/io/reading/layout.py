@@ -59,7 +59,7 @@ def find_table(cells: Cells, header: int | None, names: list[str], only: list[st
     else:
         at, is_header = _find_header(cells, names)
     titles = cells.frame.row(at) if is_header else [None] * cells.frame.width
-    body = cells.after(at)
+    body = cells.filter(cells.lines > cells.lines[at]) if at >= 0 else cells
 
     used: dict[str, str] = {}
     last_title = max((n for n, title in enumerate(titles) if title), default=len(titles))

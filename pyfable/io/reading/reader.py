@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +18,7 @@ from pyfable.io.reading.index import Start
 from pyfable.io.reading.shapes import Request
 from pyfable.io.reading.times import ORDERS
 from pyfable.io.reading.workbook import workbook_cells
-from pyfable.tidy.tsibble.tsibble import Tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
 
 Names = str | Iterable[str] | None
 
@@ -36,6 +37,8 @@ def read_tsibble(
     start: Start | None = None,
     interval: str | int | None = None,
     time_zone: str | None = None,
+    duplicates: str = "error",
+    every: str | None = None,
     date_order: str | None = None,
     date_format: str | None = None,
     decimal: str | None = None,
@@ -66,8 +69,8 @@ def read_tsibble(
     start, interval
         The first time and the spacing, for values without times. `interval` also overrides the
         spacing that is inferred from an index.
-    time_zone
-        Where the clock times were read, such as "Europe/Berlin". It settles the repeated hour.
+    time_zone, duplicates, every
+        As for `tsibble`. ``duplicates="sum", every="month"`` turns a log into monthly totals.
     date_order
         "dmy", "mdy", "ymd", "my" or "ym", for dates such as 01/02/2024.
     date_format
@@ -103,7 +106,7 @@ def read_tsibble(
         wide=wide,
         start=start,
         interval=interval,
-        time_zone=time_zone,
+        declare=partial(tsibble, time_zone=time_zone, duplicates=duplicates, every=every),
         date_order=one_of("date_order", date_order, (None, *ORDERS)),
         date_format=date_format,
         decimal=one_of("decimal", decimal, (None, ".", ",")),

@@ -1,7 +1,7 @@
 """From a table's cells to a tsibble, whichever way its times and series run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +9,13 @@ import polars as pl
 
 from pyfable.core.errors import bad_call, listing, require_columns, warn
 from pyfable.core.time.text import month_number
-from pyfable.core.time.zones import localise_series
 from pyfable.core.wording import argument
 from pyfable.io.reading import index as indexes, layout
 from pyfable.io.reading.cells import Cells, Column, first_true
 from pyfable.io.reading.delimited import NO_SEPARATOR
 from pyfable.io.reading.numbers import read_numbers
 from pyfable.io.reading.times import read_times, refuse_financial_years, unit_spelt
-from pyfable.tidy.tsibble.tsibble import Tsibble, tsibble
+from pyfable.tidy.tsibble.tsibble import Tsibble
 
 LINE = "(line)"
 
@@ -31,7 +30,7 @@ class Request:
     wide: bool
     start: indexes.Start | None
     interval: str | int | None
-    time_zone: str | None
+    declare: Callable[..., Tsibble]  # `tsibble`, with the options that only it reads
     date_order: str | None
     date_format: str | None
     decimal: str | None
@@ -69,14 +68,13 @@ class Request:
             raise bad_call(f"{cells.source} has no rows of data.")
         cells = self._with_keys(cells, parts)
         measured = [name for name in columns if name not in (*parts, *self.key)]
-        if len(parts) == 1 and (unit := self._parts_across(cells, parts[0], measured)):
-            return self._years_down(cells, parts[0], measured, unit)
+        if len(parts) == 1 and (across := self._parts_across(cells, parts[0], measured)):
+            _warn_of_unused(cells, [name for name in measured if name not in across])
+            return self._years_down(cells, parts[0], across)
         joined = indexes.joined_parts(cells, parts, indexes.unit_of_interval(self.interval))
-        times, keys = self._times(joined), cells.frame.select(self.key)
-        if self.time_zone:
-            times = localise_series(times, keys, self.time_zone)
+        times = self._times(joined)
         if cells.is_text and times.dtype == pl.Date and not times.is_sorted():
-            refuse_financial_years(times, keys, joined)
+            refuse_financial_years(times, cells.frame.select(self.key), joined)
         # So few times show no spacing, but their spelling may.
         interval = unit_spelt(joined.values[0]) if times.n_unique() <= 3 else None
         return replace(self, interval=self.interval or interval)._series_down(cells, times, parts)
@@ -91,15 +89,18 @@ class Request:
     def _numbers(self, cells: Cells, columns: Sequence[Column], named: bool) -> list[pl.Series]:
         if not (named or cells.is_text):
             return [column.values for column in columns]
-        return read_numbers(columns, named, self.decimal, cells.separator, self.missing)
+        values = read_numbers(columns, named, self.decimal, cells.separator, self.missing)
+        if named and all(column.dtype == pl.String for column in values):
+            remedy = f"name another column with {argument('value')}"
+            hint = f"keep units and remarks out of the values, or {remedy}."
+            raise columns[0].error(first_true(values[0].is_not_null()), "is not a number", hint)
+        return values
 
     def _with_keys(self, cells: Cells, time_parts: Sequence[str] = ()) -> Cells:
         frame = cells.frame
         if self.fill_down:
             frame = frame.with_columns(frame[n].forward_fill() for n in {*self.key, *time_parts})
-        if not cells.is_text:
-            return replace(cells, frame=frame)
-        for name in self.key:
+        for name in self.key if cells.is_text else ():
             column = frame[name]
             # Each name once, above a run of empty cells.
             is_sparse = column.null_count() >= column.count() > 0
@@ -131,8 +132,6 @@ class Request:
             names = pl.Series("series", measured).gather(series)
             return self._stacked(cells, measured, [names, times.gather(rows)], "value")
         values = self._numbers(cells, [cells.column(name) for name in measured], bool(self.value))
-        if self.value and all(column.dtype == pl.String for column in values):
-            raise _no_numbers(cells.column(measured[0]))
         read = {c.name: c for c in (times, *map(cells.frame.get_column, self.key), *values)}
         place = {name: n for n, name in enumerate(columns)}
         place[times.name] = place[parts[0]] if parts else -1
@@ -146,11 +145,8 @@ class Request:
         if not measured:
             raise bad_call(f"{cells.source} has no columns of values.")
         rows, _ = _stacking(cells, measured)
-        column = cells.stacked(measured)
-        values = self._numbers(cells, [column], named=True)[0].alias(name)
-        if values.dtype == pl.String:
-            raise _no_numbers(column)
-        added = [*labels, values]
+        values = self._numbers(cells, [cells.stacked(measured)], named=True)[0]
+        added = [*labels, values.alias(name)]
         if len({*self.key, *(c.name for c in added)}) < len(self.key) + len(added):
             names = listing(c.name for c in added)
             raise bad_call(f"The stacked columns are named {names}, and must differ from the keys.")
@@ -179,18 +175,17 @@ class Request:
         times = times.gather(_stacking(cells, periods)[1])
         return request._stacked(cells, periods, [times], _one(self.value, "value", "value"))
 
-    def _parts_across(self, cells: Cells, index: str, measured: Sequence[str]) -> str | None:
-        """The unit, if the index holds years and the columns are their months or quarters."""
+    def _parts_across(self, cells: Cells, index: str, measured: Sequence[str]) -> list[str]:
+        """The columns of months or quarters, if they fill the years that the index holds."""
         parts = [name for name in measured[:50] if indexes.unit_of_parts([name])]
         unit = indexes.unit_of_parts(parts)
         is_whole_year = len(parts) == {"month": 12, "quarter": 4}.get(unit or "")
         if not is_whole_year or set(self.value) & set(parts):
-            return None
-        return unit if cells.frame[index].cast(pl.String).str.contains(r"^\d{4}$").all() else None
+            return []
+        return parts if cells.frame[index].cast(pl.String).str.contains(r"^\d{4}$").all() else []
 
-    def _years_down(self, cells: Cells, index: str, measured: Sequence[str], unit: str) -> Tsibble:
-        parts = [name for name in measured if indexes.unit_of_parts([name])]
-        _warn_of_unused(cells, [name for name in measured if name not in parts])
+    def _years_down(self, cells: Cells, index: str, parts: Sequence[str]) -> Tsibble:
+        unit = str(indexes.unit_of_parts(parts))
         if month_number(parts[0]) not in (None, 1):
             raise bad_call(
                 f"The months of {cells.source} start with {parts[0]!r}, so a row spans two years.",
@@ -279,7 +274,7 @@ class Request:
     ) -> Tsibble:
         # The line numbers go along, so that a report of duplicates shows them.
         numbered = frame.insert_column(0, lines.alias(LINE))
-        return tsibble(numbered, index, key, interval=self.interval).drop(LINE)
+        return self.declare(numbered, index, key, interval=self.interval).drop(LINE)
 
 
 def _stacking(cells: Cells, names: Sequence[str]) -> tuple[pl.Series, pl.Series]:
@@ -297,12 +292,3 @@ def _one(names: Sequence[str], option: str, default: str) -> str:
     if len(names) > 1:
         raise bad_call(f"`{option}=` names one new column for this file, not {listing(names)}.")
     return names[0] if names else default
-
-
-def _no_numbers(column: Column) -> ValueError:
-    return column.error(
-        first_true(column.values.is_not_null()),
-        "is not a number",
-        "keep units and remarks out of the values, or name another column with "
-        f"{argument('value')}.",
-    )

@@ -12,7 +12,6 @@ import polars as pl
 from pyfable.core.time.text import month_number, read_span
 from pyfable.core.wording import argument
 from pyfable.io.reading.cells import Column, first_true
-from pyfable.tidy.tsibble.calendar import period_start
 
 ORDERS = ("dmy", "mdy", "ymd", "my", "ym")
 # Two-digit years are placed so that the data end no later than this many years from now.
@@ -174,16 +173,16 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
     iso = text.str.contains(r"^\d{4}-\d\d-\d\d$")
     if iso.all() and not (dates := text.str.to_date("%Y-%m-%d", strict=False)).has_nulls():
         return dates
-    texts: list[str] = text.to_list()
+    texts = spelt = text.to_list()
     if unit in ("quarter", "week"):
         digits = r"[1-4]" if unit == "quarter" else r"\d\d?"
         year_first = text.str.replace(r"^(\d\d?)[-/. ](\d{4})$", "${2}-${1}")
         if year_first.str.contains(rf"^\d{{4}}[-/ ]?{digits}$").all():
-            return pl.Series([_numbered(unit, value, fail) for value in year_first])
-    if len(texts) > 1 and all(map(_is_financial_year, texts)):
+            spelt = year_first.str.replace(r"^(\d{4})[-/ ]?", f"${{1}} {unit[0]}").to_list()
+    if len(texts) > 1 and all(map(_is_financial_year, spelt)):
         return pl.Series([int(value[:4]) for value in texts])
 
-    numeric = [value for value in texts if _NUMERIC.fullmatch(value)]
+    numeric = [value for value in spelt if _NUMERIC.fullmatch(value)]
     if numeric and iso.any() and order is None:
         raise fail(
             numeric[0],
@@ -193,7 +192,7 @@ def _dates(text: pl.Series, order: str | None, unit: str | None, fail: Fail) -> 
             f"{argument('date_order', 'mdy')}.",
         )
     orders = [order] if order else ORDERS if numeric else ORDERS[:1]
-    readings = {one: _in_order(texts, one) for one in orders}
+    readings = {one: _in_order(spelt, one) for one in orders}
     complete = {one: [r for r in read if r] for one, read in readings.items() if all(read)}
     if not complete:
         best = min(readings, key=lambda one: readings[one].count(None))
@@ -224,13 +223,6 @@ def _refuse_doubtful_months(first: str, dates: pl.Series, unit: str | None, fail
     if is_bare and years.n_unique() > 1 and set(months) == {1, 2, 3, 4}:
         hint = f"pass {argument('interval', 'quarter')} or {argument('interval', 'month')}."
         raise fail(first, "could be a month or a quarter", hint)
-
-
-def _numbered(unit: str, text: str, fail: Fail) -> date:
-    try:
-        return period_start(unit, text)
-    except ValueError:
-        raise fail(text, f"is not a {unit} of that year", _hint()) from None
 
 
 def _only_reading(

@@ -35,12 +35,22 @@ def to_frame(data: Any, wanted: tuple[str, ...] = ()) -> pl.DataFrame:
             data = data.reset_index(level=levels or None)
         periods = [name for name in data if isinstance(data[name].dtype, pandas.PeriodDtype)]
         return _from_pandas(data.assign(**{n: _period_starts(data[n]) for n in periods}))
+    if is_distributed(data):
+        raise bad_call(
+            "A Spark or Dask frame lies on a cluster, and a table must fit in this process.",
+            "forecast it there with `pf.cluster.forecast_frame()`, or fetch it first, with "
+            "Spark's `.toArrow()` or Dask's `.compute()`.",
+        )
     if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
         return pl.DataFrame(_with_python_scalars(data), strict=False)
     raise bad_call(
         f"Cannot make a table from {type(data).__name__}.",
         "pass a polars or pandas data frame, an Arrow table, or a dict of columns.",
     )
+
+
+def is_distributed(data: Any) -> bool:
+    return type(data).__module__.partition(".")[0] in ("pyspark", "dask", "dask_expr")
 
 
 def _with_python_scalars(data: Any) -> Any:
@@ -96,10 +106,8 @@ def series_offsets(frame: pl.DataFrame, key: tuple[str, ...]) -> Ints:
     return np.flatnonzero(changes)
 
 
-def arrange(
-    frame: pl.DataFrame, index: str, key: tuple[str, ...], interval: Interval | str | int | None
-) -> tuple[pl.DataFrame, Ints, Interval]:
-    """Validate the key and the index, and put the rows in key and time order."""
+def validated(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> pl.DataFrame:
+    """Check the key and the index, and give the index one of the types of time."""
     require_columns([index, *key], frame.columns)
     if len({index, *key}) <= len(key):
         raise bad_call(f"The index {index!r} and the keys {list(key)} must be different columns.")
@@ -122,9 +130,14 @@ def arrange(
             + _show(frame.with_row_index("(row)").filter(times.is_null())),
             f'fill them in, or drop them with `.drop_nulls("{index}")`.',
         )
-    if times.dtype != frame[index].dtype:
-        frame = frame.with_columns(times)
+    return frame if times.dtype == frame[index].dtype else frame.with_columns(times)
 
+
+def arrange(
+    frame: pl.DataFrame, index: str, key: tuple[str, ...], interval: Interval | str | int | None
+) -> tuple[pl.DataFrame, Ints, Interval]:
+    """Validate the key and the index, and put the rows in key and time order."""
+    frame = validated(frame, index, key)
     offsets = _offsets_if_sorted(frame, index, key)
     if offsets is None:
         frame, offsets = _sorted(frame, index, key)
@@ -185,12 +198,9 @@ def _refuse_duplicates(
             f"Each row needs its own period, but {involved.sum():,} rows are duplicates in "
             f"{named}:\n\n{_show(frame.filter(involved))}",
             f"add the columns that tell them apart to {argument('key')}, or "
-            + advice(
-                python="drop copies with polars' `.unique()`, and combine separate sales with "
-                "`.group_by().agg()`.",
-                command="in the file, delete copies and add up separate sales.",
-            )
-            + hour,
+            + advice(python="drop copies with polars' `.unique()`", command="delete copies")
+            + f". If they are separate sales, add them up with {argument('duplicates', 'sum')}, "
+            f"and name a period for the totals, as in {argument('every', 'month')}.{hour}",
         )
 
 

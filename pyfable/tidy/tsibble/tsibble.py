@@ -13,6 +13,7 @@ from pyfable.core.arrays import Ints
 from pyfable.core.errors import bad_call, listing, one_of, require_columns
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
+from pyfable.core.time.zones import localise_series
 from pyfable.core.wording import argument
 from pyfable.tidy.methods import (
     aggregation,
@@ -29,7 +30,8 @@ from pyfable.tidy.methods import (
     windows,
 )
 from pyfable.tidy.table import Shown, Table, heading, preview
-from pyfable.tidy.tsibble.ingest import arrange, series_offsets, to_frame
+from pyfable.tidy.tsibble import logs
+from pyfable.tidy.tsibble.ingest import arrange, series_offsets, to_frame, validated
 
 
 def tsibble(
@@ -39,6 +41,9 @@ def tsibble(
     *,
     interval: str | int | None = None,
     regular: bool | None = None,
+    time_zone: str | None = None,
+    duplicates: str = "error",
+    every: str | None = None,
 ) -> "Tsibble":
     """Declare a table's time index and the keys that tell its series apart.
 
@@ -57,6 +62,13 @@ def tsibble(
     regular
         False for times such as trading days, where rows count rather than periods. A tsibble that
         keeps its index stays as it is.
+    time_zone
+        Such as "Europe/Berlin". Clock times are taken to be there, and others are converted.
+    duplicates
+        "sum" adds up the numbers of rows that share a key and a time, and drops other columns.
+    every
+        A period, such as "month", whose start replaces each time. With "sum", the table is a log:
+        a series is 0 where it has no rows, and an incomplete last period is left out.
 
     Notes
     -----
@@ -71,14 +83,17 @@ def tsibble(
       2020 Q1       10
       2020 Q2       12
     """
-    if hasattr(data, "to_tsibble"):
+    is_summed = one_of("duplicates", duplicates, ("error", "sum")) == "sum"
+    if every is not None and interval is not None:
+        raise bad_call(f"Give either {argument('every')} or {argument('interval')}, not both.")
+    if hasattr(type(data), "to_tsibble"):
         data = data.to_tsibble()
-        if index is None and key is None and interval is None and regular is None:
+        if all(given is None for given in (index, key, interval, regular, time_zone, every)):
             return data
     if isinstance(data, Tsibble):
         if data.interval.unit == "business day":  # which is never inferred
             interval = interval or str(data.interval)
-        if regular is None and interval is None and index in (None, data.index):
+        if regular is None and interval is None and every is None and index in (None, data.index):
             regular = data.interval.regular
         index, key = index or data.index, data.key if key is None else key
     key = (key,) if isinstance(key, str) else tuple(key or ())
@@ -91,15 +106,27 @@ def tsibble(
                 f"choose from {listing(frame.columns)}.",
             )
         index = dated[0]
-    frame, offsets, found = arrange(frame, index, key, interval)
+    frame = validated(frame, index, key)
+    if time_zone is not None:
+        frame = frame.with_columns(localise_series(frame[index], frame.select(key), time_zone))
+    times = frame[index]
+    if every is not None:
+        frame = frame.with_columns(logs.period_starts(times, every))
+    if is_summed:
+        frame = logs.summed(frame, index, key)
+    frame, offsets, found = arrange(frame, index, key, every or interval)
     if one_of("regular", regular, (None, True, False)) is not None and not regular:
         found = replace(found, regular=False)
-    return Tsibble(frame, index, key, found, offsets)
+    result = Tsibble(frame, index, key, found, offsets)
+    return logs.completed(result, times, every) if is_summed and every else result
 
 
 class Tsibble(Table):
     """Keyed series in one table. Make one with `tsibble`, which checks what this class trusts:
     that each series' rows lie together, in time order, without duplicates."""
+
+    # The last period of the log that the table was made from, if that was left out.
+    incomplete_period: str | None = None
 
     def __init__(
         self,
