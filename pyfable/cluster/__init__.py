@@ -1,5 +1,6 @@
-"""Forecasting from Parquet to Parquet on Dask or Spark."""
+"""Forecasting on Dask or Spark. The engine reads, shuffles and writes; pyfable only fits."""
 
-from pyfable.cluster.job import Summary, forecast
+from pyfable.cluster.frames import forecast_frame
+from pyfable.cluster.paths import Summary, forecast
 
-__all__ = ["Summary", "forecast"]
+__all__ = ["Summary", "forecast", "forecast_frame"]

@@ -1,56 +1,56 @@
-"""All that a cluster has to do: run a function on each of some items, and run it again if lost."""
+"""What a run asks of Spark or Dask. Neither is imported unless the caller has passed one in."""
 
-import pickle
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
-from pyfable.core.errors import bad_call
+import polars as pl
 
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+from pyfable.cluster.files import Files
 
-
-def mapper_of(cluster: Any) -> Mapper:
-    packages = {kind.__module__.partition(".")[0] for kind in type(cluster).__mro__}
-    if "distributed" in packages and hasattr(cluster, "gather"):
-        return partial(_checked, partial(_on_dask, cluster))
-    if "pyspark" in packages and hasattr(cluster, "createDataFrame"):
-        return partial(_checked, partial(_on_spark, cluster))
-    raise bad_call(
-        f"`cluster` must be a Dask Client or a SparkSession, not {type(cluster).__name__}."
-    )
+Frame = Any  # a Spark or a Dask frame
+# From all the rows of some series, and their future rows if any were given, to a table.
+OnSeries = Callable[[pl.DataFrame, pl.DataFrame | None], pl.DataFrame]
 
 
-def _checked(run: Mapper, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    """A user's mistake comes back as itself, not wrapped in the engine's stack trace."""
-    results = run(partial(_attempt, function), items)
-    for result in results:
-        if isinstance(result, ValueError):
-            raise result
-    return results
+class Engine(Protocol):
+    def running(self) -> AbstractContextManager[None]:
+        """A block in which the engine's errors for bad calls are raised as `ValueError`."""
+
+    def opened(self, frame: Frame) -> Frame:
+        """The frame with all its data in columns."""
+
+    def select(self, frame: Frame, names: Sequence[str]) -> Frame: ...
+
+    def head(self, frame: Frame, rows: int) -> pl.DataFrame:
+        """At most this many rows, from anywhere."""
+
+    def counted(self, frame: Frame, most: int) -> pl.DataFrame:
+        """At least `most` of the distinct rows if there are as many, with their counts last."""
+
+    def by_series(
+        self,
+        frame: Frame,
+        future: Frame | None,
+        key: Sequence[str],
+        partitions: int,
+        function: OnSeries,
+        schema: Mapping[str, pl.DataType],
+    ) -> Frame:
+        """Shuffle by key and map each partition, lazily. Keys in `schema` keep their own type."""
+
+    def files(self, location: str) -> Files: ...
+
+    def read(self, files: Files, folder_types: Mapping[str, pl.DataType]) -> Frame:
+        """Parquet, with these types for the columns that its folders' names hold."""
+
+    def write(
+        self, result: Frame, key: Sequence[str], index: str, reason: str, files: Files
+    ) -> tuple[int, int, int]:
+        """Write ``forecasts/`` and ``failures/``; count the series and the rows of each."""
 
 
-def _attempt(function: Callable[[Any], Any], item: Any) -> Any:
-    try:
-        return function(item)
-    except ValueError as error:
-        return ValueError(str(error))
-
-
-def _on_dask(client: Any, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    return client.gather(client.map(function, items, pure=False))
-
-
-def _on_spark(spark: Any, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    """Through a data frame, since Spark Connect has no RDDs."""
-
-    def run(batches: Iterator[Any]) -> Iterator[Any]:
-        import pyarrow as pa
-
-        for batch in batches:
-            results = [pickle.dumps(function(items[i])) for i in batch["id"].to_pylist()]
-            yield pa.record_batch({"id": batch["id"], "result": pa.array(results, pa.binary())})
-
-    tasks = spark.range(len(items), numPartitions=len(items))
-    rows = tasks.mapInArrow(run, "id long, result binary").collect()
-    return [pickle.loads(row.result) for row in sorted(rows, key=lambda row: row.id)]
+def package_of(thing: Any) -> str | None:
+    """The engine's package that an object comes from, if any."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(thing).__mro__)
+    return next((name for name in packages if name in ("pyspark", "dask", "distributed")), None)

@@ -140,7 +140,7 @@ def arrange(
     frame = validated(frame, index, key)
     offsets = _offsets_if_sorted(frame, index, key)
     if offsets is None:
-        frame, offsets = _sorted(frame, index, key)
+        frame, offsets = sorted_by_series(frame, index, key)
         ticks = frame[index].to_physical().to_numpy()
         _refuse_duplicates(frame, index, key, _within_series(ticks[1:] == ticks[:-1], offsets))
 
@@ -174,7 +174,9 @@ def _offsets_if_sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) ->
     return offsets if heads.equals(heads.sort(key, nulls_last=True)) else None
 
 
-def _sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> tuple[pl.DataFrame, Ints]:
+def sorted_by_series(
+    frame: pl.DataFrame, index: str, key: tuple[str, ...]
+) -> tuple[pl.DataFrame, Ints]:
     if not key:
         return frame.sort(index, maintain_order=True), series_offsets(frame, key)
     # Sorting the distinct keys and then each group is several times quicker than sorting on text.
