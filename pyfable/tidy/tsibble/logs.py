@@ -182,7 +182,7 @@ def ends_early(times: pl.Series, period_of: PeriodOf) -> bool:
         return False
     if times.dtype.is_integer() or grid.unit in ("week", *MONTHS_IN):
         return True
-    days = pl.int_range(1, LONGEST_PERIOD_DAYS, eager=True).cast(pl.String) + "d"
+    days = pl.format("{}d", pl.int_range(1, LONGEST_PERIOD_DAYS))
     left = in_last_period(pl.select(pl.lit(times[-1:]).dt.offset_by(days)).to_series())
     if _are_trading_days(left.dt.date(), times).any():
         return True
