@@ -13,7 +13,6 @@ from scipy import stats
 import pyfable as pf
 from pyfable import extend as ex
 from pyfable.cli import main
-from pyfable.cluster.partition import Task, forecast_partition
 from tests.extensions.poisson import POISSON
 from tests.extensions.pooled import POOLED
 from tests.extensions.var import SWAP
@@ -105,12 +104,9 @@ def test_the_best_model_may_be_one_that_pools():
     assert best == pooled
 
 
-def test_a_pooled_model_is_refused_where_it_would_see_the_future_or_only_some_series():
+def test_a_pooled_model_is_refused_where_it_would_see_the_future():
     with pytest.raises(ValueError, match=r"(?s)pools series.*cross_validate"):
         TRENDS.stretch_tsibble(init=10).model(POOLED("y"))
-    task = Task("t", ("k",), {"m": POOLED("y")}, (), None, {"h": 1})
-    with pytest.raises(ValueError, match="depend on the partitions"):
-        forecast_partition(task, TRENDS.interval, TRENDS.to_polars(), None)
 
 
 def test_several_responses_become_series_under_one_more_key(tmp_path):

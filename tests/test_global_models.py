@@ -79,3 +79,8 @@ def test_the_network_beats_the_seasonal_naive_and_repeats(hybrid):
     )
     assert_array_equal(first, again)
     assert not first.equals(other)
+
+
+def test_lightgbm_is_a_learner():
+    learner = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=40, n_jobs=1, verbose=-1)
+    assert error_and_coverage(pf.GLOBAL(learner=learner))[0] < error_and_coverage(pf.SNAIVE())[0]

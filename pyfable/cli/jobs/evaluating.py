@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.inputs import load
+from pyfable.cli.jobs.inputs import left_out, load
 from pyfable.cli.jobs.outputs import drafts, print_table, write_table
 from pyfable.cli.options import DEFAULT_MEASURES
 from pyfable.stats.accuracy import chosen_measures
@@ -37,7 +37,7 @@ def evaluate(
         if taken := set(models) & {*plan, "simulate", "bootstrap", "times", "seed"}:
             raise click.UsageError(f"A model cannot be named {taken.pop()!r}.")
         grouping(by, [*data.key, ".model", ".origin", "h", data.index])
-        tell(f"Testing {', '.join(models)} on {data.n_keys:,} series.")
+        tell(f"Testing {', '.join(models)} on {data.n_keys:,} series.{left_out(data)}")
         arguments: dict[str, Any] = {k: v for k, v in plan.items() if v is not None} | models
         tested = cross_validate(data, **arguments)
         table, failed = tested.accuracy(measures=measures, by=by).drop(".type"), tested.failures()

@@ -10,7 +10,7 @@ import click
 
 import pyfable as pf
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.inputs import Gaps, continuation, load, revised
+from pyfable.cli.jobs.inputs import Gaps, left_out, load, load_update, revised
 from pyfable.cli.jobs.outputs import drafts, write_table
 from pyfable.core.formula.syntax import names_in
 from pyfable.io.reading.reader import read_tsibble
@@ -49,7 +49,7 @@ def forecast(
         if future is None and any(m.resolve(data.columns)[1].regressors for m in models.values()):
             raise click.UsageError("The model has regressors; give their future with --new-data.")
         summary, complete = _write_forecasts(data.model(**models), h, future, level, files)
-    _finish(tell, summary, outputs, complete)
+    _finish(tell, summary + left_out(data), outputs, complete)
 
 
 def update(
@@ -68,15 +68,12 @@ def update(
     tell, outputs = reporter(quiet, threads), _outputs(given)
     with drafts([file, new_data, None if outputs["save"] == saved else saved], **outputs) as files:
         fit = pf.load(saved)
-        old, wide = fit.data, given["wide"]
+        old = fit.data
         responses = list(names_in(fit.response_expression))
         regressors = [name for column in fit.models.values() for name in column.model.regressors]
-        used = [name for name in (*responses, *regressors) if name in old.measured_vars]
         given["index"] = given["index"] or [old.index]
         given["time_zone"] = given["time_zone"] or old.interval.time_zone
-        key = old.key[:-1] if wide else old.key
-        data = read_tsibble(file, key=key, value=None if wide else used, **given)
-        rows = continuation(old, data, Gaps(gaps, force, responses, regressors))
+        data, rows = load_update(file, old, Gaps(gaps, force, responses, regressors), **given)
         tell(f"Adding {rows.height:,} new rows to {old.n_keys:,} series.")
         history, revisions = revised(old, data)
         if revisions:
@@ -85,7 +82,7 @@ def update(
         fit = fit.stream(rows)
         future = _future(new_data, h, fit.data, given)
         summary, complete = _write_forecasts(fit, h, future, level, files)
-    _finish(tell, summary, outputs, complete)
+    _finish(tell, summary + left_out(data), outputs, complete)
 
 
 def _outputs(given: dict[str, Any]) -> dict[str, Path | None]:

@@ -12,6 +12,7 @@ from pyfable.core.errors import bad_call, listing, one_of, require_columns, whol
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.keys import joinable, key_value
 from pyfable.tidy.tsibble.ingest import arrange, to_frame
+from pyfable.tidy.tsibble.logs import warn_of_incomplete_period
 from pyfable.tidy.tsibble.time_verbs import POSITION, positions
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -243,6 +244,8 @@ class Grouped:
         index = frame.columns[len(self.by)]
         interval = data.interval if self.new_index is None else None
         frame, offsets, interval = arrange(frame, index, self.by, interval)
+        if self.new_index is not None:
+            warn_of_incomplete_period(data, self.new_index)
         return Tsibble(frame, index, self.by, interval, offsets)
 
     agg = summarize = summarise
