@@ -42,7 +42,7 @@ def test_spreading_fills_absent_rows_and_keeps_nulls():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: WIDE.pivot_longer("t"), "no column 't' in the columns to stack"),
+        (lambda: WIDE.pivot_longer("t"), "no column 't' in the columns to choose from"),
         (lambda: WIDE.pivot_longer("beer", names_to="gas"), "two columns named 'gas'"),
         (lambda: WIDE.with_columns(note=pl.lit("x")).pivot_longer(), "'note' does not"),
         (lambda: WIDE.pivot_wider("k", "gas"), "its own values of 'beer'"),

@@ -7,7 +7,7 @@ import polars as pl
 # The verb as users may write it, and ours, whose method comes first.
 _SPELLINGS = {
     "mutate with_column": "with_columns(...)",
-    "transmute relocate": "select(...)",
+    "transmute": "select(...)",
     "left_join": 'join(other, how="left")',
     "inner_join": 'join(other, how="inner")',
     "full_join": 'join(other, how="full")',
@@ -22,10 +22,14 @@ _SPELLINGS = {
     "agg": "summarise(...)",
     "group_by_dynamic resample": "index_by(...).summarise(...)",
     "upsample": "fill_gaps()",
-    "fill fill_null fillna replace_na": 'with_columns(pl.col("y").fill_null(...))',
-    "rolling slide_dbl": 'group_by_key().with_columns(pl.col("y").rolling_mean(7, center=True))',
+    "ffill forward_fill": "fill(...)",
+    "fill_null fillna replace_na": 'with_columns(pl.col("y").fill_null(...))',
+    "rolling slide_dbl rollmean": 'with_columns(m=pf.slide_dbl("y", before=3, after=3))',
     "as_tibble collect": "to_polars()",
-    "as_tsibble": "to_tsibble()",
+    "sort": "arrange(...)",
+    "unique": "distinct(...)",
+    "tally": "count()",
+    "unpack_hilo": "hilo()",
     "as_ts": "to_ts()",
     "fit": "model(...)",
     "predict": "forecast(h=...)",
@@ -36,12 +40,8 @@ _ELSEWHERE = {
     "bind_rows": "write `pf.bind_rows(a, b)`.",
     "vstack": "write `pf.bind_rows(a, b)`.",
     "update_tsibble": "write `pf.tsibble(data, index=..., key=...)`.",
-    "as_fable": 'leave it out: verbs keep a fable, and `.accuracy(data, by="h")` needs no column.',
-    "ungroup": "leave it out: groups last for one verb.",
+    "index_by": "a forecast's steps are not independent, so sum the paths from `.generate()`.",
     "pull": 'write `data["name"]`.',
-    "arrange": "rows stay in key and time order; write `.to_polars().sort(...)`.",
-    "distinct": "write `.to_polars().unique(...)`.",
-    "count": "write `.to_polars().group_by(...).len()`.",
 }
 
 

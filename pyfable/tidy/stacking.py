@@ -7,21 +7,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.contract import SERIES
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.table import MODEL
-
-MOST_SHOWN_COLUMNS = 24
-
-
-class Summary(pl.DataFrame):
-    """A polars frame that prints all its columns, since readers compare them across models."""
-
-    def __str__(self) -> str:
-        with pl.Config(tbl_cols=MOST_SHOWN_COLUMNS, tbl_width_chars=-1):
-            return super().__str__()
-
-    def _repr_html_(self, *, _from_series: bool = False) -> str:
-        with pl.Config(tbl_cols=MOST_SHOWN_COLUMNS):
-            return super()._repr_html_(_from_series=_from_series)
+from pyfable.tidy.table import MODEL, Summary as Summary
 
 
 def numbers(name: str, values: Floats) -> pl.Series:

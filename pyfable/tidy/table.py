@@ -1,9 +1,10 @@
 """What the tidy objects share: a polars frame inside, and tibble-like printing."""
 
+import functools
 import html
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -15,6 +16,8 @@ from pyfable.core.time.interval import Interval
 from pyfable.tidy.spellings import NoSuchVerbError
 
 MODEL = ".model"
+MEAN = ".mean"
+MOST_SHOWN_COLUMNS = 24
 SHOWN_ROWS = 10
 SHOWN_CHARACTERS = 30
 LINE_WIDTH = 100
@@ -23,6 +26,29 @@ _INDEX_TYPES = {"year": "year", "quarter": "qtr", "month": "mth", "week": "week"
 
 # A column as it is printed: its type's short name, its cells, and whether they align right.
 Shown = tuple[str, list[str], bool]
+
+
+def _staying(verb: Callable[..., pl.DataFrame]) -> Callable[..., Any]:
+    return functools.wraps(verb)(lambda *args, **options: Summary(verb(*args, **options)))
+
+
+class Summary(pl.DataFrame):
+    """A polars frame that prints all its columns, since readers compare them across models."""
+
+    # polars would hand back its own class, and so hide the column that was just sorted by.
+    sort = arrange = _staying(pl.DataFrame.sort)
+    filter = _staying(pl.DataFrame.filter)
+    select = _staying(pl.DataFrame.select)
+    drop = _staying(pl.DataFrame.drop)
+    with_columns = _staying(pl.DataFrame.with_columns)
+
+    def __str__(self) -> str:
+        with pl.Config(tbl_cols=MOST_SHOWN_COLUMNS, tbl_width_chars=-1):
+            return super().__str__()
+
+    def _repr_html_(self, *, _from_series: bool = False) -> str:
+        with pl.Config(tbl_cols=MOST_SHOWN_COLUMNS):
+            return super()._repr_html_(_from_series=_from_series)
 
 
 class Table(ABC):
@@ -40,6 +66,51 @@ class Table(ABC):
     def to_pandas(self) -> Any:
         """The same as a pandas frame, which needs pandas and pyarrow."""
         return self.to_polars().to_pandas()
+
+    def arrange(self, *by: str | pl.Expr, descending: bool | Sequence[bool] = False) -> Any:
+        """Sort the rows, with nulls last. R equivalent: ``dplyr::arrange``.
+
+        The tidy tables are always in key and time order. Asked for that, they stay as they are;
+        any other order gives a plain frame.
+
+        >>> pf.datasets.air_passengers().arrange("Passengers", descending=True)["Passengers"][0]
+        622
+        """
+        frame, names = self.to_polars(), [name for name in by if isinstance(name, str)]
+        require_columns(names, frame.columns)
+        if not by:
+            return self
+        ordered = frame.sort(by, descending=descending, nulls_last=True, maintain_order=True)
+        labels = (*getattr(self, "key", ()), getattr(self, "index", None))
+        by_labels = len(names) == len(by) and all(name in labels for name in names)
+        return self if by_labels and ordered.equals(frame) else Summary(ordered)
+
+    def count(self, *columns: str, sort: bool = False, name: str = "n") -> pl.DataFrame:
+        """The number of rows with each value of these columns, with the largest first if `sort`.
+
+        R equivalent: ``dplyr::count``.
+
+        >>> pf.datasets.tourism().count("State", sort=True).row(0)
+        ('Victoria', 6720)
+        """
+        frame, by = self.to_polars(), list(dict.fromkeys(columns))
+        require_columns(by, frame.columns)
+        if name in by:
+            raise bad_call(f"The result would have two columns named {name!r}.", "give a `name`.")
+        size = pl.len().cast(pl.Int64).alias(name)
+        if not by:
+            return frame.select(size)
+        counts = frame.group_by(by).agg(size).sort(by, nulls_last=True)
+        return counts.sort(name, descending=True, maintain_order=True) if sort else counts
+
+    def distinct(self, *columns: str) -> pl.DataFrame:
+        """The different values of these columns, as they come. R equivalent: ``dplyr::distinct``.
+
+        >>> pf.datasets.tourism().distinct("Purpose").height
+        4
+        """
+        require_columns(columns, self.columns)
+        return self.to_polars().select(columns or self.columns).unique(maintain_order=True)
 
     @property
     def columns(self) -> list[str]:
@@ -121,13 +192,15 @@ class Table(ABC):
 
 def chosen_columns(frame: pl.DataFrame, columns: Any, among: Sequence[str]) -> list[str]:
     """The columns that names or polars selectors pick. Only those `among` can be picked."""
-    listed = (
-        columns if isinstance(columns, list | tuple) else [among if columns is None else columns]
+    given = among if columns is None else columns
+    given = given if isinstance(given, list | tuple) else [given]
+    listed = [one for item in given for one in (item if isinstance(item, list) else [item])]
+    require_columns(
+        [name for name in listed if isinstance(name, str)], among, "columns to choose from"
     )
-    require_columns([name for name in listed if isinstance(name, str)], among, "columns to stack")
     names = frame.lazy().select(*listed).collect_schema().names()
     if not (names := [name for name in names if name in among]):
-        raise bad_call("No column is chosen to stack.")
+        raise bad_call("No column is chosen.")
     return names
 
 

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from pyfable.core.distributions.base import Gathered
+from pyfable.core.distributions.base import Distribution, Gathered
 from pyfable.core.errors import bad_call, require_columns
+from pyfable.core.formula.syntax import Name
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.fable import accuracy
+from pyfable.tidy.fable.grouping import GroupedFable
 from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.methods import plotting
-from pyfable.tidy.table import SHOWN_ROWS, Shown, heading, preview
+from pyfable.tidy.table import MEAN as MEAN, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
     from pyfable.tidy.mable.mable import Mable
-
-MEAN = ".mean"
 
 
 class Fable(Forecasts):
@@ -62,52 +62,104 @@ class Fable(Forecasts):
         """The same columns as a tsibble, without the distributions."""
         return self._rows
 
-    def _through(self, verb: str, *args: Any, **keywords: Any) -> Fable:
+    as_tsibble = to_tsibble
+
+    def through(self, verb: Callable[[Tsibble], Tsibble]) -> Fable:
         """Apply a tsibble verb, with each row's distribution following it."""
         marked = self._rows.with_columns(pl.Series("(row)", np.arange(len(self))))
-        result: Tsibble = getattr(marked, verb)(*args, **keywords)
-        distribution = self.distribution.take(result["(row)"].to_numpy())
-        return Fable(result.drop("(row)"), distribution, self.mable)
+        result = verb(marked)
+        rows = result["(row)"].to_numpy()
+        if not result[MEAN].equals(self[MEAN].gather(rows)):
+            raise bad_call(
+                f"{MEAN!r} belongs to the distributions, and must stay.",
+                "add a column with another name, or go through `.to_polars()`.",
+            )
+        return Fable(result.drop("(row)"), self.distribution.take(rows), self.mable)
+
+    def without_models(self, rows: Tsibble, cells: Distribution, history: Tsibble) -> Fable:
+        """Forecasts of the same response, which no fit stands behind."""
+        mable = type(self.mable)(history, Name(self.response), {})
+        return Fable(rows, Gathered((cells,), np.arange(len(rows))), mable)
 
     def filter(self, *predicates: Any, **equal_to: Any) -> Fable:
         """As for a tsibble."""
-        return self._through("filter", *predicates, **equal_to)
+        return GroupedFable(self).filter(*predicates, **equal_to)
 
     def filter_index(self, *periods: Any, **bounds: Any) -> Fable:
         """As for a tsibble."""
-        return self._through("filter_index", *periods, **bounds)
+        return self.through(lambda rows: rows.filter_index(*periods, **bounds))
 
     def with_columns(self, *columns: Any, **named: Any) -> Fable:
         """Add columns, such as groups for `accuracy`. The distributions stay as they are."""
-        result = self._through("with_columns", *columns, **named)
+        result = GroupedFable(self).with_columns(*columns, **named)
         if not result[MEAN].equals(self[MEAN]):
             raise bad_call(
-                f"{MEAN!r} and the order of rows belong to the distributions, and must stay.",
+                "The order of rows belongs to the distributions, and must stay.",
                 "add a column with another name, or go through `.to_polars()`.",
             )
         return result
 
     def head(self, n: int = 5) -> Fable:
         """The first rows."""
-        return self._through("head", n)
+        return GroupedFable(self).head(n)
 
     def tail(self, n: int = 5) -> Fable:
         """The last rows."""
-        return self._through("tail", n)
+        return GroupedFable(self).tail(n)
 
     def slice(self, offset: int, length: int | None = None) -> Fable:
         """As for a tsibble."""
-        return self._through("slice", offset, length)
+        return GroupedFable(self).slice(offset, length)
 
     def drop_nulls(self, *columns: str) -> Fable:
         """As for a tsibble. The forecasts of series that failed are null."""
-        return self._through("drop_nulls", *columns)
+        return self.through(lambda rows: rows.drop_nulls(*columns))
 
     def select(self, *columns: str) -> Fable:
         """Keep these columns, and the keys, the index and the distributions with their means."""
         named = [name for name in columns if name not in (MEAN, self.response)]
         require_columns(named, self.columns, "fable")
         return Fable(self._rows.select(*named, MEAN), self.distribution, self.mable)
+
+    def group_by(self, *columns: str | Sequence[str]) -> GroupedFable:
+        """Group by columns for the next verb, as a tsibble does.
+
+        >>> fc = pf.datasets.a10().model(a=pf.NAIVE(), b=pf.MEAN()).forecast(h=2)
+        >>> fc.group_by(".model").with_columns(h=pl.int_range(1, pl.len() + 1))["h"].to_list()
+        [1, 2, 1, 2]
+        """
+        return GroupedFable(self, self._rows.group_by(*columns).by)
+
+    def group_by_key(self) -> GroupedFable:
+        """Group by series and model."""
+        return GroupedFable(self, self.key)
+
+    def ungroup(self) -> Fable:
+        """The fable as it is, since groups last for one verb."""
+        return self
+
+    def summarise(self, *columns: Any, **named: Any) -> Any:
+        """Aggregate over all series at each time, or over each group after `group_by`.
+
+        The sum of the response is a fable, with each model and scenario kept apart. As in R, the
+        series count as independent, so the intervals are too narrow if their errors go together;
+        `pf.min_trace` can allow for that. Unless they are all normal, the sum is simulated.
+        Any other summary, such as the mean of ``.mean``, is a tsibble.
+
+        >>> fc = pf.datasets.tourism().model(naive=pf.NAIVE("Trips")).forecast(h=1)
+        >>> fc.summarise(pl.col("Trips").sum()).hilo(95).shape
+        (1, 5)
+        """
+        return GroupedFable(self).summarise(*columns, **named)
+
+    summarize = summarise
+
+    def as_fable(self, response: str | None = None, distribution: str | None = None) -> Fable:
+        """The fable as it is. R's verbs can lose the class, and these cannot."""
+        for name in (response, distribution):
+            if name not in (None, self.response):
+                raise bad_call(f"These are forecasts of {self.response!r}, not of {name!r}.")
+        return self
 
     accuracy = accuracy.forecast_accuracy
     autoplot = plotting.plot_forecasts

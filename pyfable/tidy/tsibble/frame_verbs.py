@@ -6,17 +6,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
+import numpy as np
 import polars as pl
 
 from pyfable.core.errors import bad_call, listing, one_of, require_columns, whole_number
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.keys import joinable, key_value
+from pyfable.tidy.table import chosen_columns
 from pyfable.tidy.tsibble.ingest import arrange, to_frame
 from pyfable.tidy.tsibble.time_verbs import POSITION, positions
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Kind = TypeVar("Kind", bound="Tsibble")
 _ROWS = pl.len().cast(pl.Int64)
+# A column that the verbs lend to moving windows. In a plain frame, all rows are one series.
+_SERIES = ".pyfable_series"
+OWN_SERIES = pl.coalesce(pl.col(rf"^\{_SERIES}$"), pl.repeat(0, pl.len(), dtype=pl.Int64))
 
 
 def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]:
@@ -27,6 +32,8 @@ def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]
             return value
         if isinstance(value, str):
             return pl.col(value)
+        if hasattr(value, "frequency"):  # a classic series
+            return pl.lit(pl.Series(np.asarray(value), nan_to_null=True))
         return pl.lit(pl.Series(value) if isinstance(value, list | range) else value)
 
     several = (list, tuple, Iterator)
@@ -35,17 +42,37 @@ def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]
 
 
 def with_positions(data: Tsibble, wanted: Sequence[pl.Expr]) -> pl.DataFrame:
-    """The data, with the column that `difference` reads if any of the expressions uses it."""
-    if any(POSITION[1:] in str(expression) for expression in wanted):
-        return data.to_polars().with_columns(pl.Series(POSITION, positions(data)))
-    return data.to_polars()
+    """The data, with the columns that `difference` and moving windows read, if they are used."""
+    frame, text = data.to_polars(), " ".join(map(str, wanted))
+    if POSITION[1:] in text:
+        frame = frame.with_columns(pl.Series(POSITION, positions(data)))
+    if _SERIES[1:] in text:
+        series = np.repeat(np.arange(data.n_keys), np.diff(data.offsets))
+        frame = frame.with_columns(pl.Series(_SERIES, series))
+    return frame
 
 
 def evaluate(data: Tsibble, wanted: Sequence[pl.Expr], by: Sequence[str] = ()) -> pl.DataFrame:
     """The data with these columns added, each computed within groups if there are any."""
     frame = with_positions(data, wanted)
-    added = frame.with_columns(expression.over(by) if by else expression for expression in wanted)
-    return added.drop(POSITION, strict=False)
+    grouped = [expression.over(by) if by else expression for expression in wanted]
+    for place, expression in enumerate(wanted):
+        # As in R, it may read a column that an earlier one makes.
+        if place and _absent(expression, frame):
+            frame = frame.hstack(frame.with_columns(grouped[:place]).drop(frame.columns))
+        if expression.meta.undo_aliases().meta.is_column() and (text := _absent(expression, frame)):
+            raise bad_call(
+                f"There is no column {text[0]!r} in the data.",
+                f"for the text itself, write `pl.lit({text[0]!r})`. "
+                f"The columns are {listing(data.columns)}.",
+            )
+    return frame.with_columns(grouped).drop(POSITION, _SERIES, strict=False)
+
+
+def _absent(expression: pl.Expr, frame: pl.DataFrame) -> list[str]:
+    """The columns that an expression names and the frame lacks. A pattern names none."""
+    names = expression.meta.root_names()
+    return [name for name in names if name not in frame.columns and not name.startswith("^")]
 
 
 def _rebuilt(data: Kind, frame: pl.DataFrame) -> Kind:
@@ -82,7 +109,8 @@ def with_columns(data: Kind, *columns: Any, **named: Any) -> Kind:
     """Add or replace columns. R equivalent: ``mutate``.
 
     As in R and polars, expressions see the whole table: put `group_by_key` first to work within
-    each series. `difference` stays within its series either way.
+    each series. `difference` and `slide_dbl` stay within their series either way. An expression can
+    read a new column that comes before it, but of a replaced column it reads the old values.
     """
     return _rebuilt(data, evaluate(data, expressions(columns, named)))
 
@@ -172,6 +200,11 @@ def drop_nulls(data: Kind, *columns: str | Sequence[str]) -> Kind:
     return data.with_frame(data.to_polars().drop_nulls(names).drop_nans(floats))
 
 
+def ungroup(data: Kind) -> Kind:
+    """The table as it is, since groups last for one verb."""
+    return data
+
+
 def group_by(data: Tsibble, *columns: str | Sequence[str]) -> Grouped:
     """Group by columns, which become the keys of a summary.
 
@@ -257,6 +290,28 @@ class Grouped:
         data, by = self._with_time_groups()
         keep = condition(data.to_polars().schema, predicates, equal_to).alias("(keep)")
         return data.with_frame(evaluate(data, [keep], by).filter("(keep)").drop("(keep)"))
+
+    def ungroup(self) -> Tsibble:
+        return self._with_time_groups()[0]
+
+    def fill(self, *columns: Any, direction: str = "down") -> Tsibble:
+        """As for a tsibble, but within each group of a series' rows."""
+        data, by = self._with_time_groups()
+        steps: dict[str, list[Any]] = {"down": ["forward"], "up": ["backward"]}
+        steps |= {"downup": steps["down"] + steps["up"], "updown": steps["up"] + steps["down"]}
+        strategies = steps[one_of("direction", direction, steps)]
+        wanted = []
+        for name in chosen_columns(data.to_polars(), list(columns) or None, data.measured_vars):
+            values = pl.col(name).fill_nan(None) if data[name].dtype.is_float() else pl.col(name)
+            for strategy in strategies:
+                values = values.fill_null(strategy=strategy)
+            wanted.append(values.over(OWN_SERIES, *by))
+        return data.with_frame(evaluate(data, wanted), data.offsets)
+
+    def count(self, *columns: str, sort: bool = False, name: str = "n") -> pl.DataFrame:
+        """The number of rows in each group."""
+        data, by = self._with_time_groups()
+        return data.count(*by, *columns, sort=sort, name=name)
 
     def head(self, n: int = 5) -> Tsibble:
         """Each group's first rows; with a negative `n`, all but its last."""

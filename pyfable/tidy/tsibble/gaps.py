@@ -17,6 +17,7 @@ from pyfable.core.errors import bad_call, one_of, require_columns
 from pyfable.core.keys import describe_series
 from pyfable.core.wording import advice, argument
 from pyfable.tidy.keys import keyed
+from pyfable.tidy.tsibble.frame_verbs import Grouped
 from pyfable.tidy.tsibble.odd_times import refuse_odd_times
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -152,6 +153,18 @@ def fill_gaps(data: Kind, /, *, full: Full = False, force: bool = False, **value
         return pl.when(pl.Series(is_added)).then(value).otherwise(pl.col(name)).alias(name)
 
     return data.with_frame(frame.with_columns(filled(*item) for item in values.items()), offsets)
+
+
+def fill(data: Tsibble, *columns: Any, direction: str = "down") -> Tsibble:
+    """Replace each null in these columns, by default in all, with its series' previous value.
+
+    `direction` "up" takes the next value instead; "downup" and "updown" do one and then the other.
+    R equivalent: ``tidyr::fill``, after ``group_by_key``.
+
+    >>> pf.tsibble({"t": [1, 2, 3], "y": [5, None, 7]}, index="t").fill("y")["y"].to_list()
+    [5, 5, 7]
+    """
+    return Grouped(data).fill(*columns, direction=direction)
 
 
 def require_no_gaps(data: Tsibble, needed_by: str) -> None:

@@ -95,6 +95,25 @@ def pivot_wider(
     return rearranged(Tsibble(frame, data.index, data.key, data.interval), wide, key)
 
 
+def relocate(
+    data: Tsibble, *columns: Any, before: str | None = None, after: str | None = None
+) -> Tsibble:
+    """Move columns to the front, or `before` or `after` another. R equivalent: ``dplyr::relocate``.
+
+    >>> pf.datasets.bj_sales().relocate("Lead", after="Time").columns
+    ['Time', 'Lead', 'Sales']
+    """
+    if before is not None and after is not None:
+        raise bad_call("Give `before` or `after`, not both.")
+    moved, place = chosen_columns(data.to_polars(), list(columns), data.columns), 0
+    if (beside := after if before is None else before) is not None:
+        require_columns([beside], data.columns)
+        place = data.columns.index(beside) + (before is None)
+    order = [name for name in data.columns[:place] if name not in moved] + moved
+    order += [name for name in data.columns if name not in order]
+    return data.with_frame(data.to_polars().select(order), data.offsets)
+
+
 def bound(first: Tsibble, others: Sequence[Any]) -> Tsibble:
     """The rows of a tsibble and of other tables, which must have its index and its keys."""
     frame, key, labels = first.to_polars(), first.key, (first.index, *first.key)
