@@ -265,7 +265,7 @@ def test_every_plot_says_what_it_left_out_keeps_text_as_text_and_leaves_settings
         (lambda: A10.autoplot("Cots"), "did you mean 'Cost'"),
         (lambda: A10.head(0).autoplot(), "no rows"),
         (lambda: A10.autoplot(title="x"), "`title` is neither"),
-        (lambda: A10.autoplot(max_series=101), "from 1 to 100"),
+        (lambda: TOURISM.autoplot(max_series=101), "the most is 100"),
         (lambda: A10.autoplot(ax="left"), "must be a matplotlib Axes"),
         (lambda: A10.autolayer(), "no open plot"),
         (lambda: pf.autoplot(A10.to_polars()), "no `autoplot` for a DataFrame"),

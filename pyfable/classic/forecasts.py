@@ -45,8 +45,8 @@ def levels_of(level: Levels, fan: bool = False) -> list[float]:
     levels = np.atleast_1d(level)
     if levels.dtype.kind not in "iuf" or levels.ndim > 1 or not levels.size:
         raise bad_call(f"`level` must be one or more percentages, not {level!r}.")
-    if not np.all((levels > 0) & (levels <= 99.99)):
-        raise bad_call(f"`level` must be above 0 and at most 99.99, not {level!r}.")
+    if not np.all((levels >= 0) & (levels <= 99.99)):
+        raise bad_call(f"`level` must be at least 0 and at most 99.99, not {level!r}.")
     percents = np.unique(levels * 100 if levels.max() < 1 else levels).round(12).tolist()
     return [int(percent) if percent == int(percent) else percent for percent in percents]
 
@@ -109,7 +109,7 @@ class Forecast(Record):
             names = [f"{format_number(percent)}%" for percent in level]
             for side, bounds in zip(("lower", "upper"), distribution.intervals(level), strict=True):
                 fields[side] = x.after(bounds[:, 0].T, names)
-        elif biasadj and lambda_ is not None and variance is None:
+        if biasadj and lambda_ is not None and variance is None and not any(level or ()):
             variance = distribution.variance()[0]
         result = cls(mean=x.after(distribution.mean()[0]), x=x, level=level, **fields)
         if not np.isfinite(result.mean.values).all():
@@ -133,6 +133,8 @@ class Forecast(Record):
         As in R, the variance is by default that of a normal with the widest interval.
         """
         if biasadj and variance is None and self.level:
+            if not self.level[-1]:
+                raise bad_call("`biasadj` needs an interval here.", "give a `level` above 0.")
             lower, upper = self.bands()[self.level[-1]]
             variance = ((upper - lower) / 2 / NormalDist().inv_cdf(0.5 + self.level[-1] / 200)) ** 2
         low, high = (
@@ -198,3 +200,7 @@ class Forecast(Record):
         """Draw the last `include` observations, the forecasts and their intervals."""
 
         return plots.plot_forecast(self, include, **options)
+
+    def lines(self, **options: Any) -> "Figure":
+        """Add the forecasts to the latest plot, with their intervals unless ``PI=False``."""
+        return plots.add_forecast(self, **options)

@@ -111,6 +111,8 @@ class Canvas:
 
     def finish(self, *notes: str | None, heading: str | None = None, least: int = 2) -> Figure:
         """Add the notes, and the legend if it has at `least` so many entries."""
+        if len(self.legend.entries) > style.MAX_LEGEND_ENTRIES:
+            notes = (*notes, f"{len(self.legend.entries):,} lines are too many to name")
         note = "\n".join(filter(None, notes))
         if self.is_new:
             style.title(self.figure, heading, note)

@@ -43,13 +43,19 @@ def draw_correlations(
         axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
-def draw_histogram(axes: Axes, values: Floats, *, normal: bool = False) -> None:
-    """Counts in Freedman and Diaconis's bins, and optionally the normal curve that fits them."""
+def draw_histogram(
+    axes: Axes, values: Floats, *, normal: bool = False, bins: int | None = None
+) -> float:
+    """Counts, and optionally the normal curve that fits them. Returns the width of a bin.
+
+    The bins are by default Freedman and Diaconis's.
+    """
     values = values[np.isfinite(values)]
     if not values.size:
-        return
+        return np.nan
     width = 2 * np.subtract(*np.quantile(values, [0.75, 0.25])) / values.size ** (1 / 3)
-    bins = int(np.clip(np.ceil(np.ptp(values) / width), 1, MAX_BINS)) if width else 10
+    if bins is None:
+        bins = int(np.clip(np.ceil(np.ptp(values) / width), 1, MAX_BINS)) if width else 10
     outline = 0.4 if bins <= 50 else 0  # it would wash out narrow bars
     edges = axes.hist(values, bins, color="#8c8c8c", edgecolor="white", linewidth=outline)[1]
     if normal and np.ptp(values):
@@ -57,6 +63,7 @@ def draw_histogram(axes: Axes, values: Floats, *, normal: bool = False) -> None:
         x = np.linspace(min(edges[0], mean - 3 * sd), max(edges[-1], mean + 3 * sd), 200)
         height = values.size * (edges[1] - edges[0]) / (sd * np.sqrt(2 * np.pi))
         axes.plot(x, height * np.exp(-(((x - mean) / sd) ** 2) / 2), color=PALETTE[1])
+    return float(edges[1] - edges[0])
 
 
 def three_panels() -> tuple[Figure, list[Axes]]:

@@ -24,15 +24,28 @@ def sample(count: int, most: int = MAX_POINTS) -> Ints:
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def draw_lagged(axes: Axes, points: Floats, colours: Floats | str, ends: Floats | None) -> None:
+def draw_lagged(
+    axes: Axes,
+    points: Floats,
+    colours: Floats | str,
+    ends: Floats | None,
+    alpha: float | None = None,
+) -> None:
     """Pairs of (earlier, later) values about the diagonal: dots, or strokes on to their `ends`."""
 
     if ends is None:
-        axes.scatter(points[:, 0], points[:, 1], dot_size(len(points)), color=colours, linewidth=0)
+        axes.scatter(
+            points[:, 0],
+            points[:, 1],
+            dot_size(len(points)),
+            color=colours,
+            linewidth=0,
+            alpha=alpha,
+        )
     else:
         width = 1.0 if len(points) < 1000 else 0.3
         strokes = list(np.stack([points, ends], axis=1))
-        axes.add_collection(LineCollection(strokes, color=colours, linewidth=width))
+        axes.add_collection(LineCollection(strokes, color=colours, linewidth=width, alpha=alpha))
     if len(points):
         centre = points[0, 0]
         axes.update_datalim(np.repeat([points, points if ends is None else ends], 2).reshape(-1, 2))

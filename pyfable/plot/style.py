@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +26,8 @@ LINE_STYLES = ("-", "--", ":", "-.")
 # For values in order, such as years; it too is colour-blind-safe. Its palest end is left out.
 ORDERED_COLOURS, PALEST = "viridis", 0.86
 LEGEND_CHARACTERS, LEGEND_ROWS = 56, 24
+# More would squeeze the panels, and share their colours and dashes.
+MAX_LEGEND_ENTRIES = 2 * LEGEND_ROWS
 
 
 def plain(text: object) -> str:
@@ -38,8 +41,19 @@ def shortened(text: str, most: int) -> str:
 
 
 def wrapped(text: str, width: int) -> str:
-    """Plain text on a line or two."""
-    return plain(textwrap.fill(shortened(text, 2 * width), width))
+    """Plain text on a line or two. A word too long for one breaks at its punctuation, if at all."""
+
+    def broken(word: re.Match[str]) -> str:
+        lines = [""]
+        for piece in re.split(r"(?<=[-_/,(])", word[0]):
+            lines += [""] if lines[-1] and len(lines[-1] + piece) > width else []
+            lines[-1] += piece
+        return "\n".join(lines)
+
+    text = textwrap.fill(
+        shortened(text, 2 * width), width, break_long_words=False, break_on_hyphens=False
+    )
+    return plain(re.sub(rf"\S{{{width + 1},}}", broken, text))
 
 
 def line_style(number: int) -> dict[str, Any]:
@@ -119,6 +133,12 @@ def title(figure: Figure, heading: str | None, note: str | None = None) -> None:
         figure.suptitle(text, x=0.01, ha="left", fontsize=11)
 
 
+def legend_entries(figure: Figure) -> dict[str, Any]:
+    """The labels and handles that `legend` was last given for a figure."""
+    entries: dict[str, Any] = vars(figure).get("_pyfable_legend", {})
+    return entries
+
+
 def legend(
     owner: Figure | Axes, handles: Sequence[Any], labels: Sequence[str], heading: str | None = None
 ) -> None:
@@ -128,8 +148,9 @@ def legend(
     if isinstance(owner, Figure):
         for old in list(owner.legends):
             old.remove()
+        vars(owner).update(_pyfable_legend=dict(zip(labels, handles, strict=False)))
         options |= {"loc": "outside right center", "frameon": False}
-    if handles:
+    if 0 < len(handles) <= MAX_LEGEND_ENTRIES:
         texts = [wrapped(label, LEGEND_CHARACTERS // 2) for label in labels]
         columns = math.ceil(len(texts) / LEGEND_ROWS)
         owner.legend(handles, texts, title=heading and plain(heading), ncols=columns, **options)

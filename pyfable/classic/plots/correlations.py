@@ -92,3 +92,6 @@ def tsdisplay(
         right.set(xlabel="Previous value", ylabel="Value")
     style.title(figure, name if main is None else main)
     return figure
+
+
+ggtsdisplay = tsdisplay

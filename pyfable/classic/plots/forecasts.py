@@ -8,16 +8,16 @@ from pyfable.classic.arguments import checks_switches
 from pyfable.classic.forecasting.arima.model import ArimaModel
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.plots.series import (
-    Colour,
-    colour_of,
     draw_values,
     label_frame,
+    latest_axes,
     pen_of,
     take_frame,
 )
 from pyfable.classic.series import Ts, as_ts
 from pyfable.core.errors import whole_number
 from pyfable.plot import style
+from pyfable.plot.pens import Colour, colour_of
 from pyfable.plot.roots import plot_roots
 from pyfable.plot.series import Fan, band_keys, draw_fan
 
@@ -45,6 +45,15 @@ def plot_forecast(
     if len(bands) <= 5:
         style.legend(figure, *band_keys(list(bands), pen["color"]))
     return label_frame([axes], **frame)
+
+
+@checks_switches
+def add_forecast(forecast: Forecast, PI: bool = True, **options: Any) -> Figure:
+    axes, pen = latest_axes(), pen_of(**{"col": style.PALETTE[0], "lwd": 1.4, **options})
+    bands = forecast.bands() if PI else {}
+    draw_fan(axes, Fan(forecast.mean.times, forecast.mean.values, bands), **pen)
+    figure: Any = axes.figure
+    return figure
 
 
 @checks_switches

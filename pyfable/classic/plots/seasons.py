@@ -10,11 +10,12 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
 
 from pyfable.classic.plots.marks import BLUE, GREY, GUIDE, RED, name_ticks
-from pyfable.classic.plots.series import add_values, canvas, colour_of, plot_values
+from pyfable.classic.plots.series import add_values, canvas, plot_values
 from pyfable.classic.series import Ts
 from pyfable.classic.tsutils.display import Swing, rounded
 from pyfable.core.arrays import Floats, Ints
 from pyfable.plot import style
+from pyfable.plot.pens import colour_of
 from pyfable.plot.series import draw_line
 
 if TYPE_CHECKING:

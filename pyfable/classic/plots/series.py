@@ -1,13 +1,11 @@
 """R's base plots of series, drawn with matplotlib."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
@@ -15,31 +13,18 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.calls import name_of
 from pyfable.classic.series import Series, Ts, as_ts, has_times
+from pyfable.classic.stats.time_tools import ts_union
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.plot import style
+from pyfable.plot.pens import Colour, colour_of, dash_of
 from pyfable.plot.series import draw_line
 
-Colour = str | int
 Limits = tuple[float, float] | None
 
-# R's numbered colours, line types and commonest point shapes.
-_COLOURS = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
-_DASHES = {"solid": "-", "dashed": "--", "dotted": ":", "dotdash": "-.", "longdash": (0, (8, 3))}
+# R's commonest point shapes.
 _SHAPES = dict(enumerate("so^+xDv")) | dict(enumerate("so^Doo", 15))
 FRAME = ("main", "xlab", "ylab", "xlim", "ylim")
-
-
-def colour_of(col: Colour) -> str:
-
-    if not isinstance(col, str):
-        return _COLOURS[(whole_number("col", col) - 1) % len(_COLOURS)]
-    if grey := re.fullmatch(r"gr[ae]y(\d\d?|100)", col):
-        return str(int(grey[1]) / 100)
-    name = col if is_color_like(col) else col.rstrip("1234")  # R has shades, such as "red3"
-    if not is_color_like(name):
-        raise bad_call(f"{col!r} is not a colour.", 'give a name such as "blue", or "#RRGGBB".')
-    return name
 
 
 def pen_of(
@@ -48,6 +33,7 @@ def pen_of(
     lty: str | int = 1,
     lwd: float = 1,
     pch: int = 1,
+    alpha: float | None = None,
     **unknown: Any,
 ) -> dict[str, Any]:
     """matplotlib's keywords for R's graphical parameters."""
@@ -57,11 +43,11 @@ def pen_of(
             "change anything else on the matplotlib figure that it returns.",
         )
     one_of("type", type, tuple("lpbosh"))
-    dashes: dict[Any, Any] = {**dict(enumerate(_DASHES.values(), 1)), **_DASHES}
-    dash = dashes[one_of("lty", lty, dashes)]
+    dash = dash_of(lty)
     pen = {
         "color": colour_of(col),
         "linewidth": 1.1 * lwd,
+        "alpha": alpha,
         "linestyle": "" if type in "ph" else dash,
     }
     if type in "pbo":
@@ -154,6 +140,15 @@ def plot_values(
     return label_frame([axes], **frame)
 
 
+def ts_plot(*series: Series, **options: Any) -> "Figure":
+    """Several series in one panel. R equivalent: ``stats::ts.plot``.
+
+    >>> figure = ts_plot(Ts([1, 3, 2]), Ts([2, 2], first=3), lty=[1, 2])
+    """
+    together = as_ts(series[0], multiple=True) if len(series) == 1 else ts_union(*series)
+    return plot_values(together, plot_type="single", **{"type": "l", **options})
+
+
 def _draw_columns(axes: "Axes", times: Floats, series: Ts, options: Mapping[str, Any]) -> list[Any]:
     drawn = []
     for number, column in enumerate(_columns(series).values()):
@@ -168,7 +163,7 @@ def _nth(options: Mapping[str, Any], number: int) -> dict[str, Any]:
     return {**options, **{name: values[number % len(values)] for name, values in listed.items()}}
 
 
-def _latest_axes() -> "Axes":
+def latest_axes() -> "Axes":
 
     if not plt.get_fignums() or not plt.gcf().axes:
         raise bad_call("There is no plot to add to.", "call `plot()` first, in the same cell.")
@@ -176,7 +171,7 @@ def _latest_axes() -> "Axes":
 
 
 def add_values(x: Series, y: "Series | None" = None, **options: Any) -> "Figure":
-    axes = _latest_axes()
+    axes = latest_axes()
     _draw_columns(axes, *_coordinates(x, y), options)
     figure: Any = axes.figure
     return figure
@@ -198,7 +193,7 @@ def abline(
 
     R equivalent: ``graphics::abline``.
     """
-    axes, pen = _latest_axes(), pen_of(**options)
+    axes, pen = latest_axes(), pen_of(**options)
     if a is not None and b is not None:
         middle = float(np.mean(axes.get_xlim()))
         axes.axline((middle, a + b * middle), slope=b, **pen)
@@ -226,7 +221,7 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
         for row, name in rows.items()
         for column in ("left", "", "right")
     }
-    axes, labels = _latest_axes(), [legend] if isinstance(legend, str) else legend
+    axes, labels = latest_axes(), [legend] if isinstance(legend, str) else legend
     pens = [pen_of(**_nth(options, number)) for number in range(len(labels))]
     place: Any = places[one_of("x", x, places)]
     handles = [Line2D([], [], **pen) for pen in pens]

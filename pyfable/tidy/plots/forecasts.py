@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,6 +51,7 @@ def plot_forecasts(
     point_forecast: str | Sequence[str] = "mean",
     fitted: bool = False,
     history: int | str | None = None,
+    show_gap: bool = True,
     facet: Facet = True,
     ax: Target | None = None,
     max_series: int = 9,
@@ -62,13 +64,15 @@ def plot_forecasts(
     data
         Observations to draw too. Series that the fable lacks are left out.
     level
-        The intervals, in percent; None for none.
+        The intervals, in percent; None or 0 for none.
     point_forecast
         "mean", "median", or a list of both, of which the second is dashed.
     fitted
         Whether to add the one-step fitted values.
     history
         How much of the past to show: a number of periods, or a time such as "5 years".
+    show_gap
+        False starts the forecasts at the last observation that they were made from.
     facet, ax, max_series, **line
         As for a tsibble's `autoplot`.
 
@@ -84,7 +88,10 @@ def plot_forecasts(
     ['ets', '80%', '95%']
     """
 
-    rows, levels, line = fable.to_tsibble(), confidence_levels(level), line_options(line)
+    rows, line = fable.to_tsibble(), line_options(line)
+    levels = [] if isinstance(level, Real) and not level else confidence_levels(level)
+    if fitted and not fable.mable.models:
+        raise bad_call("These forecasts are sums or sample paths, and have no fitted values.")
     require_rows(rows, "autoplot()")
     if history is not None and data is None and not fitted:
         raise bad_call("`history` trims the past, and none is drawn.", "pass the data too.")
@@ -120,6 +127,8 @@ def plot_forecasts(
             at = span(shown, i)
             bands = {p: (low[at], high[at]) for p, (low, high) in zip(levels, bounds, strict=True)}
             fan = Fan(times[at], centres[i], bands)
+            if not one_of("show_gap", show_gap, (True, False)):
+                fan = _joined(fan, mable, of_mable[i])
             legend.entries[label] = draw_fan(axes, fan, fans=len(members), **look)
             for name, points in second:
                 dashed: dict[str, Any] = look | {"linestyle": "--", "label": name}
@@ -136,6 +145,15 @@ def plot_forecasts(
     canvas.label(layout.titles, time_label(rows), fable.response)
     layout.leave_memory(canvas, fable.response)
     return canvas.finish(*layout.notes, _lacking(shown, means), least=1)
+
+
+def _joined(fan: Fan, mable: Mable, series: int) -> Fan:
+    """The fan, opening from the end of its series' training data."""
+    data = take_series(mable.data, np.array([series]))
+    last = response_panel(data, mable.response_expression).values[-1]
+    bands = {p: (np.append(last, low), np.append(last, up)) for p, (low, up) in fan.bands.items()}
+    times = np.append(data[data.index].to_numpy()[-1], fan.times)
+    return Fan(times, np.append(last, fan.mean), bands)
 
 
 def layer_forecasts(fable: Fable, *, ax: Target | None = None, **options: Any) -> Figure:

@@ -16,6 +16,7 @@ from pyfable.core.errors import bad_call, listing, whole_number
 from pyfable.core.keys import AGGREGATED
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, Memory, memory_of, remember
+from pyfable.plot.pens import colour_of, dash_of
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.scenarios import SCENARIO
 from pyfable.tidy.table import MODEL
@@ -27,8 +28,11 @@ if TYPE_CHECKING:
 REP = ".rep"
 # Keys that tell apart views of one series, which belong in one panel.
 VIEWS = (SCENARIO, MODEL, REP)
-MAX_SERIES = 100
+MAX_PANELS = 100
+MAX_LINES = 1000
 MAX_PATHS = 100
+_FROM_R = {"col": "color", "colour": "color", "lty": "linestyle", "linetype": "linestyle"}
+_FROM_R |= {"lwd": "linewidth", "size": "linewidth"}
 
 # A panel for each series, one for all, or one for each value of some keys.
 Facet = bool | str | Sequence[str]
@@ -55,7 +59,7 @@ def require_rows(data: Any, needed_for: str) -> None:
 
 
 def series_limit(max_series: int) -> int:
-    return whole_number("max_series", max_series, most=MAX_SERIES)
+    return whole_number("max_series", max_series, most=MAX_PANELS)
 
 
 def showing(shown: int, count: int) -> str | None:
@@ -135,7 +139,8 @@ def lay_out(
     name_models: bool = False,
 ) -> Layout:
     """Share out the series of a time plot among new panels, or among those of `given`."""
-    most, keys, by = series_limit(max_series), data.key_data(), _facet_keys(data, facet)
+    keys, by = data.key_data(), _facet_keys(data, facet)
+    most = whole_number("max_series", max_series, most=MAX_LINES)
     if facet is False and given and len(given.grid) > 1:
         raise bad_call(f"`facet=False` draws one panel, but `ax` has {len(given.grid)}.")
     # A subject is a series without its views: what a panel is about.
@@ -153,6 +158,11 @@ def lay_out(
         )
     else:
         placed = _first_subjects(subjects, min(most, count), by or facet, given)
+    if len(placed) > MAX_PANELS:
+        raise bad_call(
+            f"{len(placed):,} panels are too many; the most is {MAX_PANELS}.",
+            "lower `max_series`, or put the series in one panel with `facet=False`.",
+        )
     drawn = np.unique(np.concatenate(placed))
     note = showing(drawn.size, count)
     if note and is_familiar:
@@ -261,11 +271,12 @@ def current_figure(ax: Target | None) -> Target:
 
 def line_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """matplotlib's line properties under their full names, checked before anything is drawn."""
-
-    options = cbook.normalize_kwargs(
-        {"color" if name == "colour" else name: value for name, value in given.items()},
-        lines.Line2D,
-    )
+    named = {_FROM_R.get(name, name): value for name, value in given.items()}
+    options = cbook.normalize_kwargs(named, lines.Line2D)
+    if isinstance(options.get("color"), str | int):
+        options["color"] = colour_of(options["color"])
+    if given.keys() & {"lty", "linetype"}:
+        options["linestyle"] = dash_of(options["linestyle"])
     if unknown := [name for name in options if not hasattr(lines.Line2D, f"set_{name}")]:
         raise bad_call(
             f"`{unknown[0]}` is neither an argument of this plot nor a property of a line.",

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from pyfable.tidy.tsibble.tsibble import Tsibble
 
 MAX_STACKED = 12
+_LAST = {"season": 1, "seasonal": 1, "remainder": 2, "random": 2, "irregular": 2}
 
 
 def plot_data(
@@ -236,6 +237,8 @@ def plot_components(
     terms = [dable.response, *re.findall(r"\w+", dable.equation or "")]
     if set(parts) <= set(terms):
         parts.sort(key=terms.index)
+    else:  # models of several forms, whose columns come as each first appears
+        parts.sort(key=lambda name: _LAST.get(name.partition("_")[0], 0))
     canvas, notes = _stack(dable, [*parts] or [None], facet, max_series, line_options(line))
     if scale_bars and dable.equation and "*" not in dable.equation:
         width = len(canvas.grid) // min(len(parts), MAX_STACKED)

@@ -11,7 +11,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.core.errors import bad_call, listing, one_of, whole_number
+from pyfable.core.errors import bad_call, finite_number, listing, one_of, whole_number
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, title_panel
 from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_matrix, sample
@@ -34,6 +34,7 @@ def gg_lag(
     *,
     lags: int | Iterable[int] = range(1, 10),
     geom: str = "path",
+    alpha: float = 1,
     max_series: int = 3,
 ) -> Figure:
     """Values against earlier ones, coloured by season, with a panel for each lag.
@@ -44,6 +45,8 @@ def gg_lag(
         The lags, in periods. A single number is that lag alone.
     geom
         "path" joins each season's pairs in time order, and "point" draws dots.
+    alpha
+        Their opacity.
     y, period, max_series
         As for `gg_subseries`. Several series get a row of panels each.
 
@@ -57,6 +60,7 @@ def gg_lag(
     """
     require_rows(data, "gg_lag()")
     one_of("geom", geom, ("path", "point"))
+    alpha = finite_number("alpha", alpha, 0, 1)
     series, note = first_series(data, max_series)
     shown = take_series(data, series)
     wanted = _lags(lags, series.size)
@@ -86,7 +90,7 @@ def gg_lag(
         usable = joins if geom == "path" and joins.size else np.arange(later.size)
         drawn, sampled = usable[sample(usable.size)], sampled or usable.size > MAX_POINTS
         ends = points[drawn + 1] if usable is joins else None
-        draw_lagged(axes, points[drawn], at.seasons.colours(season[drawn]), ends)
+        draw_lagged(axes, points[drawn], at.seasons.colours(season[drawn]), ends, alpha)
         title_panel(axes, f"lag {wanted[k]}" + ("" if later.size else ": no pairs"))
         axes.locator_params(nbins=5 if side > 2 else 2)
     titles = series_labels(shown.key_data())
