@@ -77,7 +77,7 @@ def monthdays(x: Series) -> Ts:
     array([31., 28., 31.])
     """
     series = as_ts(x, multiple=True)
-    return series.like(np.diff(_first_days(series, "monthdays")))
+    return series.like(np.diff(first_days(series, "monthdays")))
 
 
 @checks_switches
@@ -93,14 +93,14 @@ def easter(x: Series, easter_mon: bool = False) -> Ts:
     2018 0.67 0.33 0.00 0.00
     """
     series = as_ts(x, multiple=True)
-    bounds = _first_days(series, "easter")
+    bounds = first_days(series, "easter")
     years = np.arange(int(series.first) - 1, int(series.last) + 2)
     holiday = np.arange(-2, 2 if easter_mon else 1)
     days = np.ravel(_easter_sundays(years)[:, None] + holiday)
     return series.like((np.diff(np.searchsorted(days, bounds)) / holiday.size).round(2))
 
 
-def _first_days(x: Ts, verb: str) -> Ints:
+def first_days(x: Ts, verb: str) -> Ints:
     """The day since 1970 on which each month or quarter begins, and the one after the last."""
     if x.frequency not in (4, 12):
         raise bad_call(f"`{verb}()` needs a frequency of 4 or 12, not {x.frequency}.")

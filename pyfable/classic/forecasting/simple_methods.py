@@ -19,7 +19,8 @@ from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import StudentT
-from pyfable.core.errors import whole_number
+from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.options import matches_r
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.mean import Mean, MeanFit
 from pyfable.models.random_walk import RandomWalk, RandomWalkFit
@@ -70,6 +71,15 @@ class MeanModel(FittedModel):
 
 
 @records_call
+def mean_model(y: Series, lambda_: Lambda = None, biasadj: bool = False) -> MeanModel:
+    """Fit the model behind `meanf`. R equivalent: ``forecast::mean_model``."""
+    x = as_observed(y)
+    power = resolve_lambda(lambda_, x)
+    engine = Mean().fit(on_model_scale(x, power).panel(), Context())
+    return MeanModel(engine=engine, x=x, lambda_=power, biasadj=biasadj)
+
+
+@records_call
 def meanf(
     y: Series,
     h: int = 10,
@@ -90,11 +100,7 @@ def meanf(
       Point Forecast     Lo 95    Hi 95
     5              6 -9.372676 21.37268
     """
-    x = as_observed(y)
-    power = resolve_lambda(lambda_, x)
-    engine = Mean().fit(on_model_scale(x, power).panel(), Context())
-    model = MeanModel(engine=engine, x=x, lambda_=power, biasadj=biasadj)
-    return model.forecast(h, level, fan, bootstrap, npaths)
+    return mean_model(y, lambda_, biasadj).forecast(h, level, fan, bootstrap, npaths)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -105,7 +111,7 @@ class WalkModel(FittedModel):
 
     @property
     def method(self) -> str:
-        return "Random walk with drift" if self.engine.model.drift else "Random walk"
+        return "Lag walk with drift" if self.engine.model.drift else "Lag walk"
 
     @property
     def par(self) -> Named:
@@ -170,6 +176,20 @@ class WalkModel(FittedModel):
 
 
 @records_call
+def rw_model(
+    y: Series, lag: int = 1, drift: bool = False, lambda_: Lambda = None, biasadj: bool = False
+) -> WalkModel:
+    """Fit the model behind `rwf`, `naive` and `snaive`. R equivalent: ``forecast::rw_model``."""
+    x = as_observed(y)
+    power, walk = resolve_lambda(lambda_, x), RandomWalk(whole_number("lag", lag), drift)
+    if len(x) == lag and matches_r("forecast.first_origin"):
+        raise bad_call(f"As in R, the random walk needs more observations than its lag, {lag}.")
+    engine = walk.fit(on_model_scale(x, power).panel(), Context())
+    fitted_or_raise(engine, "The random walk cannot be fitted")
+    return WalkModel(engine=engine, x=x, lambda_=power, biasadj=biasadj)
+
+
+@records_call
 def rwf(
     y: Series,
     h: int = 10,
@@ -191,12 +211,8 @@ def rwf(
     >>> rwf([10, 25, 30], h=2, drift=True).mean.values
     array([40., 50.])
     """
-    x = as_observed(y)
-    power, walk = resolve_lambda(lambda_, x), RandomWalk(whole_number("lag", lag), drift)
-    engine = walk.fit(on_model_scale(x, power).panel(), Context())
-    fitted_or_raise(engine, "The random walk cannot be fitted")
-    model = WalkModel(engine=engine, x=x, lambda_=power, biasadj=biasadj)
-    return model.forecast(h, level, fan, **options)
+    walk = rw_model(y, lag, drift, lambda_, biasadj).forecast(h, level, fan, **options)
+    return replace(walk, method="Random walk with drift" if drift else "Random walk")
 
 
 @records_call

@@ -261,3 +261,6 @@ def _drawn(result: Correlations, plot: bool, drawing: dict[str, Any]) -> Correla
     elif drawing:
         raise bad_call(f"`{min(drawing)}` is not an argument, or needs `plot=True`.")
     return result
+
+
+ggAcf, ggPacf, ggCcf = Acf, Pacf, Ccf

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches, match_arg
+from pyfable.classic.arguments import checks_switches, match_arg, numbers_in
 from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, one_of, whole_number
@@ -94,6 +94,27 @@ def ma(x: Series, order: int, centre: bool = True) -> Ts:
     x = as_ts(x, multiple=True)
     order = whole_number("order", order, most=len(x))
     return filter(x, (centred_weights(order) if centre else np.ones(order)) / order)
+
+
+def rollmean(x: Series, k: int, fill: float | None = None, align: str = "center") -> Ts:
+    """The mean of each `k` observations, at the "center", "left" or "right" of its window.
+
+    The series gets shorter, unless its ends are given a `fill` such as NaN.
+    R equivalent: ``zoo::rollmean``.
+
+    >>> rollmean([2, 4, 12, 8], 2, align="right").values
+    array([ 3.,  8., 10.])
+    """
+    x = as_ts(x, multiple=True)
+    k = whole_number("k", k, most=len(x))
+    behind = {"center": (k - 1) // 2, "left": 0, "right": k - 1}
+    shift = behind[match_arg("align", align, list(behind))]
+    means = filter(x, np.ones(k) / k, sides=1).values[k - 1 :]
+    if fill is None:
+        return x.like(means, x.names, shift)
+    filled = np.full(x.shape, numbers_in(fill, "`fill`"))
+    filled[shift : shift + len(means)] = means
+    return x.like(filled, x.names)
 
 
 def centred_weights(order: int) -> Floats:

@@ -6,10 +6,11 @@ import numpy as np
 
 from pyfable.classic.series import Series, as_observed
 from pyfable.core.errors import bad_call
+from pyfable.core.options import matches_r
 from pyfable.stats.series import is_constant, unbroken
 from pyfable.stats.spectrum import autoregressive_spectrum
 
-# R's threshold, in the squared units of the data.
+# A peak counts above this, in the squared units of the data or in those of their spread.
 LEAST_PEAK = 10
 
 
@@ -21,8 +22,8 @@ def findfrequency(x: Series) -> int:
 
     Notes
     -----
-    R equivalent: ``forecast::findfrequency``. As there, a peak counts only if its density is over
-    10, so a series of small numbers gives 1 until it is scaled up.
+    R equivalent: ``forecast::findfrequency``. There a peak counts only if its density is over 10,
+    so a series of small numbers has no cycle. Here, 10 times the variance is enough too.
 
     Examples
     --------
@@ -44,7 +45,8 @@ def findfrequency(x: Series) -> int:
         return 1
     frequencies, density = autoregressive_spectrum(errors)
     peak = int(density.argmax())
-    if math.sqrt(density[peak] / LEAST_PEAK) * unit <= 1:
+    height = math.sqrt(density[peak] / LEAST_PEAK)
+    if height * unit <= 1 and (height <= errors.std() or matches_r("forecast.peak_units")):
         return 1
     if peak == 0:
         # A peak at zero is a trend. Look for another beyond the slope that falls away from it.

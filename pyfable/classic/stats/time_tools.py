@@ -15,6 +15,7 @@ from pyfable.classic.series import (
     as_time,
     as_ts,
     frequency_of,
+    has_times,
     offsets_on_shared_grid,
     overlap,
 )
@@ -177,6 +178,28 @@ def tail(x: Series, n: int = 6) -> Ts:
     """The last `n` observations, or all but the first ``-n``. R equivalent: ``utils::tail``."""
     x = as_ts(x, multiple=True)
     return x[-whole_number("n", n, -MOST_VALUES, MOST_VALUES) or len(x) :]
+
+
+def na_omit(x: Series) -> Ts:
+    """Drop the times at either end at which a value is missing. R equivalent: ``stats::na.omit``.
+
+    A series has no holes, so missing values within it are refused. Plain values lose those too.
+
+    >>> na_omit(Ts([np.nan, 4, 5, np.nan])).start
+    (2, 1)
+    """
+    series = as_ts(x, multiple=True)
+    rows = np.flatnonzero(~np.isnan(series.values.reshape(len(series), -1)).any(axis=1))
+    if not rows.size:
+        raise bad_call("Every time has a missing value.")
+    if not has_times(x, series):
+        return series.like(series.values[rows], series.names)
+    if (holes := rows[:-1][np.diff(rows) > 1] + 1).size:
+        raise bad_call(
+            f"The series has a missing value within it, at position {holes[0]}.",
+            "fill those in with `na_interp()`.",
+        )
+    return series[rows[0] : rows[-1] + 1]
 
 
 def ts_union(*unnamed: Series, **named: Series) -> Ts:
