@@ -229,3 +229,16 @@ def test_the_remainder_comes_last_among_mixed_models():
 def test_long_titles_break_between_words():
     assert wrapped("Concessional/Co-payments", 14) == "Concessional/\nCo-payments"
     assert wrapped("Internationalisation", 16) == "Internationalisation"
+
+
+def test_stacked_values_can_take_the_name_of_a_stacked_column():
+    long = PAIR.with_columns(z=pl.col("y") * 2).pivot_longer(["y", "z"], values_to="y")
+    assert long.filter(k="a", t=2)["y"].to_list() == [2, 4]
+
+
+def test_a_window_works_within_groups_and_in_a_plain_frame():
+    window = pf.rollmean("y", 2, "right")
+    grouped = PAIR.group_by_key().with_columns(m=window, z=pf.difference("m"))
+    assert grouped["m"].to_list() == [None, 1.5, None, None, None, 25]
+    assert PAIR.to_polars().select(window)["y"].to_list() == grouped["m"].to_list()
+    assert PAIR.group_by("k").fill("y", direction="up")["y"].to_list() == [1, 2, None, 20, 20, 30]

@@ -202,7 +202,7 @@ CASES = [
             f"findfrequency {name}",
             "findfrequency(y)",
             c.findfrequency,
-            match_r=("decomposition.longest_run",),
+            match_r=("decomposition.longest_run", "forecast.peak_units"),
         )
         for name, series in {
             "of airline passengers": air,

@@ -262,14 +262,11 @@ CASES = [
             lambda y: c.tsCV(y, c.snaive),
         ),
     ),
-    reproducing(
-        "forecast.peak_units",
-        about(
-            air,
-            "findfrequency of small numbers",
-            "findfrequency(y / 1e4)",
-            lambda y: c.findfrequency(y / 1e4),
-        ),
+    about(
+        monthly,
+        "tslm of BoxCox",
+        "global_y <<- y; unname(coef(tslm(BoxCox(global_y, 0.3) ~ trend)))",
+        lambda y: np.asarray(c.coef(c.tslm("BoxCox(y, 0.3) ~ trend", y))),
     ),
     timed(monthly, "rollmean of a ts", "zoo::rollmean(y, 4)", lambda y: c.rollmean(y, 4)),
     timed(

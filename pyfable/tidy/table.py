@@ -218,7 +218,9 @@ def stacked(frame: pl.DataFrame, names: list[str], names_to: str, values_to: str
             f"{numbers[0]!r} holds numbers and {others[0]!r} does not, so no column suits both.",
             "name only the columns of numbers.",
         )
-    return frame.unpivot(names, index=kept, variable_name=names_to, value_name=values_to)
+    # polars refuses a new name that one of the stacked columns has.
+    long = frame.unpivot(names, index=kept, variable_name="(name)", value_name="(value)")
+    return long.rename({"(name)": names_to, "(value)": values_to})
 
 
 def heading(

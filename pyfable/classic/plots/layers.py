@@ -13,7 +13,7 @@ from pyfable.classic.calls import name_of
 from pyfable.classic.forecasting.multiple_stl import Mstl
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.generics import lines, plot
-from pyfable.classic.plots.series import canvas, latest_axes, pen_of, take_frame
+from pyfable.classic.plots.series import canvas, latest_axes, pen_of, take_frame, with_r_names
 from pyfable.classic.series import Series, Ts, as_observed, as_ts
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.plot import style
@@ -35,7 +35,7 @@ def autoplot(
     if hasattr(object, "autoplot"):  # a tidy table
         figure: Figure = object.autoplot(*args, **options)
         return figure
-    options = _with_r_names(options)
+    options = with_r_names(options)
     if isinstance(object, Ts) and object.names:
         stacked = isinstance(object, Mstl) if facets is None else facets
         options["plot_type"] = "multiple" if stacked else "single"
@@ -58,7 +58,7 @@ def autolayer(object: Any, series: str | None = None, **options: Any) -> Figure:
     if hasattr(object, "autolayer"):  # a tidy table
         figure: Figure = object.autolayer(**({"label": series} if series else {}), **options)
         return figure
-    axes, options = latest_axes(), _with_r_names(options)
+    axes, options = latest_axes(), with_r_names(options)
     before = len(axes.lines)
     own = object.names if isinstance(object, Ts) else None
     unnamed = object.method if isinstance(object, Forecast) else name_of(object, "")
@@ -70,12 +70,6 @@ def autolayer(object: Any, series: str | None = None, **options: Any) -> Figure:
     figure = lines(object, **{"col": palette if own else palette[0], **options})
     _add_to_legend(figure, axes.lines[before:], names)
     return figure
-
-
-def _with_r_names(options: dict[str, Any]) -> dict[str, Any]:
-    """ggplot's parameters under the names that base R's plots give them."""
-    names = {"colour": "col", "color": "col", "linetype": "lty", "linewidth": "lwd", "size": "lwd"}
-    return {names.get(name, name): value for name, value in options.items()}
 
 
 def _add_to_legend(figure: Figure, drawn: Iterable[Any], names: list[str]) -> None:
@@ -174,7 +168,7 @@ def _drawn_by(verb: str, x: Series, options: dict[str, Any], **arguments: Any) -
         values = np.append(np.full(y.seasons[0], np.nan), y.values)
         data = pf.tsibble({"index": np.arange(values.size) + 1, "value": values}, "index")
     data = data.rename({"value": name, "index": "(time)"})
-    frame = take_frame(options := _with_r_names(options))
+    frame = take_frame(options := with_r_names(options))
     figure: Figure = getattr(data, verb)(name, y.period, **arguments, **options)
     style.title(figure, frame.get("main"))
     labels = {"xlab": figure.supxlabel, "ylab": figure.supylabel}

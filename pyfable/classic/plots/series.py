@@ -56,6 +56,12 @@ def pen_of(
     return pen | ({"drawstyle": "steps-post"} if type == "s" else {})
 
 
+def with_r_names(options: dict[str, Any]) -> dict[str, Any]:
+    """ggplot's parameters under the names that base R's plots give them."""
+    names = {"colour": "col", "color": "col", "linetype": "lty", "linewidth": "lwd", "size": "lwd"}
+    return {names.get(name, name): value for name, value in options.items()}
+
+
 def draw_values(axes: "Axes", times: Floats, values: Floats, **options: Any) -> Any:
     pen = pen_of(**options)
     if options.get("type") == "h":
@@ -172,7 +178,7 @@ def latest_axes() -> "Axes":
 
 def add_values(x: Series, y: "Series | None" = None, **options: Any) -> "Figure":
     axes = latest_axes()
-    _draw_columns(axes, *_coordinates(x, y), options)
+    _draw_columns(axes, *_coordinates(x, y), with_r_names(options))
     figure: Any = axes.figure
     return figure
 
@@ -193,7 +199,7 @@ def abline(
 
     R equivalent: ``graphics::abline``.
     """
-    axes, pen = latest_axes(), pen_of(**options)
+    axes, pen = latest_axes(), pen_of(**with_r_names(options))
     if a is not None and b is not None:
         middle = float(np.mean(axes.get_xlim()))
         axes.axline((middle, a + b * middle), slope=b, **pen)

@@ -21,7 +21,7 @@ Kind = TypeVar("Kind", bound="Tsibble")
 _ROWS = pl.len().cast(pl.Int64)
 # A column that the verbs lend to moving windows. In a plain frame, all rows are one series.
 _SERIES = ".pyfable_series"
-OWN_SERIES = pl.coalesce(pl.col(rf"^\{_SERIES}$"), pl.repeat(0, pl.len(), dtype=pl.Int64))
+OWN_SERIES = pl.coalesce(pl.col(rf"^\{_SERIES}$"), pl.lit(0, pl.Int64))
 
 
 def expressions(given: Iterable[Any], named: Mapping[str, Any]) -> list[pl.Expr]:
