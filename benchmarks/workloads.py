@@ -26,6 +26,12 @@ data.model(model); fit.forecast(new_data=future).hilo(80, 95); fit.augment()
 fit.glance(), fit.tidy(); fit.generate(new_data=future)
 """
 TIDY = """
+data.with_columns(m=slide_dbl("y", before=2), r=rollmean("y", 3)); data.fill("y")
+data.relocate("x")
+data.arrange("y"), data.count("shop"), data.distinct("shop"); data.ungroup().as_tsibble()
+data.update_tsibble(key="shop"); pair.with_columns(m=(pl.col("a") + pl.col("b")) / 2)
+fc.group_by("region").summarise(pl.sum("y")); fc.group_by_key().head(1).ungroup().as_fable()
+fit.generate(h=2, times=9).as_fable("y"); fit.outliers()
 tsibble(frame, "time", key); tsibble(shuffled, "time", key); read_tsibble(csv, "time", key)
 repr(data); data.to_polars(); data.to_pandas(); data.key_data(); data.head(), data.tail()
 data.filter(pl.col("x") > 0); data.filter_index(end=middle); data.select("y"); data.drop("x")

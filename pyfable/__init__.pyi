@@ -93,6 +93,7 @@ from .tidy.tsibble.calendar import (
     yearquarter as yearquarter,
     yearweek as yearweek,
 )
+from .tidy.tsibble.moving import rollmean as rollmean, slide_dbl as slide_dbl
 from .tidy.tsibble.time_verbs import difference as difference, new_data as new_data
 from .tidy.tsibble.tsibble import Tsibble as Tsibble, tsibble as tsibble
 from .tidy.tsibble.windows import (

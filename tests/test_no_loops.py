@@ -90,5 +90,5 @@ def test_every_model_and_verb_has_a_workload():
         and not re.match("_|gg_|autoplot|autolayer|scatter", name)
     }
     plumbing = {"ends", "only_measured", "panel", "take", "warn_of_failures", "with_frame"}
-    plumbing.add("with_models")
+    plumbing |= {"with_models", "through", "without_models"}
     assert (models | verbs) - used - plumbing - {"to_ts", "update"} == set()

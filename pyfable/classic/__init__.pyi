@@ -40,8 +40,10 @@ from .forecasting.seasonal_terms import (
     seasonaldummy as seasonaldummy,
 )
 from .forecasting.simple_methods import (
+    mean_model as mean_model,
     meanf as meanf,
     naive as naive,
+    rw_model as rw_model,
     rwf as rwf,
     snaive as snaive,
 )
@@ -49,7 +51,7 @@ from .forecasting.spline_method import (
     spline_model as spline_model,
     splinef as splinef,
 )
-from .forecasting.stl_method import stlf as stlf
+from .forecasting.stl_method import stlf as stlf, stlm as stlm
 from .forecasting.theta_method import theta_model as theta_model, thetaf as thetaf
 from .forecasts import Forecast as Forecast
 from .generics import (
@@ -75,8 +77,20 @@ from .generics import (
     vcov as vcov,
 )
 from .multiseasonal import msts as msts
-from .plots.correlations import tsdisplay as tsdisplay
-from .plots.series import abline as abline, legend as legend, points as points
+from .plots.correlations import ggtsdisplay as ggtsdisplay, tsdisplay as tsdisplay
+from .plots.layers import (
+    autolayer as autolayer,
+    autoplot as autoplot,
+    gghistogram as gghistogram,
+    gglagplot as gglagplot,
+    ggmonthplot as ggmonthplot,
+    ggseasonplot as ggseasonplot,
+    ggsubseriesplot as ggsubseriesplot,
+    lag_plot as lag_plot,
+    monthplot as monthplot,
+    seasonplot as seasonplot,
+)
+from .plots.series import abline as abline, legend as legend, points as points, ts_plot as ts_plot
 from .random_stream import (
     rnorm as rnorm,
     runif as runif,
@@ -93,12 +107,16 @@ from .smooth.results import (
     rmultistep as rmultistep,
 )
 from .stats.arima_simulation import arima_sim as arima_sim
+from .stats.business_days import bizdays as bizdays
 from .stats.correlations import (
     Acf as Acf,
     Ccf as Ccf,
     Pacf as Pacf,
     acf as acf,
     ccf as ccf,
+    ggAcf as ggAcf,
+    ggCcf as ggCcf,
+    ggPacf as ggPacf,
     pacf as pacf,
 )
 from .stats.decompositions import (
@@ -112,7 +130,7 @@ from .stats.diagnostics import (
 )
 from .stats.holt_winters import HoltWinters as HoltWinters
 from .stats.loess import stl as stl
-from .stats.moving_averages import filter as filter, ma as ma
+from .stats.moving_averages import filter as filter, ma as ma, rollmean as rollmean
 from .stats.periodicity import findfrequency as findfrequency
 from .stats.reshaping import aggregate as aggregate, subset as subset
 from .stats.time_tools import (
@@ -123,6 +141,7 @@ from .stats.time_tools import (
     frequency as frequency,
     head as head,
     lag as lag,
+    na_omit as na_omit,
     start as start,
     tail as tail,
     time as time,

@@ -177,9 +177,11 @@ def plot(x: Any, *args: Any, **options: Any) -> "Figure":
 
 
 def lines(x: Any, *args: Any, **options: Any) -> "Figure":
-    """Add a series, or a forecast's means, to the latest plot. R equivalent: ``lines``."""
-
-    return plots.add_values(x if _is_data(x) else _part(x, "lines", "mean"), *args, **options)
+    """Add a series, or a forecast with its intervals, to the latest plot. R: ``lines``."""
+    if _is_data(x):
+        return plots.add_values(x, *args, **options)
+    figure: Figure = _part(x, "lines")(*args, **options)
+    return figure
 
 
 def _reader(generic: str, field: str, meaning: str) -> Callable[[Any], Any]:

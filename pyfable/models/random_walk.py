@@ -19,7 +19,7 @@ from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.state import per_series, record, shared
-from pyfable.core.status import NO_DATA, OK, REASONS, TOO_SHORT
+from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, TOO_SHORT
 from pyfable.models.coefficients import t_tests
 from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula, Special
@@ -27,6 +27,8 @@ from pyfable.models.registry import register
 from pyfable.numerics.lags import last_seen
 
 Lag = int | str | None
+
+NO_SEASON = FIRST_MODEL_STATUS
 
 
 @register
@@ -91,11 +93,6 @@ class RandomWalk(Model):
 
     def fit(self, y: Panel, context: Context) -> "RandomWalkFit":
         lag = context.whole_period(self.lag)
-        if self.lag is None and lag == 1:
-            raise bad_call(
-                "SNAIVE needs a seasonal period, and this data's is 1.",
-                "give one, as in `lag=4`, or use NAIVE.",
-            )
         known = np.full(len(y), self.fixed if self.drift and self.fixed is not None else 0.0, float)
         estimated = self.drift and self.fixed is None
         return _fit(self, y, lag, None if estimated else known)
@@ -127,6 +124,8 @@ def _fit(
 
     status = np.where(np.isnan(last).any(axis=1) | np.isnan(drift), TOO_SHORT, OK)
     status[y.counts(y.values) == 0] = NO_DATA
+    if model.lag is None and lag == 1:
+        status[:] = NO_SEASON
     drift, age = np.where(status == OK, drift, np.nan), np.where(status[:, None] == OK, age, 1)
     return RandomWalkFit(
         y, status, model, lag, drift, std_error, mse, freedom, last, age.astype(np.int64)
@@ -153,7 +152,10 @@ class RandomWalkFit(InnovationsFit):
     @property
     def reasons(self) -> Mapping[int, str]:
         needs = "an observation of every season" + (", and one more" if self.model.drift else "")
-        return {**REASONS, TOO_SHORT: f"too few observations: the model needs {needs}"}
+        return REASONS | {
+            TOO_SHORT: f"too few observations: the model needs {needs}",
+            NO_SEASON: "the data have no seasonal period; give one, as in `lag=4`, or use NAIVE",
+        }
 
     def labels(self) -> pl.Series:
         name = "SNAIVE" if self.lag > 1 else "RW" if self.model.drift else "NAIVE"

@@ -1,5 +1,6 @@
 """`bind_rows`, for tsibbles, fables and plain frames."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from pyfable.tidy.tsibble.tsibble import Tsibble
 _CELL = "(cell)"
 
 
-def bind_rows(*tables: Any) -> Any:
+def bind_rows(*tables: Any, id: str | None = None) -> Any:
     """Put tables under each other. The result is of the first one's kind.
 
     Columns that a table lacks are null. Tsibbles must not overlap in time, and fables must come
-    from the same training data, with different models or times.
+    from the same training data, with different models or times. A dict of tables or frames gives
+    their names to a new column, `id`, which is a key of tsibbles.
 
     R equivalent: ``dplyr::bind_rows``.
 
@@ -30,6 +32,8 @@ def bind_rows(*tables: Any) -> Any:
     >>> bind_rows(forecasts).hilo(95).height
     12
     """
+    if id is not None:
+        tables = (_labelled(tables, id),)
     listed = [
         one for item in tables for one in (item if isinstance(item, list | tuple) else [item])
     ]
@@ -48,6 +52,16 @@ def bind_rows(*tables: Any) -> Any:
         f"`bind_rows` takes tsibbles, fables or polars frames, not {kinds}.",
         "for their plain columns, call `.to_polars()` on each.",
     )
+
+
+def _labelled(tables: tuple[Any, ...], id: str) -> list[Any]:
+    named = tables[0] if len(tables) == 1 and isinstance(tables[0], Mapping) else {}
+    if not named or not all(isinstance(one, Tsibble | pl.DataFrame) for one in named.values()):
+        raise bad_call("With `id`, `bind_rows` takes one dict of tsibbles or polars frames.")
+    if any(id in table.columns for table in named.values()):
+        raise bad_call(f"`id` must be the name of a new column, not {id!r}.")
+    labelled = [one.select(pl.lit(str(name)).alias(id), pl.all()) for name, one in named.items()]
+    return [t.update_tsibble(key=[id, *t.key]) if isinstance(t, Tsibble) else t for t in labelled]
 
 
 def _bound_fables(fables: list[Fable]) -> Fable:

@@ -20,6 +20,8 @@ __all__ = [
     "frame_verbs",
     "gaps",
     "modelling",
+    "outlying",
+    "paths",
     "plotting",
     "reconciling",
     "reshaping",
@@ -57,8 +59,8 @@ if TYPE_CHECKING:
     from pyfable.classic import converters
     from pyfable.io import saved
     from pyfable.tidy import plots as plotting
-    from pyfable.tidy.analysis import correlations, features
-    from pyfable.tidy.fable import cross_validation
+    from pyfable.tidy.analysis import correlations, features, outliers as outlying
+    from pyfable.tidy.fable import cross_validation, paths
     from pyfable.tidy.mable import modelling, reconciling
     from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, reshaping, time_verbs, windows
 else:
@@ -68,6 +70,8 @@ else:
     correlations = _LazyModule("pyfable.tidy.analysis.correlations")
     features = _LazyModule("pyfable.tidy.analysis.features")
     cross_validation = _LazyModule("pyfable.tidy.fable.cross_validation")
+    outlying = _LazyModule("pyfable.tidy.analysis.outliers")
+    paths = _LazyModule("pyfable.tidy.fable.paths")
     modelling = _LazyModule("pyfable.tidy.mable.modelling")
     reconciling = _LazyModule("pyfable.tidy.mable.reconciling")
     aggregation = _LazyModule("pyfable.tidy.tsibble.aggregation")

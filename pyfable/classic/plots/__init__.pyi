@@ -1,5 +1,6 @@
 from .correlations import plot_correlations as plot_correlations, tsdisplay as tsdisplay
 from .forecasts import (
+    add_forecast as add_forecast,
     plot_filtering as plot_filtering,
     plot_forecast as plot_forecast,
     plot_inverse_roots as plot_inverse_roots,

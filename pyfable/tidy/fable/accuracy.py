@@ -122,7 +122,7 @@ def forecast_accuracy(
     _report_missing(rows, at)
     cutoffs = _cutoffs(rows, truth.series, order, offsets, ordinals)
     scales = _pick(naive_errors(y, lag), truth.last_rows_before(cutoffs))
-    trained_on = next(iter(fable.mable.models.values())).fit.y
+    trained_on = response_panel(training, fable.mable.response_expression)
     if (unscaled := np.isnan(scales[0])).any():
         own = naive_errors(trained_on, lag)[:, trained_on.offsets[1:] - 1]
         scales[:, unscaled] = own[:, history.series[unscaled]]

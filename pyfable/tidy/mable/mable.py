@@ -22,10 +22,10 @@ from pyfable.models.contract import Update
 from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.tidy.fable import accuracy
 from pyfable.tidy.keys import find_series, keyed
-from pyfable.tidy.mable import forecasting, streaming, summaries
+from pyfable.tidy.mable import arithmetic, forecasting, streaming, summaries
 from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.methods import plotting, reconciling, saved
+from pyfable.tidy.methods import outlying, plotting, reconciling, saved
 from pyfable.tidy.stacking import per_model, stack
 from pyfable.tidy.table import Shown, Table, chosen_columns, heading, preview, stacked
 from pyfable.tidy.tsibble.frame_verbs import condition
@@ -187,6 +187,7 @@ class Mable(Table):
             models[name] = replace(column, fit=fit)
         return self.with_models(models, data).warn_of_failures()
 
+    with_columns = arithmetic.with_columns
     forecast = forecasting.forecast
     reconcile = reconciling.reconcile
     save = saved.save
@@ -202,6 +203,7 @@ class Mable(Table):
     residuals = summaries.residuals
     interpolate = summaries.interpolate
     components = summaries.components
+    outliers = outlying.outliers
 
     autoplot = plotting.plot_fitted
     gg_tsresiduals = plotting.gg_tsresiduals

@@ -68,7 +68,7 @@ def glance(mable: Mable) -> pl.DataFrame:
 
 def tidy(mable: Mable) -> pl.DataFrame:
     """A row for each estimate of each fitted model."""
-    return _of_fitted_series(mable, PreparedFit.tidy)
+    return Summary(_of_fitted_series(mable, PreparedFit.tidy))
 
 
 def _histories(mable: Mable, columns: Callable[[PreparedFit], dict[str, Floats]]) -> Tsibble:

@@ -24,6 +24,7 @@ from pyfable.tidy.methods import (
     frame_verbs,
     gaps,
     modelling,
+    paths,
     plotting,
     reshaping,
     time_verbs,
@@ -216,11 +217,13 @@ class Tsibble(Table):
     tail = frame_verbs.tail
     slice = frame_verbs.slice
     drop_nulls = frame_verbs.drop_nulls
+    ungroup = frame_verbs.ungroup
     group_by = frame_verbs.group_by
     group_by_key = frame_verbs.group_by_key
     index_by = frame_verbs.index_by
     summarise = summarize = frame_verbs.summarise
 
+    relocate = reshaping.relocate
     pivot_longer = reshaping.pivot_longer
     pivot_wider = reshaping.pivot_wider
 
@@ -233,6 +236,7 @@ class Tsibble(Table):
     scan_gaps = gaps.scan_gaps
     count_gaps = gaps.count_gaps
     fill_gaps = gaps.fill_gaps
+    fill = gaps.fill
 
     ACF = correlations.ACF
     PACF = correlations.PACF
@@ -255,6 +259,8 @@ class Tsibble(Table):
     scatter_matrix = plotting.scatter_matrix
 
     to_ts = converters.to_ts
+    as_tsibble = update_tsibble = tsibble
+    as_fable = paths.as_fable
 
     def _heading(self) -> list[str]:
         return heading(type(self).__name__.lower(), self, self.interval, self.key, self.n_keys)

@@ -26,8 +26,8 @@ from pyfable.classic.forecasting.regression.variables import (
 )
 from pyfable.classic.series import Ts, as_ts
 from pyfable.core.errors import bad_call, require_columns
-from pyfable.core.formula.expressions import to_polars
-from pyfable.core.formula.syntax import Call, Node, names_in, parse
+from pyfable.core.formula.expressions import constant, to_polars
+from pyfable.core.formula.syntax import Call, Node, bind_arguments, names_in, parse
 from pyfable.models.design import Terms
 from pyfable.models.tslm.spec import Tslm
 
@@ -146,6 +146,11 @@ def _variable(name: str, variables: Mapping[str, Any]) -> Any:
 
 
 def _response(left: Node, variables: Mapping[str, Any]) -> Ts:
+    if isinstance(left, Call) and left.function == "BoxCox":
+        given = bind_arguments(left, ("x", "lambda"))
+        if len(given) < 2:
+            raise bad_call(f"`{left}` needs a series and a lambda.")
+        return BoxCox(_response(given["x"], variables), constant(given["lambda"]))
     series = {name: as_ts(_variable(name, variables)) for name in names_in(left)}
     if not series:
         raise bad_call(f"The response `{left}` names no variable.")
