@@ -90,6 +90,33 @@ def test_other_departures_are_named():
     assert "log of zero" in outcome(zeros, pf.NAIVE("log(Trips)"))[1]
 
 
+@pytest.mark.parametrize("formula", ["Trips^0.3", "1/Trips", "Trips^2"])
+def test_the_bounds_of_powers_are_named(formula):
+    assert "y^0.3" in outcome(trips(), pf.NAIVE(formula), h=40)[1]
+
+
+@pytest.mark.parametrize("guerrero", ["guerrero(Trips)", "feasts::guerrero(Trips, .period = 4)"])
+def test_guerrero_reaches_r_as_written(guerrero):
+    assert outcome(trips(), pf.MEAN(f"box_cox(Trips, {guerrero})"))[0] != "differs"
+
+
+def test_r_reads_the_series_own_dates():
+    walkers = pf.datasets.pedestrian().filter(Sensor="Southern Cross Station").head(24 * 20)
+    weeks = pf.datasets.ansett().filter(Airports="MEL-SYD", Class="Economy").tail(120)
+    years = pf.datasets.global_economy().filter(Country="Australia")
+    for data, model in [
+        (walkers, pf.TSLM("Count ~ fourier('day', K = 2) + season('week')")),
+        (weeks, pf.TSLM("Passengers ~ trend() + fourier(K = 3)")),
+        (weeks, pf.SNAIVE("Passengers")),
+        (years, pf.ETS("GDP")),
+    ]:
+        with pf.options(match_r=True):
+            assert outcome(data, model) == ("agrees", None)
+    demand = pf.datasets.vic_elec().head(200)
+    assert "sub-hourly" in outcome(demand, pf.SNAIVE("Demand"))[1]
+    assert outcome(demand, pf.SNAIVE("Demand", lag="1 day")) == ("agrees", None)
+
+
 def test_text_stays_data():
     code = '"); Sys.setenv(PYFABLE_RAN = 1); ("'
     data = trips().with_columns(g=pl.when(pl.col("Trips") > 500).then(pl.lit(code)).otherwise(0))

@@ -87,7 +87,7 @@ def test_column_names_never_reach_r():
     odd = 'q("no"); y'
     data = DATA.rename({"y": odd}).with_columns(pl.col(odd).sqrt().alias("stop()"))
     question = question_of(pf.TSLM(f"log(`{odd}`) ~ `stop()`"), data, 2, None)
-    assert question.rows_for_r(data).columns == ["x0", "x1"]
+    assert question.rows_for_r(data).columns == ["x0", "x1", "t"]
     assert "no" not in repr(question.for_r())
     assert "stop" not in repr(question.for_r())
 

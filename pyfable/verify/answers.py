@@ -83,6 +83,8 @@ class Question(ABC):
     # The model's settings, and its response as written, for telling which departures can apply.
     options: Mapping[str, Any]
     response: str
+    # Whether the model takes the index's default period, and R has another default.
+    period_is_not_rs: bool = False
 
     @abstractmethod
     def ours(self, data: Tsibble) -> list[Answer]: ...

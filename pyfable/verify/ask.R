@@ -30,8 +30,10 @@ ask_fable <- function(rows) {
     # fable gives a training function a new environment, so this one carries `train` in its body.
     ETS <- shadowed(fable::ETS, train_ets = eval(bquote(function(...) .(train)(...))))
   }
-  rows$t <- seq_len(nrow(rows))
-  data <- build_tsibble(rows, index = t, interval = new_interval(unit = 1))
+  as_index <- switch(question$unit, month = yearmonth, quarter = yearquarter, week = yearweek,
+                     identity)
+  rows$t <- as_index(rows$t)
+  data <- as_tsibble(rows, index = t)
   past <- seq_len(nrow(rows) - question$held_out)
   training <- if (question$held_out) data[past, ] else data
   fit <- model(training, m = eval(as_language(question$model)), .safely = FALSE)

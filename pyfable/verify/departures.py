@@ -10,7 +10,7 @@ from pyfable.core.arrays import Floats
 from pyfable.core.departures import departures, reproducible
 from pyfable.core.options import using_match_r
 from pyfable.core.status import INFINITE_VALUE, OUTSIDE_TRANSFORMATION, REASONS
-from pyfable.numerics.extents import ORDINARY_MAGNITUDES
+from pyfable.models.ets.as_r import REPRODUCED_MAGNITUDES
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify.answers import Answer, Question
 
@@ -48,7 +48,13 @@ class Case(NamedTuple):
     @property
     def has_odd_units(self) -> bool:
         largest = np.abs(self.y[np.isfinite(self.y)]).max(initial=0)
-        return bool(largest) and not ORDINARY_MAGNITUDES[0] <= largest <= ORDINARY_MAGNITUDES[1]
+        low, high = REPRODUCED_MAGNITUDES
+        return bool(largest) and not low <= largest <= high
+
+    @property
+    def r_has_no_forecast(self) -> bool:
+        mean = self.theirs.numbers.get("mean", ())
+        return self.theirs.failure is not None or bool(np.isnan(mean).any())
 
     @property
     def fits_perfectly(self) -> bool:
@@ -90,7 +96,7 @@ class _Watched(frozenset[str]):
         return super().__contains__(name)
 
 
-_BOUNDS = ("lower", "upper")
+_POWERS = r"box_cox|BoxCox|\^|/"
 
 # Named only when R, spared its root finder for these models, gives pyfable's numbers.
 UNIT_ROOT = Clue(
@@ -116,7 +122,11 @@ CONDITIONS = (
         lambda c: c.asks("es") and c.refused_for("positive"),
         "pyfable refuses the series for that reason",
     ),
-    Clue("ets.nulls", lambda c: c.is_ets and c.has_nulls, "the series has nulls"),
+    Clue(
+        "ets.nulls",
+        lambda c: c.is_ets and c.has_nulls and c.r_has_no_forecast,
+        "the series has nulls, and R fails",
+    ),
     Clue(
         "smooth.nulls",
         lambda c: c.asks("es") and (c.has_nulls or c.y.size <= 3),
@@ -131,6 +141,11 @@ CONDITIONS = (
         "methods.nulls",
         lambda c: c.asks("THETA", "thetaf", "CROSTON") and c.has_nulls and c.theirs.failure,
         "the series has nulls, and R fails",
+    ),
+    Clue(
+        "methods.nulls",
+        lambda c: c.asks("THETA") and np.isnan(c.y[:10]).any(),
+        "one of the first ten rows is null",
     ),
     Clue(
         "methods.croston_few_demands",
@@ -149,8 +164,8 @@ CONDITIONS = (
     ),
     Clue(
         "tidy.simple_nulls",
-        lambda c: (c.is_walk or c.asks("MEAN")) and c.has_nulls,
-        "the series has nulls",
+        lambda c: c.is_walk and c.has_nulls and c.r_has_no_forecast,
+        "the series has nulls, and R's forecast is NA",
     ),
     Clue(
         "tidy.short_snaive",
@@ -165,12 +180,17 @@ CONDITIONS = (
     Clue(
         "ets.units",
         lambda c: c.is_ets and c.has_odd_units,
-        "the series' largest value is below 1e-4 or above 1e12",
+        "the series' largest value is below 1e-8 or above 1e17",
     ),
     Clue(
         "ets.long_period",
         lambda c: c.is_ets and c.question.period > 24 and c.theirs.failure,
         "the period is above 24, and R fails",
+    ),
+    Clue(
+        "tidy.subhourly_period",
+        lambda c: c.question.period_is_not_rs,
+        "the model names no period; give one to compare the rest",
     ),
 )
 
@@ -179,26 +199,17 @@ def _bounds_in_order(case: Case, theirs: Answer) -> Answer:
     lower, upper = theirs.numbers["upper"], theirs.numbers["lower"]
     if case.question.package != "fable":
         lower, upper = upper, lower
+    # Past zero, a fractional power has no value and a reciprocal changes sign.
+    if re.search(r"\^|/", case.question.response):
+        lower, upper = np.nan_to_num(lower), np.where(upper < 0, np.inf, upper)
     return theirs.changed(lower=lower, upper=np.where(np.isnan(upper), np.inf, upper))
-
-
-def _with_the_drift_counted(case: Case, theirs: Answer) -> Answer:
-    """With n changes, R's variance at step h is (n - 1 + h) / (n + h) of pyfable's."""
-    mean, changes = theirs.numbers["mean"], case.y.size - 1
-    if case.y[0] != case.y[-1] or changes < 2:
-        return theirs
-    steps = np.arange(1, mean.size + 1)
-    ratio = np.sqrt((changes + steps) / (changes - 1 + steps))
-    return theirs.changed(**{b: mean + ratio * (theirs.numbers[b] - mean) for b in _BOUNDS})
 
 
 # Named only when undoing the departure in R's answer gives pyfable's.
 UNDOABLE = {
     Clue(
         "tidy.box_cox_bounds",
-        lambda c: (
-            c.question.package == "fable" and re.search("box_cox|BoxCox", c.question.response)
-        ),
+        lambda c: c.question.package == "fable" and re.search(_POWERS, c.question.response),
         "R's bounds are pyfable's, swapped",
     ): _bounds_in_order,
     Clue(
@@ -206,11 +217,6 @@ UNDOABLE = {
         lambda c: c.question.package == "forecast" and c.option("lambda_"),
         "the only difference is R's NA for an infinite bound",
     ): _bounds_in_order,
-    Clue(
-        "tidy.zero_drift",
-        lambda c: c.is_walk and c.option("drift") == "True" and not c.has_nulls,
-        "the forecasts are flat, and R gives pyfable's bounds with one degree of freedom fewer",
-    ): _with_the_drift_counted,
 }
 
 

@@ -5,7 +5,6 @@ from dataclasses import fields
 from functools import reduce
 from typing import Any
 
-from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments, parse
@@ -24,7 +23,7 @@ Tree = dict[str, Any]
 # The only functions that a user's formula can make R call.
 FUNCTIONS = (
     "+ - * / ^ %% : == != < <= > >= & | ! I c abs exp expm1 log log10 log1p log2 sqrt sin cos "
-    "pmax pmin factor as.factor resp box_cox"
+    "pmax pmin factor as.factor resp box_cox inv_box_cox guerrero"
 )
 _ORDERS = {name: name for name in ("p", "d", "q", "P", "D", "Q", "constant")}
 
@@ -52,8 +51,8 @@ def _as_written(value: Any) -> Tree:
 class FableCall:
     """`columns` gives the name that each of the user's columns has in R."""
 
-    def __init__(self, left: Node, columns: Mapping[str, str], context: Context) -> None:
-        self.left, self.columns, self.context = left, columns, context
+    def __init__(self, left: Node, columns: Mapping[str, str]) -> None:
+        self.left, self.columns = left, columns
 
     def of(self, model: Model) -> Tree:
         writers: dict[type, Callable[[Any], Tree]] = {
@@ -96,21 +95,17 @@ class FableCall:
 
     def _box_cox(self, node: Call, names: Mapping[str, str]) -> Tree:
         bound = bind_arguments(node, ("x", "lambda"))
-        x, power = self._expression(bound["x"], names), bound["lambda"]
-        if power == Literal("auto") or function_of(power) == "guerrero":
-            period = {".period": max(self.context.period, 2)}
-            return _call("box_cox", x, _call("guerrero", x, **period))
-        return _call("box_cox", x, _as_written(constant(power)))
+        if bound["lambda"] == Literal("auto"):
+            raise unsupported('`"auto"`', "write `guerrero(y, .period = 12)`, with your period.")
+        return _call("box_cox", *(self._expression(bound[name], names) for name in ("x", "lambda")))
 
     def _calendar(self, name: str, node: Call) -> Tree:
         if name == "trend":
             if node.args or node.keywords:
                 raise unsupported(f"`{node}`", "make it a column first, with `.with_columns()`.")
             return _call("trend")
-        given = {k: constant(v) for k, v in bind_arguments(node, ("period", "K")).items()}
-        asked = given.get("period")
-        periods = map(self.context.seasonal_period, asked if type(asked) is tuple else [asked])
-        return _call(name, period=tuple(periods), K=given.get("K"))
+        given = bind_arguments(node, ("period", "K"))
+        return _call(name, **{keyword: constant(value) for keyword, value in given.items()})
 
     def _predictors(self, terms: Terms, intercept: bool | None) -> list[Any]:
         variables = [self._expression(node, self.columns) for node in terms.variables]
@@ -123,16 +118,16 @@ class FableCall:
     def _ets(self, model: Ets) -> Tree:
         _require_defaults(model, "optimizer")
         smoothing = _pick(model, "alpha alpha_range beta beta_range phi phi_range")
-        period = self.context.seasonal_period(model.period)
+        cycle = _pick(model, "period gamma gamma_range")
         formula = self._formula(
-            _call("error", model.error),
-            _call("trend", model.trend, **smoothing),
-            _call("season", model.season, period=period, **_pick(model, "gamma gamma_range")),
+            _call("error", *_pick(model, "error").values()),
+            _call("trend", *_pick(model, "trend").values(), **smoothing),
+            _call("season", *_pick(model, "season").values(), **cycle),
         )
         return _call("ETS", formula, **_pick(model, "opt_crit nmse bounds ic restrict"))
 
     def _arima(self, model: Arima) -> Tree:
-        _require_defaults(model, "seasonal_threshold", "trace")
+        _require_defaults(model, "seasonal_threshold trace")
         fixed: dict[str, dict[str, float]] = {"": {}, "s": {}}
         for term, value in model.fixed:
             part = term.rstrip("0123456789")
@@ -140,20 +135,18 @@ class FableCall:
                 raise unsupported(f"a fixed value for `{term}`")
             fixed[part[:-2]][term] = value
         ordinary, seasonal = (_call("list", **values) for values in fixed.values())
-        period = self.context.seasonal_period(model.period)
         intercept = model.terms.intercept if model.constant is None else model.constant
         formula = self._formula(
             *self._predictors(model.terms, intercept),
             _call("pdq", **_pick(model, "p d q p_init q_init"), fixed=ordinary),
-            _call("PDQ", **_pick(model, "P D Q P_init Q_init"), period=period, fixed=seasonal),
+            _call("PDQ", **_pick(model, "P D Q P_init Q_init period"), fixed=seasonal),
         )
-        return _call(
-            "ARIMA",
-            formula,
-            **_pick(model, "ic stepwise greedy approximation method"),
-            order_constraint=self._expression(parse(model.order_constraint), _ORDERS),
-            unitroot_spec=_call("unitroot_options", ndiffs_alpha=model.ndiffs_alpha),
-        )
+        options = _pick(model, "ic stepwise greedy approximation method order_constraint")
+        if "order_constraint" in options:
+            options["order_constraint"] = self._expression(parse(model.order_constraint), _ORDERS)
+        if level := _pick(model, "ndiffs_alpha"):
+            options["unitroot_spec"] = _call("unitroot_options", **level)
+        return _call("ARIMA", formula, **options)
 
     def _tslm(self, model: Tslm) -> Tree:
         if model.selection is not None or not model.approx_normal:
@@ -165,13 +158,12 @@ class FableCall:
         return _call("MEAN", self._formula(*window))
 
     def _random_walk(self, model: RandomWalk) -> Tree:
-        lag = _call("lag", round(self.context.seasonal_period(model.lag)))
+        lag = [] if model.lag in (None, 1) else [_call("lag", model.lag)]
         drift = [_call("drift", fixed=model.fixed)] if model.drift else []
-        return _call("RW", self._formula(lag, *drift))
+        return _call("RW" if model.lag == 1 else "SNAIVE", self._formula(*lag, *drift))
 
     def _theta(self, model: Theta) -> Tree:
-        period = self.context.seasonal_period(model.period)
-        return _call("THETA", self._formula(_call("season", period=period, method=model.method)))
+        return _call("THETA", self._formula(_call("season", **_pick(model, "period method"))))
 
     def _croston(self, model: Croston) -> Tree:
         _require_defaults(model, "optimise")
@@ -185,11 +177,13 @@ class FableCall:
         return _call("CROSTON", formula, **_pick(model, "opt_crit type"))
 
 
-def _pick(model: Model, names: str) -> dict[str, Any]:
-    return {name: getattr(model, name) for name in names.split()}
+def _pick(model: Any, names: str) -> dict[str, Any]:
+    """Those of these settings that the user changed. R's own defaults serve for the others."""
+    defaults = {field.name: field.default for field in fields(model)}
+    values = {name: getattr(model, name) for name in names.split()}
+    return {name: value for name, value in values.items() if value != defaults[name]}
 
 
-def _require_defaults(model: Any, *names: str) -> None:
-    for field in fields(model):
-        if field.name in names and getattr(model, field.name) != field.default:
-            raise unsupported(f"`{field.name}={getattr(model, field.name)!r}`", "R lacks it.")
+def _require_defaults(model: Model, names: str) -> None:
+    for name, value in _pick(model, names).items():
+        raise unsupported(f"`{name}={value!r}`", "R lacks it.")

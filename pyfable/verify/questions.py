@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from pyfable import classic
-from pyfable.core.arrays import Floats, offsets_from, ranges
+from pyfable.core.arrays import Floats, offsets_from, places_within, ranges
 from pyfable.core.errors import bad_call, listing, require_columns
-from pyfable.core.formula.syntax import Name, names_in
+from pyfable.core.formula.syntax import Call, Name, names_in
 from pyfable.core.status import OK
 from pyfable.core.wording import argument_name
+from pyfable.models.contract import Model
 from pyfable.models.definition import Definition
+from pyfable.models.design.terms import Terms, function_of
 from pyfable.models.es.spec import Es
 from pyfable.models.transform.response import split_response
 from pyfable.tidy.mable.column import context_of, response_panel
@@ -82,6 +84,26 @@ def _plain(options: Mapping[str, Any]) -> dict[str, Any]:
     return {_in_r(name): value for name, value in options.items() if value is not None}
 
 
+def _takes_default_period(model: Model) -> bool:
+    calls = [node for node in vars(model).get("terms", Terms()).variables if isinstance(node, Call)]
+    seasonal = (call for call in calls if function_of(call) in ("season", "fourier"))
+    if any(not call.args and "period" not in dict(call.keywords) for call in seasonal):
+        return True
+    return any(vars(model).get(name, 1) is None for name in ("period", "lag"))
+
+
+def _times_for_r(data: Tsibble) -> pl.Series:
+    """The index in the type that a tsibble has for its unit."""
+    times, unit = data[data.index], data.interval.unit
+    if not data.interval.regular:  # rows count, as they do after R's row_number()
+        return pl.Series(places_within(np.diff(data.offsets)) + 1)
+    if not times.dtype.is_temporal():
+        return times
+    if unit == "year":
+        return times.dt.year()
+    return times.dt.date() if unit in ("quarter", "month", "week", "day") else times
+
+
 class TidyQuestion(Question):
     def __init__(self, definition: Definition, data: Tsibble, h: int, value: str | None) -> None:
         if definition.formula is None and value is not None and type(definition) is Definition:
@@ -116,14 +138,17 @@ class TidyQuestion(Question):
             self.request: dict[str, Any] = {"arguments": _plain(arguments)}
         else:
             self.package, self.options = "fable", vars(model)
-            call = FableCall(left, self.columns, context).of(model)
-            self.request = {"model": call, "held_out": self.held_out}
+            subhourly = data.interval.unit in ("minute", "second")
+            self.period_is_not_rs = subhourly and _takes_default_period(model)
+            call = FableCall(left, self.columns).of(model)
+            self.request = {"model": call, "held_out": self.held_out, "unit": data.interval.unit}
 
     def values(self, data: Tsibble) -> Floats:
         return response_panel(data, self.target).values
 
     def rows_for_r(self, data: Tsibble) -> pl.DataFrame:
-        return pl.DataFrame([data[name].alias(alias) for name, alias in self.columns.items()])
+        columns = {alias: data[name] for name, alias in self.columns.items()}
+        return pl.DataFrame(columns | {"t": _times_for_r(data)})
 
     def for_r(self) -> dict[str, Any]:
         return self.request | {"h": self.h}
