@@ -50,15 +50,20 @@ def as_frame(series):
 
 
 def ask_r_of_each(code, series, packages):
-    """R's answer for each series, given `y`, `m` and `h`. Answers are kept in .cache/."""
+    """R's answer for each series, given `y`, `m` and `h`."""
+    inputs = [{"y": one.train, "m": one.period, "h": one.test.size} for one in series]
+    return ask_r_once(code, [one.name for one in series], inputs, packages)
+
+
+def ask_r_once(code, names, inputs, packages):
+    """R's answer for each set of inputs. Answers are kept in .cache/, under these names."""
     CACHE.mkdir(exist_ok=True)
     file = CACHE / f"{hashlib.sha256(' '.join(code.split()).encode()).hexdigest()[:16]}.jsonl"
     with file.open("a+", buffering=1) as cache:
         cache.seek(0)
         known = dict(map(json.loads, cache))
-        for one in series:
-            if one.name not in known:
-                inputs = {"y": one.train, "m": one.period, "h": one.test.size}
-                known[one.name] = run_r(code, inputs, packages)
-                print(json.dumps([one.name, known[one.name]]), file=cache)
-    return [known[one.name] for one in series]
+        for name, given in zip(names, inputs, strict=True):
+            if name not in known:
+                known[name] = run_r(code, given, packages)
+                print(json.dumps([name, known[name]]), file=cache)
+    return [known[name] for name in names]
