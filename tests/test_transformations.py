@@ -61,7 +61,7 @@ def test_simulation_gives_the_exact_mean_of_a_log_forecast():
 def test_guerrero_chooses_a_power_for_each_series():
     by_key = {"flat": quarterly_series(), "growing": quarterly_series() * 1.1 ** np.arange(32)}
     data = keyed(by_key, "1q")
-    together = data.model(pf.SNAIVE("box_cox(y, guerrero(y))")).forecast(h=4)
+    together = data.model(pf.SNAIVE("box_cox(y, guerrero(y, .period = 4))")).forecast(h=4)
     for key, power in data.features("y", pf.guerrero).iter_rows():
         alone = data.filter(k=key).model(pf.SNAIVE(f"box_cox(y, {power!r})")).forecast(h=4)
         assert_allclose(together.filter(k=key)[".mean"], alone[".mean"])

@@ -1,5 +1,6 @@
 """Applying a fit's initial states to data that start at another time."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
-from pyfable.numerics.extents import extents_of
+from pyfable.numerics.extents import Extents, extents_of
 
 
 class LaterStart(NamedTuple):
@@ -22,8 +23,14 @@ class LaterStart(NamedTuple):
     overlap: Floats
 
     @classmethod
-    def of(cls, old: Panel, new: Panel, context: Context) -> "LaterStart":
-        before, after = extents_of(old), extents_of(new)
+    def of(
+        cls,
+        old: Panel,
+        new: Panel,
+        context: Context,
+        measure: Callable[[Panel], Extents] = extents_of,
+    ) -> "LaterStart":
+        before, after = measure(old), measure(new)
         length = before.stop - before.first
         if matches_r("tidy.refit_start"):
             return cls(np.column_stack([before.first] * 2), 0 * length, np.ones(len(old)))

@@ -247,7 +247,7 @@ class ThetaFit(InnovationsFit):
 
     def _ahead(self, steps: int) -> tuple[Floats, Floats, Floats]:
         """What the drift adds at each step, and the seasons' factors and shifts."""
-        extents, alpha, later = extents_of(self.y), self.alpha, np.arange(steps)
+        extents, alpha, later = self.smoothed.extents(), self.alpha, np.arange(steps)
         lead = (1 - (1 - alpha) ** (extents.stop - extents.first)) / alpha + self.smoothed.skipped
         series = np.arange(len(self.y))[:, None]
         factors, shifts = self.seasons.at(series, self.y.lengths[series] + later)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.forecasts import horizon_of
+from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.core.errors import PyfableWarning, bad_call, warn, whole_number
+from pyfable.core.options import matches_r
 
 
 def tsCV(
@@ -76,6 +77,8 @@ def tsCV(
             except (ValueError, ArithmeticError) as error:
                 failures[origin] = error
                 continue
+            if matches_r("forecast.first_origin") and _has_no_errors_yet(result):
+                continue
             actual = y.values[origin : origin + h]
             errors[origin - 1, : actual.size] = actual - _points(result, h)[: actual.size]
 
@@ -94,6 +97,11 @@ def _with_future_rows(xreg: Ts, y: Ts, h: int) -> Ts:
     if len(xreg) != len(y):
         raise bad_call(f"`xreg` has {len(xreg)} rows, but `y` has {len(y)}.")
     return y.like(np.concatenate([xreg.values, np.full((h, *xreg.shape[1:]), np.nan)]), xreg.names)
+
+
+def _has_no_errors_yet(result: Any) -> bool:
+    """R's random walks fail until they have seen one change."""
+    return isinstance(result, Forecast) and bool(np.isnan(result.residuals.values).all())
 
 
 def _points(result: Any, h: int) -> Any:

@@ -76,6 +76,8 @@ class Plan(NamedTuple):
     aicc_past_pole: bool
     fixed_curvature_step: bool
     keeps_high_level: bool
+    stops_at_nulls: bool
+    drops_singular: bool
 
 
 @record("arima.search")
@@ -127,4 +129,6 @@ class Search:
             aicc_past_pole=matches_r("arima.aicc"),
             fixed_curvature_step=matches_r("arima.standard_errors"),
             keeps_high_level=matches_r("arima.high_level"),
+            stops_at_nulls=matches_r("arima.css_nulls"),
+            drops_singular=matches_r("arima.units"),
         )

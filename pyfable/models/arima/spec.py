@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pyfable.core.arrays import Bools, Floats
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
 from pyfable.core.formula.expressions import constant as value_of
@@ -193,6 +193,7 @@ class Arima(Model):
         fit = replace(ArimaFit.of(task, results), source=design, left_out=left_out)
         for series in range(len(y) if self.trace else 0):
             print("\n".join(tables.trace_lines(fit, series, results.trace[series])))
+        _warn_of_differences(fit, d, D)
         if design is not None:
             design.warn_collinear(left_out & (fit.status == OK)[:, None])
         return fit
@@ -262,6 +263,19 @@ class Arima(Model):
                 )
             row[places[name]] = value
         return row
+
+
+def _warn_of_differences(fit: ArimaFit, d: Ints, D: Ints) -> None:
+    """fable's cautions. The default `order_constraint` keeps a search clear of them."""
+    cautions = {
+        "more than one seasonal difference, which is rarely sound. Try `D=1`.": D > 1,
+        "three or more differences, which is rarely sound. Try fewer.": (D < 2) & (d + D > 2),
+        "a constant and two or more differences, so the forecasts follow a quadratic or higher "
+        "trend. Try `constant=False`, or fewer differences.": fit.has_constant & (d + D > 1),
+    }
+    for caution, applies in cautions.items():
+        if count := np.count_nonzero(applies & (fit.status == OK)):
+            warn(f"The ARIMA model of {count:,} series has {caution}")
 
 
 def _check_number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> None:

@@ -9,6 +9,7 @@ from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import PerSeries, per_series, record
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
+from pyfable.models.ets.as_r import counted_extents, search_scales
 from pyfable.models.ets.forms import FORMS, HAS, SEASONAL, free_parameters
 from pyfable.models.ets.kernels.converge import converge
 from pyfable.models.ets.kernels.history import run_models
@@ -21,6 +22,7 @@ from pyfable.models.ets.layout import (
     LOG_PREDICTIONS,
     MULTI_STEP,
     MULTIPLICATIVE,
+    NONE,
     SEASON,
     SEASONS,
     SLOPE,
@@ -29,7 +31,7 @@ from pyfable.models.ets.layout import (
 )
 from pyfable.models.ets.spec import Plan
 from pyfable.numerics.criteria import R_NAMES, information_criteria
-from pyfable.numerics.extents import Extents, extents_of, power_of_ten_scales
+from pyfable.numerics.extents import Extents, extents_of
 
 # Errors this small, against the data's size, are rounding. Such fits tie, and the simplest wins.
 PERFECT_FIT = 1e-14
@@ -57,9 +59,16 @@ class Filtered(NamedTuple):
 
 
 def estimate(
-    y: Panel, plan: Plan, only: Ints | None = None, smoothing: Floats | None = None
+    y: Panel,
+    plan: Plan,
+    only: Ints | None = None,
+    smoothing: Floats | None = None,
+    filled: Panel | None = None,
 ) -> EtsEstimates:
-    """Each series' best candidate. To refit, `only` names its model and `smoothing` its start."""
+    """Each series' best candidate. To refit, `only` names its model and `smoothing` its start.
+
+    Where nulls count as in R, seasonal models can start from a `filled` copy of the series.
+    """
 
     def best_of_chunk(start: int, stop: int) -> EtsEstimates:
         chunk = slice(start, stop)
@@ -68,6 +77,7 @@ def estimate(
             plan,
             None if only is None else only[chunk],
             None if smoothing is None else smoothing[chunk],
+            None if filled is None else filled.take(np.arange(start, stop)),
         )
         # An infinite criterion, from too few observations, still beats a failure.
         best = np.nan_to_num(trials.criterion, nan=np.inf).argmin(axis=1)
@@ -112,7 +122,11 @@ def seconds_to_try(y: Panel, plan: Plan) -> Floats:
 
 
 def try_candidates(
-    y: Panel, plan: Plan, only: Ints | None = None, smoothing: Floats | None = None
+    y: Panel,
+    plan: Plan,
+    only: Ints | None = None,
+    smoothing: Floats | None = None,
+    filled: Panel | None = None,
 ) -> Trials:
     extents, sizes = extents_of(y), plan.sizes
     wanted = np.ones((len(y), 1), bool) if only is None else only[:, None] == plan.candidates
@@ -120,24 +134,31 @@ def try_candidates(
     right_sign = wanted & (~needs_positive | (extents.lowest[:, None] > 0))
     usable = right_sign & (extents.observed[:, None] > sizes + 1)
 
+    # Without nulls the rule changes nothing, and the leaner sweeps serve.
+    counts_nulls = plan.rules.counts_nulls and bool(np.any(extents.observed < y.lengths))
+    rules = plan.rules._replace(counts_nulls=counts_nulls)
+    extents = counted_extents(y, counts_nulls) if counts_nulls else extents
     series, candidate = _jobs(usable, plan, extents)
-    models, scale = plan.candidates[candidate], power_of_ten_scales(extents.magnitude)
+    models, scale = plan.candidates[candidate], search_scales(extents.magnitude)
     values, forms = y.values / y.spread(scale), FORMS[models]
     spans = np.column_stack([extents.first[series], extents.stop[series]])
     parameters = np.zeros((series.size, SEASONS + plan.period))
     parameters[:, :LEVEL] = plan.starts[candidate] if smoothing is None else smoothing[series]
-    start_states(values, spans, forms, parameters)
+    start_states(values, spans, forms, True, parameters)
+    if counts_nulls:
+        for_seasons = None if filled is None else filled.values / y.spread(scale)
+        _start_as_r(values, for_seasons, series, spans, forms, parameters)
     jobs, first_guess = (
         (values, spans, forms, free_parameters(plan.fixed)[models]),
         parameters.copy(),
     )
-    deviance = search(*jobs, parameters, plan.rules)
+    deviance = search(*jobs, parameters, rules)
     if plan.spec.optimizer == "converged":
-        converge(*jobs, first_guess, parameters, deviance, plan.rules)
+        converge(*jobs, first_guess, parameters, deviance, rules)
 
     observed = extents.observed[series]
-    if plan.rules.criterion != LIKELIHOOD:
-        sums = run(values, spans, models, parameters).sums
+    if rules.criterion != LIKELIHOOD:
+        sums = run(values, spans, models, parameters, counts_nulls=counts_nulls).sums
         deviance = np.where(np.isnan(deviance), np.nan, deviance_of(sums, observed))
     deviance = np.maximum(deviance, least_deviance(observed, (extents.magnitude / scale)[series]))
     _rescale(parameters, forms, scale[series])
@@ -170,6 +191,26 @@ def _jobs(usable: Bools, plan: Plan, extents: Extents) -> tuple[Ints, Ints]:
     return series[order], candidate[order]
 
 
+def _start_as_r(
+    values: Floats,
+    for_seasons: Floats | None,
+    series: Ints,
+    spans: Ints,
+    forms: Ints,
+    parameters: Floats,
+) -> None:
+    """R's starts, whose NaNs rule candidates out. A series that R cannot start keeps its own."""
+    starts = parameters.copy()
+    start_states(values, spans, forms, False, starts)
+    if for_seasons is not None:
+        seasonal = forms[:, SEASON] != NONE
+        rows = parameters[seasonal]
+        start_states(for_seasons, spans[seasonal], forms[seasonal], False, rows)
+        starts[seasonal] = rows
+    in_r = np.isin(series, series[np.isfinite(starts).all(axis=1)])
+    parameters[in_r] = starts[in_r]
+
+
 def _rescale(parameters: Floats, forms: Ints, scale: Floats) -> None:
     parameters[:, LEVEL] *= scale
     parameters[:, SLOPE] *= np.where(forms[:, TREND] == MULTIPLICATIVE, 1, scale)
@@ -184,6 +225,7 @@ def run(
     *,
     horizons: int = 0,
     repeats_phi: bool = False,
+    counts_nulls: bool = False,
     history_rows: int = 0,
 ) -> Filtered:
     """Filter each span of the values with its model; see `run_models`."""
@@ -192,7 +234,8 @@ def run(
         np.zeros((len(spans), MULTI_STEP + horizons)),
         np.full((history_rows, values.size), np.nan),
     )
-    run_models(values, spans, FORMS[models], np.ascontiguousarray(parameters), repeats_phi, *result)
+    rows = np.ascontiguousarray(parameters)
+    run_models(values, spans, FORMS[models], rows, repeats_phi, counts_nulls, *result)
     return result
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,14 @@ from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.base import Distribution, Gathered
 from pyfable.core.distributions.parametric import Normal
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.state import record, shared
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
 from pyfable.models.contract import Update
+from pyfable.models.ets.as_r import counted_extents
 from pyfable.models.ets.estimate import EtsEstimates, deviance_of, estimate, least_deviance, run
-from pyfable.models.ets.forms import FORMS, LABELS, SMOOTHING, count_parameters
+from pyfable.models.ets.forms import FORMS, HAS, LABELS, SMOOTHING, count_parameters
 from pyfable.models.ets.layout import (
     ABSOLUTES,
     ERROR,
@@ -30,7 +33,7 @@ from pyfable.models.ets.spec import EtsSpec, Plan
 from pyfable.models.ets.state_space import StateSpaceFit
 from pyfable.models.later_start import LaterStart
 from pyfable.numerics.criteria import information_criteria
-from pyfable.numerics.extents import extents_of
+from pyfable.numerics.extents import Extents, extents_of
 
 
 @record("ets.fit")
@@ -44,7 +47,7 @@ class EtsFit(StateSpaceFit):
 
     @classmethod
     def of(cls, y: Panel, plan: Plan, estimates: EtsEstimates) -> "EtsFit":
-        return cls._filtered(y, plan.spec, plan.fixed, estimates)
+        return cls._filtered(y, plan.spec, plan.fixed, estimates, plan.rules.counts_nulls)
 
     @staticmethod
     def _filtered(
@@ -52,16 +55,21 @@ class EtsFit(StateSpaceFit):
         spec: EtsSpec,
         fixed: tuple[bool, ...],
         estimates: EtsEstimates,
+        counts_nulls: bool,
         in_sample: Floats | float = 1,
     ) -> "EtsFit":
         """`in_sample` is the share of the estimates' own data that is among `y`."""
-        extents, form, parameters = extents_of(y), estimates.form, estimates.parameters
+        extents = counted_extents(y, counts_nulls)
+        form, parameters = estimates.form, estimates.parameters
         final, sums, _ = run(
             y.values, np.column_stack([extents.first, extents.stop]), form, parameters
         )
         # R takes a degree of freedom for fixed parameters too.
         used = count_parameters(parameters.shape[1] - SEASONS)[form] * in_sample
         freedom = extents.observed - used
+        if matches_r("forecast.unused_parameter"):
+            unused = (~HAS[form, :LEVEL] & spec.given).sum(axis=1)
+            freedom = np.where(freedom > unused, freedom - unused, freedom)
         sigma2 = sums[:, SQUARES] / np.maximum(freedom, 1)
         status = np.where((estimates.status == OK) & (freedom <= 0), TOO_SHORT, estimates.status)
         status[(status == OK) & ~np.isfinite(sigma2 + final.sum(axis=1))] = NOT_ESTIMABLE
@@ -84,8 +92,15 @@ class EtsFit(StateSpaceFit):
     def labels(self) -> pl.Series:
         return pl.Series(LABELS).gather(self.form)
 
+    @property
+    def counts_nulls(self) -> bool:
+        return self.matches_r("ets.nulls")
+
+    def extents(self) -> Extents:
+        return counted_extents(self.y, self.counts_nulls)
+
     def history(self, rows: int = SEASONALS + 1) -> Floats:
-        spans = np.column_stack([extents_of(self.y).first, self.y.offsets[1:]])
+        spans = np.column_stack([self.extents().first, self.y.offsets[1:]])
         return run(self.y.values, spans, self.form, self.parameters, history_rows=rows).history
 
     def moments(self, steps: int) -> Normal:
@@ -107,7 +122,7 @@ class EtsFit(StateSpaceFit):
         return Gathered((analytic, sampled), cells)
 
     def glance(self) -> Mapping[str, Floats]:
-        extents = extents_of(self.y)
+        extents = self.extents()
         sums = run(
             self.y.values,
             np.column_stack([extents.first, extents.stop]),
@@ -115,6 +130,7 @@ class EtsFit(StateSpaceFit):
             self.parameters,
             horizons=self.spec.nmse,
             repeats_phi=self.matches_r("ets.damped_amse"),
+            counts_nulls=self.counts_nulls,
         ).sums
         observed = np.maximum(extents.observed, 1)
         deviance = np.maximum(
@@ -144,11 +160,12 @@ class EtsFit(StateSpaceFit):
             needs_positive = FORMS[self.form, ERROR] == MULTIPLICATIVE
             status = np.where(needs_positive & (extents.lowest <= 0), NOT_POSITIVE, OK)
             status[extents.observed == 0] = NO_DATA
-            start = LaterStart.of(self.y, y, context)
+            measure = partial(counted_extents, counts_nulls=self.counts_nulls)
+            start = LaterStart.of(self.y, y, context, measure)
             fixed, estimates = self.fixed, EtsEstimates(status, self.form, self.states_at(start))
             in_sample = start.overlap
         estimates = replace(estimates, status=self.keeping_failures(estimates.status))
-        return self._filtered(y, self.spec, fixed, estimates, in_sample)
+        return self._filtered(y, self.spec, fixed, estimates, self.counts_nulls, in_sample)
 
     def states_at(self, start: LaterStart) -> Floats:
         """The parameters, with the states just before another series' first observation."""

@@ -13,7 +13,6 @@ from pyfable.core.status import OK
 from pyfable.models.contract import SERIES, Components
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, SEASONAL, SMOOTHING
 from pyfable.models.ets.layout import FITTED, LEVEL, LEVELS, PHI, SEASONALS, SEASONS, SLOPE, SLOPES
-from pyfable.numerics.extents import extents_of
 
 if TYPE_CHECKING:
     from pyfable.models.ets.state_space import StateSpaceFit
@@ -54,7 +53,7 @@ def components(fit: StateSpaceFit) -> Components:
     y, history = fit.y, fit.history()
     trending, seasonal = HAS[fit.form, SLOPE], SEASONAL[fit.form]
     initial_rows = np.where(seasonal, fit.period, 1)
-    leading_nulls = extents_of(y).first - y.offsets[:-1]
+    leading_nulls = fit.extents().first - y.offsets[:-1]
     before = np.maximum(initial_rows - leading_nulls, 0)
     offsets = offsets_from(y.lengths + before)
     data_rows = ranges(offsets[:-1] + before, y.lengths)

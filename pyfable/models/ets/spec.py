@@ -120,9 +120,14 @@ class EtsSpec:
             admissible=self.bounds != "usual",
             lower=tuple(lower.tolist()),
             upper=tuple(upper.tolist()),
+            counts_nulls=matches_r("ets.nulls"),
         )
-        fixed = tuple(getattr(self, name) is not None for name in SMOOTHING)
-        return Plan(candidates[possible], starts[possible], fixed, period, rules, self)
+        return Plan(candidates[possible], starts[possible], self.given, period, rules, self)
+
+    @property
+    def given(self) -> tuple[bool, ...]:
+        """Which of the four smoothing parameters have a value."""
+        return tuple(getattr(self, name) is not None for name in SMOOTHING)
 
     def period_for(self, context: Context) -> int:
         """The period to use, which is 1 if no seasonal model is to be tried."""

@@ -15,6 +15,7 @@ from pyfable.models.ets import report as tables
 from pyfable.models.ets.forms import FORMS, SEASONAL
 from pyfable.models.ets.kernels import future
 from pyfable.models.ets.layout import ERROR, FITTED, MULTIPLICATIVE, SEASONALS, SEASONS
+from pyfable.numerics.extents import Extents, extents_of
 
 
 @record()
@@ -35,6 +36,10 @@ class StateSpaceFit(InnovationsFit):
     @property
     def period(self) -> int:
         return self.parameters.shape[1] - SEASONS
+
+    def extents(self) -> Extents:
+        """The rows over which the states run, and how many of them count."""
+        return extents_of(self.y)
 
     @abstractmethod
     def history(self, rows: int = SEASONALS + 1) -> Floats:

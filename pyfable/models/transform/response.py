@@ -1,8 +1,8 @@
 """Splitting a formula's left side into the response and its transformation."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pyfable.core.errors import bad_call
@@ -47,6 +47,23 @@ def new_transformation(
     return apply_to
 
 
+def plain_response(left: Node, columns: Collection[str]) -> Node:
+    """A left side without R's package prefixes, and with `pi` as a number unless it is data."""
+    pi_is_data = "pi" in columns or set(names_in(left)) == {"pi"}
+
+    def plain(node: Node) -> Node:
+        if not isinstance(node, Call):
+            return Literal(math.pi) if node == Name("pi") and not pi_is_data else node
+        return replace(
+            node,
+            function=node.function.rpartition("::")[2],
+            args=tuple(map(plain, node.args)),
+            keywords=tuple((name, plain(value)) for name, value in node.keywords),
+        )
+
+    return plain(left)
+
+
 def split_response(left: Node) -> tuple[Node, Transformation]:
     """Peel invertible operations off an expression. What remains is the response, as in fable.
 
@@ -70,6 +87,8 @@ def _peel(call: Call) -> tuple[Node, tuple[Step, ...]] | None:
         return call.args[0], (call.pair,)
     if call.function in ("box_cox", "BoxCox"):
         return box_cox_of(call)
+    if call.function in ("inv_box_cox", "InvBoxCox"):
+        return _inverse_box_cox(call)
     if call.function == "log" and call.args:
         base = bind_arguments(call, ("x", "base")).get("base", Literal(math.e))
         return call.args[0], _logarithm(_number(base, call), call)
@@ -108,9 +127,11 @@ def box_cox_of(call: Call) -> tuple[Node, tuple[Step, ...]]:
     hint = "give a number or a column, or write `box_cox(y, guerrero(y))` to choose it."
     if len(bound) < 2:
         raise bad_call(f"`{call}` needs a column and a lambda.", hint)
-    if bound["lambda"] in (Call("guerrero", (bound["x"],)), Literal("auto")):
-        return bound["x"], (BoxCox(None),)
     power = bound["lambda"]
+    if power == Literal("auto"):
+        return bound["x"], (BoxCox(None),)
+    if isinstance(power, Call) and power.function == "guerrero":
+        return bound["x"], (_by_guerrero(power, bound["x"]),)
     if not any(names_in(power)):
         return bound["x"], (BoxCox(_number(power, call)),)
     if isinstance(power, Call) and power.function == "first":  # how fable asks for one value
@@ -118,6 +139,24 @@ def box_cox_of(call: Call) -> tuple[Node, tuple[Step, ...]]:
     if not isinstance(power, Name):
         raise bad_call(f"The lambda of `{call}` is neither a constant nor a column.", hint)
     return bound["x"], (BoxCox(power.name),)
+
+
+def _by_guerrero(call: Call, column: Node) -> BoxCox:
+    """Inside a formula R's ``guerrero`` sees no index, so its period is 2 unless it is given."""
+    bound = bind_arguments(call, ("x", "lower", "upper", ".period"))
+    if bound.pop("x", None) != column:
+        raise bad_call(f"`{call}` must be given what is transformed, which is `{column}`.")
+    given = {name: _number(node, call) for name, node in bound.items()}
+    limits = given.get("lower", BoxCox.limits[0]), given.get("upper", BoxCox.limits[1])
+    return BoxCox(None, max(given.get(".period", 2.0), 2.0), limits)
+
+
+def _inverse_box_cox(call: Call) -> tuple[Node, tuple[Step, ...]]:
+    bound = bind_arguments(call, ("x", "lambda"))
+    if len(bound) < 2:
+        raise bad_call(f"`{call}` needs a column and a lambda.")
+    power = _number(bound["lambda"], call)
+    return bound["x"], (Affine(power, 1), Power(1 / power)) if power else (Exp(),)
 
 
 def _only_argument(call: Call) -> Node:

@@ -79,7 +79,7 @@ class Power(Step):
     """For data that are not negative. A forecast below zero stands for the limit at zero."""
 
     exponent: float = shared()
-    # R squares a negative root, which can put a lower bound above the median.
+    # R raises a negative root to any whole power, which can put a lower bound above the median.
     squares_negatives: bool = shared(default=False)
 
     @property
@@ -90,7 +90,8 @@ class Power(Step):
         return np.where(x < 0, np.nan, x) ** self.exponent
 
     def estimated(self, x: Panel, period: float, rows: Rows | None) -> Step:
-        return Power(self.exponent, self.exponent == 0.5 and matches_r("tidy.negative_root"))
+        whole = self.exponent > 0 and (1 / self.exponent).is_integer()
+        return Power(self.exponent, whole and matches_r("tidy.negative_root"))
 
     def _domain(self, z: Floats) -> Floats:
         return z if self.squares_negatives else np.maximum(z, 0)
@@ -116,6 +117,9 @@ class BoxCox(Step):
     """
 
     power: Any = per_series()
+    # For Guerrero's method: the length of its blocks, or None for the data's period; its range.
+    period: float | None = shared(default=None)
+    limits: tuple[float, float] = shared(default=(-0.9, 2.0))
 
     def forward(self, x: Floats) -> Floats:
         if not np.any(self.power):
@@ -145,7 +149,7 @@ class BoxCox(Step):
             return self
         from pyfable.stats.guerrero import feasts_lambda  # few models need its kernels
 
-        return BoxCox(feasts_lambda(x, period))
+        return BoxCox(feasts_lambda(x, self.period or period, *self.limits))
 
     def shaped(self, shape: Callable[[Floats], Floats]) -> Step:
         return BoxCox(shape(self.power)) if isinstance(self.power, np.ndarray) else self

@@ -1,5 +1,6 @@
 """Building an index of months, quarters or weeks from text, dates or parts."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.errors import bad_call
+from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.time.text import looks_like_period, read_span, span_of
 
 TimeInput = str | int | date | pl.Expr | pl.Series | Sequence[Any] | np.ndarray
 
 _POLARS_UNITS = {"month": "1mo", "quarter": "1q", "week": "1w"}
+_NAMED_QUARTER = re.compile(r"[Qq]|^\s*\d{4}[-/ ]?\d\s*$")
 
 
 def yearmonth(time: TimeInput, month: TimeInput | None = None) -> Any:
@@ -32,13 +34,19 @@ def yearmonth(time: TimeInput, month: TimeInput | None = None) -> Any:
     return _period_starts("month", time, month)
 
 
-def yearquarter(time: TimeInput, quarter: TimeInput | None = None) -> Any:
+def yearquarter(time: TimeInput, quarter: TimeInput | None = None, fiscal_start: int = 1) -> Any:
     """The first day of each quarter. It takes what `yearmonth` takes.
+
+    A fiscal year begins in the month `fiscal_start`, and is named for the year in which it ends.
+    The result is a plain date, so it prints as the calendar's quarter.
 
     >>> yearquarter(["2020 Q2", "2020-11-05"]).to_list()
     [datetime.date(2020, 4, 1), datetime.date(2020, 10, 1)]
+    >>> yearquarter("2020 Q1", fiscal_start=7)
+    datetime.date(2019, 7, 1)
     """
-    return _period_starts("quarter", time, quarter)
+    lead = (1 - whole_number("fiscal_start", fiscal_start, most=12)) % 12
+    return _period_starts("quarter", time, quarter, lead)
 
 
 def yearweek(time: TimeInput, week: TimeInput | None = None) -> Any:
@@ -50,17 +58,18 @@ def yearweek(time: TimeInput, week: TimeInput | None = None) -> Any:
     return _period_starts("week", time, week)
 
 
-def _period_starts(unit: str, time: TimeInput, part: TimeInput | None) -> Any:
+def _period_starts(unit: str, time: TimeInput, part: TimeInput | None, lead: int = 0) -> Any:
+    """`lead` is the months by which the year begins before the calendar's."""
     is_name = isinstance(time, str) and not looks_like_period(time)
     if is_name or isinstance(time, pl.Expr) or isinstance(part, pl.Expr):
         inputs = [_expression(given) for given in (time, part) if given is not None]
         return pl.map_batches(
-            inputs, lambda columns: _convert(unit, *columns), pl.Date, is_elementwise=True
+            inputs, lambda columns: _convert(unit, lead, *columns), pl.Date, is_elementwise=True
         )
     given: list[Any] = [value for value in (time, part) if value is not None]
     single = [isinstance(value, str | int | float | date | np.generic) for value in given]
     columns = [pl.Series([v] if one else v) for v, one in zip(given, single, strict=True)]
-    starts = _convert(unit, *columns)
+    starts = _convert(unit, lead, *columns)
     return starts.item() if all(single) else starts
 
 
@@ -70,15 +79,29 @@ def _expression(given: Any) -> pl.Expr:
     return pl.col(given) if isinstance(given, str) else pl.lit(given)
 
 
-def _convert(unit: str, time: pl.Series, part: pl.Series | None = None) -> pl.Series:
+def _convert(unit: str, lead: int, time: pl.Series, part: pl.Series | None = None) -> pl.Series:
     if part is not None:
         text = pl.select(pl.concat_str(_as_text(time), _as_text(part), separator="\n")).to_series()
-        return _map_distinct(text, lambda both: _from_parts(unit, *both.split("\n", 1))).alias(
-            time.name
-        )
-    if not time.dtype.is_temporal():
-        time = _map_distinct(_as_text(time), lambda text: period_start(unit, text))
-    return time.dt.date().dt.truncate(_POLARS_UNITS[unit])
+        starts = _map_distinct(text, lambda both: _from_parts(unit, *both.split("\n", 1)))
+        return _months_later(starts, -lead).alias(time.name)
+    if time.dtype.is_temporal():
+        days = _months_later(time.dt.date(), lead)
+    else:
+        days = _map_distinct(_as_text(time), lambda text: _day_in_fiscal_year(unit, lead, text))
+    return _months_later(days.dt.truncate(_POLARS_UNITS[unit]), -lead)
+
+
+def _months_later(days: pl.Series, months: int) -> pl.Series:
+    return days.dt.offset_by(f"{months}mo") if months else days
+
+
+def _day_in_fiscal_year(unit: str, lead: int, text: str) -> date:
+    """Text that names a quarter already counts in fiscal years. A day or a month does not."""
+    start = period_start(unit, text)
+    if not lead or _NAMED_QUARTER.search(text):
+        return start
+    year, month = divmod(12 * start.year + start.month - 1 + lead, 12)
+    return date(year, month + 1, 1)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -21,6 +21,7 @@ from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Horizon
 from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.arima import report as tables
@@ -210,6 +211,9 @@ class ArimaModel(FittedModel):
         """
         engine, steps = self._looking_ahead(h, xreg, "h", "xreg")
         future: Distribution = engine.forecast(Horizon(steps))
+        if engine.matches_r("arima.drift_jump") and (unused := len(self.x) - engine.y.values.size):
+            # R goes on counting the drift from the first row of `x`, which the fit never saw.
+            future = Normal(future.mean() + unused * self.coef.get("drift", 0), future.variance())
         if simulate or bootstrap or innov is not None:
             future = Simulated.of(
                 future.mean(), draw_paths(engine, steps, npaths, bootstrap, innov)

@@ -23,15 +23,16 @@ from pyfable.core.context import Horizon
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.status import OK
+from pyfable.models.ets.as_r import counted_extents
 from pyfable.models.ets.estimate import run
 from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import HAS, LABELS, NAMES, SMOOTHING
 from pyfable.models.ets.layout import BETA, LEVEL, LEVELS, PHI, SEASONALS, SEASONS, SLOPE, SQUARES
 from pyfable.models.ets.spec import EtsSpec
 from pyfable.numerics.criteria import information_criteria
-from pyfable.numerics.extents import extents_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,7 +42,8 @@ def apply_parameters(
     y: Panel, spec: EtsSpec, fixed: tuple[bool, ...], number: int, parameters: Floats
 ) -> EtsFit:
     """Filter a series of any length with a given model. Its variance is the mean squared error."""
-    extents, models, rows = extents_of(y), np.array([number]), parameters[None]
+    extents = counted_extents(y, matches_r("ets.nulls"))
+    models, rows = np.array([number]), parameters[None]
     final, sums, _ = run(y.values, np.column_stack([extents.first, extents.stop]), models, rows)
     if not np.isfinite(final.sum() + sums[0, SQUARES]):
         raise bad_call(f"{LABELS[number]} has no finite fit to this series.")
@@ -134,7 +136,7 @@ class EtsModel(FittedModel):
     def _rows(self) -> Floats:
         """The engine's parameters and states before each observation, and after the last."""
         initial, history = self.engine.parameters[0], self.engine.history()
-        start = int(extents_of(self.engine.y).first[0])
+        start = int(self.engine.extents().first[0])
         rows = np.tile(initial, (len(self.x) + 1, 1))
         rows[1:, LEVEL:SEASONS] = history[LEVELS:SEASONALS].T
         rows[start, LEVEL:SEASONS] = initial[LEVEL:SEASONS]

@@ -12,6 +12,7 @@ from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import later_start
 from pyfable.classic.forecasting.ets.model import EtsModel, apply_parameters
 from pyfable.classic.forecasting.ets.simple_states import Smoothing, fit_simply
+from pyfable.classic.forecasting.multiple_stl import na_interp
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn
@@ -21,7 +22,7 @@ from pyfable.models.ets.fit import EtsFit
 from pyfable.models.ets.forms import NAMES, SMOOTHING, is_unstable
 from pyfable.models.ets.layout import LEVEL
 from pyfable.models.ets.model import Ets
-from pyfable.models.ets.spec import CRITERIA, MAX_PERIOD, R_MAX_PERIOD
+from pyfable.models.ets.spec import CRITERIA, MAX_PERIOD, R_MAX_PERIOD, Plan
 from pyfable.stats.series import is_constant
 
 
@@ -110,7 +111,7 @@ def ets(
     power = resolve_lambda(lambda_, x)
     if isinstance(model, EtsModel):
         if not unconstrained:
-            raise bad_call("An earlier fit in `model` sets `damped` and the smoothing parameters.")
+            warn("The earlier fit in `model` overrides `damped` and the smoothing parameters.")
         if power is None:
             power, biasadj = model.lambda_, biasadj or model.biasadj
         return _refit(x, model, spec, power, biasadj, use_initial_values)
@@ -132,17 +133,15 @@ def ets(
         raise bad_call("Multiplicative errors need strictly positive data.")
     if _is_short(x, letters, damped):
         return _fit_short(x, letters, damped, given, power, biasadj)
-    fit = EtsModel.of(spec.fit(z.panel(), Context(period)), x, period, power, biasadj)
-    unused = sum(value is not None and name not in fit.smoothing for name, value in given.items())
-    if (
-        unused
-        and matches_r("forecast.unused_parameter")
-        and (freedom := fit.nobs - len(fit.par)) > unused
-    ):
-        # R takes a degree of freedom even for a fixed parameter that the chosen model lacks.
-        sigma2 = fit.engine.sigma2 * freedom / (freedom - unused)
-        return replace(fit, engine=replace(fit.engine, sigma2=sigma2))
-    return fit
+    plan = spec.plan(spec.period_for(Context(period)))
+    return EtsModel.of(_estimated(z, plan), x, period, power, biasadj)
+
+
+def _estimated(z: Ts, plan: Plan) -> EtsFit:
+    y, interpolates = z.panel(), plan.rules.counts_nulls and plan.period > 1
+    return EtsFit.of(
+        y, plan, estimate(y, plan, filled=na_interp(z).panel() if interpolates else None)
+    )
 
 
 def _parse(model: object, damped: bool | None) -> tuple[str, bool | None]:
@@ -235,14 +234,14 @@ def _refit(
     error, trend, season, damped = earlier.components
     if season != "N" and x.period != earlier.m:
         raise bad_call(f"The model's period is {earlier.m}, but the frequency is {x.frequency}.")
-    z, old = on_model_scale(x, power).panel(), earlier.engine
+    z, old = on_model_scale(x, power), earlier.engine
     if error == "M" and np.nanmin(z.values) <= 0:
         raise bad_call("Multiplicative errors need strictly positive data.")
 
     if keep_states:
         parameters = old.states_at(later_start(earlier.x, x))[0]
-        engine = apply_parameters(z, old.spec, old.fixed, earlier.number, parameters)
-        size, observed = len(earlier.par) + 1, np.count_nonzero(~np.isnan(z.values))
+        engine = apply_parameters(z.panel(), old.spec, old.fixed, earlier.number, parameters)
+        size, observed = len(earlier.par) + 1, engine.extents().observed[0]
         # Too few new observations cannot give a variance, so the model keeps its own.
         sigma2 = engine.sigma2 * observed / (observed - size) if observed > size else old.sigma2
         engine = replace(engine, sigma2=sigma2)
@@ -254,4 +253,4 @@ def _refit(
     names = dict(zip(("error", "trend", "season"), NAMES[earlier.number], strict=True))
     plan = replace(spec, **names).plan(period).holding_parameters()  # type: ignore[arg-type]
     plan = replace(plan, starts=old.parameters[:, :LEVEL])
-    return EtsModel.of(EtsFit.of(z, plan, estimate(z, plan)), x, period, power, biasadj)
+    return EtsModel.of(_estimated(z, plan), x, period, power, biasadj)

@@ -13,6 +13,9 @@ from pyfable.numerics.optim.bfgs import DIFFERENCE_STEP, WIDTH
 # R's outer step is 0.001 in the data's units, whatever they are. A step h inflates a variance by
 # about h^2 times the curvature; beyond this share, the inner step serves for both.
 _TOLERATED_BIAS = 0.1
+_EPSILON = 2.0**-52
+# A Hessian is singular for its units alone once a coefficient's scale nears 1 / sqrt(epsilon).
+_LARGE_SCALE = 1e6
 
 
 @hot
@@ -58,14 +61,56 @@ def _solve(matrix: Floats, right: Floats) -> None:
                     side[row, j] -= weight * side[column, j]
 
 
+@hot
+def has_large_units(fit: Estimate) -> bool:
+    large = False
+    for scale in fit.objective.scales:
+        large |= scale > _LARGE_SCALE
+    return large
+
+
 @routine
-def covariance_of(fit: Estimate, design: Design, fixed_step: bool) -> Floats:
-    """A row and column for each coefficient, with regressors back in their own basis."""
+def _is_singular_in_r(hessian: Floats, scales: Floats, value: float) -> bool:
+    """Whether R's ``solve`` refuses the Hessian, which it is given in the data's units.
+
+    R's outer step can also be too short to move the objective's `value` by its last digit. The
+    curvature is then zero or not by the luck of rounding, and this gives the likelier outcome.
+    """
+    k, last_digit = scales.size, _EPSILON * 2.0 ** np.floor(np.log2(abs(value)))
+    for i in range(k):
+        if 4 * DIFFERENCE_STEP**2 * abs(hessian[i, i]) / scales[i] < last_digit / 2:
+            return True
+    unscaled, inverse = np.empty((k, k)), np.empty((k, k))
+    for i in range(k):
+        for j in range(k):
+            unscaled[i, j], inverse[i, j] = hessian[i, j] / (scales[i] * scales[j]), i == j
+    norm = _one_norm(unscaled)
+    _solve(unscaled, inverse)
+    return not norm * _one_norm(inverse) * _EPSILON <= 1
+
+
+@hot
+def _one_norm(matrix: Floats) -> float:
+    norm = 0.0
+    for j in range(matrix.shape[1]):
+        total = 0.0
+        for i in range(matrix.shape[0]):
+            total += abs(matrix[i, j])
+        norm = max(norm, total)
+    return norm
+
+
+@routine
+def covariance_of(fit: Estimate, design: Design, fixed_step: bool) -> tuple[Floats, bool]:
+    """A row and column for each coefficient, with regressors back in their own basis.
+
+    With it comes whether R could not have found it, because of the data's units.
+    """
     objective, k, size = fit.objective, fit.point.size, fit.coefficients.size
     arma = arma_count(objective.order)
     out = np.zeros((size, size))
     if design.is_perfect:
-        return out
+        return out, False
     steps, points, hessian = np.empty(k), np.empty((k, WIDTH)), np.empty((k, k))
     jacobian, solved = np.empty((k, size)), np.empty((k, size))
     for i in range(k):
@@ -89,9 +134,10 @@ def covariance_of(fit: Estimate, design: Design, fixed_step: bool) -> Floats:
             too_long = steps[i] > 10 or steps[i] ** 2 * hessian[i, i] > _TOLERATED_BIAS
             if too_long and steps[i] > DIFFERENCE_STEP and not fixed_step:
                 steps[i], shortened = DIFFERENCE_STEP, True
+    singular = has_large_units(fit) and _is_singular_in_r(hessian, objective.scales, fit.value)
     _solve(hessian, solved)
     for i in range(k):
         for a in range(size):
             for b in range(size):
                 out[a, b] += jacobian[i, a] * solved[i, b] / design.counted
-    return out
+    return out, singular

@@ -49,6 +49,7 @@ class Objective(NamedTuple):
     transformed: bool
     shift: float
     gaps: Ints
+    stops_at_nulls: bool
 
 
 class Estimate(NamedTuple):
@@ -78,12 +79,12 @@ def place(objective: Objective, points: Floats) -> None:
 
 @hot
 def evaluate(objective: Objective, points: Floats) -> Lanes:
-    order, space, table, _, _, first, general, _, shift, gaps = objective
+    order, space, table, _, _, first, general, _, shift, gaps, stops_at_nulls = objective
     rows = table.shape[1]
     place(objective, points)
     regression_errors(space, order, table)
     if first >= 0 and general:
-        return conditional_with_gaps(space, order, first, rows) - shift
+        return conditional_with_gaps(space, order, first, rows, stops_at_nulls) - shift
     if first >= 0:
         return conditional(space, order, first, rows) - shift
     if general:
@@ -165,6 +166,7 @@ def estimate(
             by_likelihood and transform,
             design.shift,
             design.gaps,
+            plan.stops_at_nulls,
         )
         if fresh:
             for i in range(arma):

@@ -168,7 +168,9 @@ def conditional_residuals(
         difference(errors, order)
         for t in range(errors.size):
             put(space.cells, space.errors + t, every(errors[t]))
-        conditional_with_gaps(space, order, lost + max(degrees(order)[0], least), errors.size)
+        conditional_with_gaps(
+            space, order, lost + max(degrees(order)[0], least), errors.size, bool(np.bool_(False))
+        )
         for t in range(errors.size):
             shock = lane(get(space.cells, space.shocks + t), 0) if t >= lost else 0.0
             out[start + t] = shock + 0 * errors[t]

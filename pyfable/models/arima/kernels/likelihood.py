@@ -110,12 +110,18 @@ def conditional(space: Workspace, order: Order, first: int, stop: int) -> Lanes:
 
 
 @hot
-def conditional_with_gaps(space: Workspace, order: Order, first: int, stop: int) -> Lanes:
-    """The same, where a missing value takes its forecast and has no shock. It fills `shocks`."""
+def conditional_with_gaps(
+    space: Workspace, order: Order, first: int, stop: int, as_r: bool
+) -> Lanes:
+    """The same, where a missing value takes its forecast and has no shock. It fills `shocks`.
+
+    R's sum leaves out each shock that rests on a missing value: with an MA term, all later ones.
+    """
     cells = space.cells
     ar, ma, seasonal_ar, seasonal_ma = factors(order)
     expand(space, order)
-    squares, count = every(0.0), 0.0
+    squares, count, sound_from = every(0.0), 0.0, first
+    ar_degree, ma_degree = degrees(order)
     for t in range(lost_rows(order), stop):
         value, shock, expected = get(cells, space.errors + t), every(0.0), every(0.0)
         if t >= first:
@@ -123,7 +129,9 @@ def conditional_with_gaps(space: Workspace, order: Order, first: int, stop: int)
             expected -= lagged_sum(cells, space.ar, space.errors + t, t, ar, seasonal_ar)
         if np.isnan(lane(value, 0)):
             put(cells, space.errors + t, expected)
-        elif t >= first:
+            if as_r:
+                sound_from = stop if ma_degree else max(first, t + ar_degree + 1)
+        elif t >= sound_from:
             shock, count = value - expected, count + 1
         put(cells, space.shocks + t, shock)
         squares = fma(shock, shock, squares)

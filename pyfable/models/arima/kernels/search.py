@@ -6,7 +6,7 @@ import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.status import NOT_ESTIMABLE, OK
-from pyfable.models.arima.kernels.covariance import covariance_of
+from pyfable.models.arima.kernels.covariance import covariance_of, has_large_units
 from pyfable.models.arima.kernels.estimate import Estimate, estimate
 from pyfable.models.arima.kernels.moves import (
     CONSTANT,
@@ -58,6 +58,8 @@ def _score(fit: Estimate, design: Design, rows: int, plan: Plan) -> float:
     lost, parameters = lost_rows(fit.objective.order), fit.point.size + 1.0
     count = float(rows - lost if plan.counts_nulls else design.counted)
     deviance = -2 * _log_likelihood(fit, design)
+    if plan.counts_nulls and fit.objective.first_row >= 0:
+        deviance *= count / design.counted
     # AICc has no meaning without spare observations.
     too_few = count + lost <= 3 and (plan.like_forecast or not plan.aicc_past_pole)
     if too_few or plan.criterion == AIC:
@@ -129,6 +131,13 @@ def _has_negative_variance(covariance: Floats) -> bool:
     return negative
 
 
+@hot
+def _has_no_shocks_in_r(fit: Estimate, y: Floats) -> bool:
+    """After a leading null, an MA term leaves R's conditional sum with nothing in it."""
+    order = fit.objective.order
+    return fit.objective.first_row >= 0 and np.isnan(y[0]) and order.q + order.Q > 0
+
+
 @routine
 def _designs(y: Floats, x: Floats, given: Floats, noise: Order, plan: Plan) -> Designs:
     slopes = np.arange(given.shape[1] - x.shape[1] - 1, given.shape[1])
@@ -141,7 +150,8 @@ def _designs(y: Floats, x: Floats, given: Floats, noise: Order, plan: Plan) -> D
 @hot
 def _first_method(design: Design, rows: int, alone: bool, plan: Plan) -> int:
     costly = plan.approximation == IF_COSTLY and (rows > 150 or plan.period > 12)
-    approximate = (costly or plan.approximation == ALWAYS) and not (alone or design.is_sparse)
+    too_sparse = design.is_sparse and not plan.stops_at_nulls
+    approximate = (costly or plan.approximation == ALWAYS) and not (alone or too_sparse)
     return CSS if approximate else plan.method
 
 
@@ -219,13 +229,16 @@ def search_each(
             status = fit.status
             if status == OK and not (alone or is_well_conditioned(fit.coefficients, order)):
                 status = NO_STABLE_MODEL
+            if status == OK and not alone and plan.stops_at_nulls and _has_no_shocks_in_r(fit, y):
+                status = NOT_ESTIMABLE
             score = _score(fit, design, y.size, plan) if status == OK else np.inf
             matters = not score >= least or method != plan.method or plan.trace
-            checked = status == OK and plan.like_forecast and matters and not alone
-            if checked and _has_negative_variance(
-                covariance_of(fit, design, plan.fixed_curvature_step)
-            ):
-                status, score = NOT_ESTIMABLE, np.inf
+            doubtful = plan.like_forecast or (plan.drops_singular and has_large_units(fit))
+            if status == OK and doubtful and matters and not alone:
+                covariance, singular = covariance_of(fit, design, plan.fixed_curvature_step)
+                negative = plan.like_forecast and _has_negative_variance(covariance)
+                if negative or (singular and plan.drops_singular):
+                    status, score = NOT_ESTIMABLE, np.inf
             if plan.trace:
                 for column in range(5):
                     out.trace[i, position[TRIED], column] = option[column]
@@ -249,7 +262,7 @@ def search_each(
             option = options[best_row]
             design = designs[option[CONSTANT]]
             _record(best, design, option, given, plan, out, i)
-            covariance = covariance_of(best, design, plan.fixed_curvature_step)
+            covariance, _ = covariance_of(best, design, plan.fixed_curvature_step)
             places = _places(option, design, plan)
             for a in range(places.size):
                 for b in range(places.size):

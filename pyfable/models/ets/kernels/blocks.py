@@ -30,6 +30,7 @@ class Rules(NamedTuple):
     admissible: bool
     lower: tuple[float, float, float, float]
     upper: tuple[float, float, float, float]
+    counts_nulls: bool = False  # as observations without error, as R does
 
 
 def new_blocks(spans: Ints, period: int, rules: Rules) -> tuple[Floats, ...]:
@@ -54,7 +55,7 @@ def load_series(series: Floats, form: Ints, i: int, traits: Floats, y: Floats, r
     length, observed = series.size, 0
     for t in range(length - 1, -1, -1):
         y[t * WIDTH + i] = series[t]
-        observed += not np.isnan(y[t * WIDTH + i])
+        observed += rules.counts_nulls or not np.isnan(y[t * WIDTH + i])
         if t < rules.horizons:  # the observations that can be forecast t + 1 steps ahead
             traits[(OBSERVED + t) * WIDTH + i] = observed
     on_own_scale = rules.criterion != MSE and rules.criterion != AMSE

@@ -29,6 +29,7 @@ def run_models(
     forms: Ints,
     parameters: Floats,
     repeats_phi: bool,
+    counts_nulls: bool,
     final: Floats,
     sums: Floats,
     history: Floats,
@@ -55,11 +56,12 @@ def run_models(
         for t in range(spans[i, 0], spans[i, 1]):
             damping, power = phi, first_damping_power(phi, repeats_phi)
             for ahead in range(min(horizons, spans[i, 1] - t)):
-                if not np.isnan(values[t + ahead]):
+                seen = not np.isnan(values[t + ahead])
+                counts[ahead] += seen or counts_nulls
+                if seen:
                     season = seasons[(slot + ahead) % period]
                     miss = values[t + ahead] - predict(level, slope, season, damping, products)[2]
                     sums[i, MULTI_STEP + ahead] += miss * miss
-                    counts[ahead] += 1
                 power *= phi
                 damping += power
 
@@ -71,8 +73,8 @@ def run_models(
                 innovation = relative_error if relative else error
                 sums[i, SQUARES] += innovation * innovation
                 sums[i, ABSOLUTES] += abs(innovation)
-                if relative and len(history) == 0:
-                    sums[i, LOG_PREDICTIONS] += np.log(abs(prediction))
+            if relative and len(history) == 0 and (counts_nulls or not np.isnan(values[t])):
+                sums[i, LOG_PREDICTIONS] += np.log(abs(prediction))
             states = level, seasons[slot], growth, base
             level, slope, seasons[slot] = correct(
                 states, error, relative_error, smoothing, products

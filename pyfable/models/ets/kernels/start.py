@@ -23,18 +23,44 @@ NEARLY_ZERO = 1e-8
 
 
 @kernel
-def start_states(values: Floats, spans: Ints, forms: Ints, parameters: Floats) -> None:
-    """Fill in the states of each job, whose series is ``values[spans[job, 0]:spans[job, 1]]``."""
+def start_states(
+    values: Floats, spans: Ints, forms: Ints, bridges: bool, parameters: Floats
+) -> None:
+    """Fill in the states of each job, whose series is ``values[spans[job, 0]:spans[job, 1]]``.
+
+    Unless it `bridges` them, nulls leave NaN among the states wherever they do in R.
+    """
     period = parameters.shape[1] - SEASONS
     for job in range(len(spans)):
         y, row = values[spans[job, 0] : spans[job, 1]].copy(), parameters[job]
-        bridge_gaps(y)
+        if bridges:
+            bridge_gaps(y)
         seasonal = forms[job, SEASON] != NONE
         head = y[: max(10, 2 * period if seasonal else 0)]
         if seasonal:
             proportional = forms[job, SEASON] == MULTIPLICATIVE
-            _take_out_season(head, _seasonal_pattern(y, period, proportional), proportional, row)
+            pattern = _seasonal_pattern(y, period, proportional)
+            _take_out_season(head, pattern, proportional, row)
+            if _count_nulls(pattern[1:period]):
+                head[:] = np.nan
         row[LEVEL], row[SLOPE] = _level_and_slope(head, forms[job, TREND])
+
+
+@hot
+def _count_nulls(y: Floats) -> int:
+    count = 0
+    for t in range(y.size):
+        count += np.isnan(y[t])
+    return count
+
+
+@hot
+def _is_decomposable(y: Floats, period: int) -> bool:
+    """R's ``decompose`` needs two cycles of observations, with no null between them."""
+    runs = 0
+    for t in range(y.size):
+        runs += not np.isnan(y[t]) and (t == 0 or np.isnan(y[t - 1]))
+    return runs == 1 and y.size - _count_nulls(y) >= 2 * period
 
 
 @routine
@@ -45,8 +71,9 @@ def _seasonal_pattern(y: Floats, period: int, proportional: bool) -> Floats:
         figure = np.empty(period)
         centred_average(y, period, pattern)
         seasonal_figure(y, pattern, proportional, figure)
+        possible = _is_decomposable(y, period)
         for t in range(y.size):
-            pattern[t] = figure[t % period]
+            pattern[t] = figure[t % period] if possible else np.nan
         return pattern
 
     # Too few cycles to average: take all that a line leaves, fitted beside one harmonic.
@@ -55,6 +82,8 @@ def _seasonal_pattern(y: Floats, period: int, proportional: bool) -> Floats:
         angle = 2 * np.pi * (t + 1) / period
         columns[0, t], columns[1, t], columns[2, t] = 1.0, t + 1.0, np.cos(angle)
         columns[3, t], columns[4, t] = np.sin(angle) if period > 2 else 0.0, y[t]
+        for column in range(5 if np.isnan(y[t]) else 0):
+            columns[column, t] = 0.0
     solve_least_squares(columns, np.empty((4, 5)), coefficients)
     for t in range(y.size):
         line = coefficients[0] + coefficients[1] * (t + 1)
@@ -78,8 +107,26 @@ def _take_out_season(head: Floats, pattern: Floats, proportional: bool, row: Flo
 
 
 @hot
+def _line_through_observed(y: Floats) -> tuple[float, float]:
+    """`fit_line`, passing over nulls."""
+    count = mean_time = mean = squares = products = 0.0
+    for t in range(y.size):
+        if not np.isnan(y[t]):
+            count, step = count + 1, t + 1 - mean_time
+            mean_time, mean = mean_time + step / count, mean + (y[t] - mean) / count
+            squares += step * (t + 1 - mean_time)
+            products += step * (y[t] - mean)
+    slope = products / squares
+    return mean - slope * mean_time, slope
+
+
+@hot
 def _level_and_slope(head: Floats, trend: int) -> tuple[float, float]:
     intercept, slope = fit_line(head)
+    if trend != NONE and _count_nulls(head):
+        intercept, slope = _line_through_observed(head)
+    if np.isnan(slope) and head.size > 1:
+        return np.nan, np.nan
     if trend == NONE:
         return intercept + slope * (head.size + 1) / 2, 0.0
     first_fit = intercept + slope

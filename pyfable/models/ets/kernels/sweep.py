@@ -51,6 +51,7 @@ def score(
     """
     divides = bits((_row(traits, RELATIVE) > 0.0) | (_row(traits, PROPORTIONAL) > 0.0)) != 0
     unusual = bits(_row(traits, EXPONENTIAL) > 0.0) != 0 or rules.criterion in (AMSE, MAE)
+    unusual |= rules.counts_nulls
     # Constant flags let LLVM make a lean copy of the loop for each of the common cases.
     yes, no = bool(np.bool_(True)), bool(np.bool_(False))
     if unusual:
@@ -105,7 +106,9 @@ def _sweep(
                 loss += abs(counted)
             else:
                 loss = fma(counted, counted, loss)
-            if divides:
+            if unusual and rules.counts_nulls:
+                product = select(_row(traits, LENGTH) > float(t), product * prediction, product)
+            elif divides:
                 product = select(seen, product * prediction, product)
             states = level, season, growth, base
             level, slope, season = correct(states, error, relative_error, smoothing, products)
