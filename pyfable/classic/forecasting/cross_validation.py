@@ -101,7 +101,8 @@ def _with_future_rows(xreg: Ts, y: Ts, h: int) -> Ts:
 
 def _has_no_errors_yet(result: Any) -> bool:
     """R's random walks fail until they have seen one change."""
-    return isinstance(result, Forecast) and bool(np.isnan(result.residuals.values).all())
+    errors = result.residuals if isinstance(result, Forecast) else None
+    return errors is not None and bool(np.isnan(errors.values).all())
 
 
 def _points(result: Any, h: int) -> Any:
