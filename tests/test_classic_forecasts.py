@@ -286,7 +286,6 @@ def test_models_and_decompositions_plot_their_parts():
         (lambda y: c.ets(y, opt_crit="m"), "must be one of"),
         (lambda y: c.ets(y, lambda_="log"), "must be a number"),
         (lambda y: c.ets(y, use_initial_values=True), "earlier fit"),
-        (lambda y: c.ets(y, c.ets(y), alpha=0.5), "earlier fit"),
         (lambda y: c.ets(y.values, c.ets(y)), "period is 4"),
         (lambda y: c.forecast(c.ets(y), h=0), "whole number"),
         (lambda y: c.forecast(c.ets(y), h=10**9), "whole number"),

@@ -116,7 +116,7 @@ def test_a_key_may_have_the_name_of_a_score(name):
     ("months", "model", "reason"),
     [
         (144, pf.ARIMA("log(Passengers) ~ pdq(1,1,1) + PDQ(1,0,1)"), "root near the unit circle"),
-        (18, pf.ETS("box_cox(Passengers, guerrero(Passengers))"), "two whole cycles"),
+        (18, pf.ETS("box_cox(Passengers, guerrero(Passengers, .period = 12))"), "two whole cycles"),
     ],
 )
 def test_the_reason_for_a_failure_is_the_true_one(months, model, reason):

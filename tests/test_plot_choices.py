@@ -25,7 +25,7 @@ def test_r_expressions_stay_within_their_series():
     assert_allclose(drawn(data.autoplot("difference(y, differences = 2)")), [[nan, nan, 2, 2]] * 2)
     assert_allclose(drawn(data.autoplot("lag(y, 3)", max_series=1)), [[nan, nan, nan, 1]])
     power = A10.features("Cost", pf.guerrero).item()
-    (chosen,) = drawn(A10.autoplot("box_cox(Cost, guerrero(Cost))"))
+    (chosen,) = drawn(A10.autoplot("box_cox(Cost, guerrero(Cost, .period = 12))"))
     assert_allclose(chosen, (A10["Cost"] ** power - 1) / power)
 
 

@@ -8,6 +8,7 @@ from pyfable.core.errors import bad_call
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments, parse, terms
 from pyfable.models.contract import Model
+from pyfable.models.transform.response import plain_response
 
 Formula = str | Node | None
 
@@ -59,9 +60,10 @@ class Definition:
         if isinstance(tree, str):
             tree = Name(tree) if tree in columns else parse(tree)
         if not (isinstance(tree, Call) and tree.function == "~"):
-            return tree, self.family.build(**self.keywords)
+            return tree and plain_response(tree, columns), self.family.build(**self.keywords)
         *left, right = tree.args
-        return (left[0] if left else None), self.family.build(**self._with_terms(terms(right)))
+        response = plain_response(left[0], columns) if left else None
+        return response, self.family.build(**self._with_terms(terms(right)))
 
     def _with_terms(self, right: tuple[Node, ...]) -> dict[str, Any]:
         family, keywords = self.family, dict(self.keywords)

@@ -76,7 +76,9 @@ class MeanFit(InnovationsFit):
         return np.maximum(self.y.counts(self.y.values), 1)
 
     def forecast(self, horizon: Horizon) -> Normal:
-        variance = self.innovation_variance() * (1 + 1 / self._observed())
+        as_r = self.matches_r("tidy.simple_nulls")
+        count = np.maximum(self.y.lengths, 1) if as_r else self._observed()
+        variance = self.innovation_variance() * (1 + 1 / count)
         return Normal(*(np.repeat(x[:, None], horizon.steps, 1) for x in (self.mean, variance)))
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:

@@ -16,6 +16,7 @@ from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, one_of
+from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.state import per_series, record, shared
@@ -98,18 +99,20 @@ class RandomWalk(Model):
         return _fit(self, y, lag, None if estimated else known)
 
 
-def _look_back(y: Panel, lag: int) -> tuple[Floats, Floats]:
+def _look_back(y: Panel, lag: int, as_r: bool) -> tuple[Floats, Floats]:
     # No series can fill a lag beyond the longest, so that much is enough to fail them all.
     width = min(lag, int(y.lengths.max(initial=0)) + 1)
     rows, ends = np.empty((2, y.values.size)), np.empty((2, len(y), width))
     last_seen(y.values, y.offsets, rows, ends)
+    if as_r:  # a change across nulls passes for that of one lag
+        np.minimum(rows[1], 1, out=rows[1])
     return rows, ends
 
 
 def _fit(
     model: RandomWalk, y: Panel, lag: int, drift: Floats | None, std_error: Floats | None = None
 ) -> "RandomWalkFit":
-    (previous, lags), (last, age) = _look_back(y, lag)
+    (previous, lags), (last, age) = _look_back(y, lag, matches_r("tidy.simple_nulls"))
     changes = y.values - previous
     count, spanned = y.counts(changes), y.sums(np.where(np.isnan(changes), 0, lags))
     spanned[spanned == 0] = np.nan
@@ -121,6 +124,8 @@ def _fit(
     )
     if std_error is None:
         std_error = np.sqrt(mse / spanned) if estimated else np.zeros(len(y))
+    if matches_r("tidy.zero_drift"):
+        mse = np.where(drift == 0, mse * freedom / np.maximum(count, 1), mse)
 
     status = np.where(np.isnan(last).any(axis=1) | np.isnan(drift), TOO_SHORT, OK)
     status[y.counts(y.values) == 0] = NO_DATA
@@ -162,7 +167,7 @@ class RandomWalkFit(InnovationsFit):
         return self.same_label(f"{name} w/ drift" if self.model.drift else name)
 
     def _fitted_and_lags(self) -> tuple[Floats, Floats]:
-        previous, lags = _look_back(self.y, self.lag)[0]
+        previous, lags = _look_back(self.y, self.lag, self.matches_r("tidy.simple_nulls"))[0]
         return previous + lags * self.y.spread(self.drift), lags
 
     def fitted(self) -> Floats:

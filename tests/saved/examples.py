@@ -37,7 +37,7 @@ def models():
         mean=pf.MEAN("y", window=4),
         drift=pf.RW("sqrt(2 * y + 1)", drift=True),
         snaive=pf.SNAIVE("exp(y / 100)"),
-        ets=pf.ETS("box_cox(y, guerrero(y))"),
+        ets=pf.ETS("box_cox(y, 'auto')"),
         hw=pf.ETS("y", error="M", trend="Ad", season="M"),
         es=pf.ES("y"),
         es_mixed=pf.ES("y", model="CNN"),

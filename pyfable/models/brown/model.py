@@ -80,6 +80,7 @@ class Brown(Model):
         # The plan counts the estimates for the information criteria; beta is not one of them.
         plan = Ets(("A",), ("A",), ("N",)).plan(period=1)
         plan = replace(plan, fixed=(self.weight is not None, True, False, False))
+        plan = replace(plan, rules=plan.rules._replace(counts_nulls=False))
         status = np.select([extents.observed == 0, extents.observed < 5], [NO_DATA, TOO_SHORT], OK)
         holt = EtsFit.of(y, plan, EtsEstimates(status, plan.candidates.repeat(len(y)), parameters))
         freedom = np.maximum(extents.observed - 4, 1)  # Holt's method has one parameter more
@@ -91,6 +92,10 @@ class Brown(Model):
 class BrownFit(EtsFit):
     brown: Brown = shared()
     weight: Floats = per_series()
+
+    @property
+    def counts_nulls(self) -> bool:
+        return False
 
     @property
     def reasons(self) -> Mapping[int, str]:
