@@ -1,0 +1,1 @@
+"""Models with several seasons: TBATS, BATS and double seasonal Holt-Winters."""

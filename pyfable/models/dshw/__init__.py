@@ -1,0 +1,1 @@
+"""Double seasonal Holt-Winters (Taylor 2003)."""

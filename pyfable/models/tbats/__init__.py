@@ -1,0 +1,1 @@
+"""TBATS and BATS (De Livera, Hyndman and Snyder 2011)."""
