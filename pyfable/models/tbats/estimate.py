@@ -62,7 +62,7 @@ class Estimates(NamedTuple):
         return cls(*map(np.concatenate, zip(*padded, strict=True)))
 
     def take(self, rows: Ints | Bools) -> "Estimates":
-        return Estimates(*(field[rows] for field in self))
+        return Estimates._make(field[rows] for field in self)
 
     def replaced(self, rows: Ints, others: "Estimates") -> "Estimates":
         picks = np.arange(self.aic.size)

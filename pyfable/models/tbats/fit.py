@@ -9,6 +9,7 @@ import polars as pl
 
 from pyfable.core.arrays import Bools, Floats, Ints, ranges, within
 from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.base import Distribution, Gathered
 from pyfable.core.distributions.derived import BackTransformed
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.panel import Panel
@@ -48,7 +49,7 @@ class TbatsFit(InnovationsFit):
     form: Ints = per_series("form")
     parameters: Floats = per_series("parameters")
     # The states before the first observation, and after the last.
-    seeds: Floats = per_series("states")
+    seed_states: Floats = per_series("states")
     final: Floats = per_series("states")
     # What a series of extraordinary size is divided by before its transformation; otherwise 1.
     unit: Floats = per_series()
@@ -75,7 +76,7 @@ class TbatsFit(InnovationsFit):
             season_names=names,
             form=found.forms,
             parameters=found.parameters,
-            seeds=np.where(status[:, None] == OK, seeds, np.nan),
+            seed_states=np.where(status[:, None] == OK, seeds, np.nan),
             final=seeds,
             unit=np.where(transformed, unit, 1),
             sigma2=np.zeros(len(y)),
@@ -95,7 +96,7 @@ class TbatsFit(InnovationsFit):
         return replace(
             self,
             status=statuses,
-            seeds=self.seeds + blank[:, None],
+            seed_states=self.seed_states + blank[:, None],
             final=self.final + blank[:, None],
             sigma2=self.sigma2 + blank,
         )
@@ -109,7 +110,7 @@ class TbatsFit(InnovationsFit):
             and within(self.form[:, :AR_ORDER], 0, 1)
             and within(self.form[:, AR_ORDER:HARMONICS], 0, MAX_LAGS)
             and within(self.form[:, HARMONICS:], 0, 1 if self.plan.indexed else MAX_HARMONICS)
-            and self.seeds.shape[1] >= self.forms.width
+            and self.seed_states.shape[1] >= self.forms.width
         )
 
     @property
@@ -133,7 +134,7 @@ class TbatsFit(InnovationsFit):
 
     def _filtered(self, first: Ints, stop: Ints, with_history: bool = False) -> Filtered:
         spans, values = np.column_stack([first, stop]), self._values(self.y)
-        return filtered(values, spans, self.forms, self.parameters, self.seeds, with_history)
+        return filtered(values, spans, self.forms, self.parameters, self.seed_states, with_history)
 
     def _in_rows(self, values: Floats, first: Ints, stop: Ints) -> Floats:
         rows = np.full((self.y.values.size, *values.shape[1:]), np.nan)
@@ -191,18 +192,24 @@ class TbatsFit(InnovationsFit):
         skipped = self.extra_draws()
         calm = np.zeros((len(self.y), int(skipped.max(initial=0)) + steps, 1))
         mean = self.paths(calm[:, :steps], calm)[:, :, 0]
-        effects = self._run_on(self._gains(), 0 * skipped, calm[:, 1:], calm)[:, :, 0]
+        ratios = self._variance_ratios(calm.shape[1])
+        ratios = np.take_along_axis(ratios, skipped[:, None] + np.arange(steps), axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
-            ratios = np.cumsum(np.column_stack([np.ones(len(self.y)), effects**2]), axis=1)
-            ratios = np.take_along_axis(ratios, skipped[:, None] + np.arange(steps), axis=1)
             return Normal(mean, ratios * self.sigma2[:, None])
+
+    @np.errstate(over="ignore")
+    def _variance_ratios(self, steps: int) -> Floats:
+        """Each step's variance over the first's."""
+        calm, none = np.zeros((len(self.y), steps - 1, 1)), np.zeros(len(self.y), np.int64)
+        effects = self._run_on(self._gains(), none, calm, calm)[:, :, 0]
+        return np.cumsum(np.column_stack([none + 1, effects**2]), axis=1)
 
     def _gains(self) -> Floats:
         """How an innovation of one moves the states: as an observation of one does, from rest."""
         forms, count = self.forms, len(self.y)
         linear, spans = self.parameters.copy(), np.tile([0, 1], (count, 1))
         linear[:, LAMBDA] = np.nan
-        gains = filtered(np.ones(1), spans, forms, linear, np.zeros(self.seeds.shape)).final
+        gains = filtered(np.ones(1), spans, forms, linear, np.zeros(self.seed_states.shape)).final
         if self.matches_r("tbats.slope_variance"):
             # R leaves beta out, so that every seasonal gain moves up to the state before its own.
             slipped = (forms.is_trigonometric & (self.form[:, TREND] > 0))[:, None]
@@ -214,16 +221,24 @@ class TbatsFit(InnovationsFit):
             gains = np.where(slipped & (columns > LEVEL) & (columns <= last), moved, gains)
         return gains
 
-    def forecasts_within(self, h: int) -> Floats:
-        """For a fit of one series, the forecast of each row from `h` before, on its own scale."""
-        states = self.past(with_history=True).history[:-h]
+    def forecasts_within(self, h: int) -> Normal:
+        """For a fit of one series, `moments` `h` steps from each row, by the errors so far."""
+        past = self.past(with_history=True)
+        states, errors = past.history[:-h], past.innovations[:-h]
         copies, calm = np.zeros(len(states), np.int64), np.zeros((len(states), h, 1))
         models = self.form[copies], self.parameters[copies], self.plan.seasons
-        return simulate_each(*models, states, copies, calm, calm)[:, -1, 0]
+        mean = simulate_each(*models, states, copies, calm, calm)[:, -1, 0]
+        variance = np.nancumsum(errors**2) / np.maximum(np.cumsum(~np.isnan(errors)), 1)
+        return Normal(mean, variance * self._variance_ratios(h)[0, -1])
 
-    def forecast(self, horizon: Horizon) -> BackTransformed:
-        scale = Scale(self.parameters[:, LAMBDA, None], self.unit[:, None])
-        return BackTransformed(self.moments(horizon.steps), scale)
+    def forecast(self, horizon: Horizon) -> Distribution:
+        moments, transformed = self.moments(horizon.steps), np.flatnonzero(self.form[:, BOX_COX])
+        if not transformed.size:
+            return moments
+        scale = Scale(self.parameters[transformed, LAMBDA, None], self.unit[transformed, None])
+        cells = np.arange(moments.mu.size).reshape(moments.mu.shape)
+        cells[transformed] = cells.size + cells[: transformed.size]
+        return Gathered((moments, BackTransformed(moments.take(transformed), scale)), cells)
 
     # Summaries
 

@@ -121,7 +121,8 @@ class Forms:
                 moved = np.take_along_axis(states, source, axis=1)
             else:
                 side = np.where(places < k, 1, -1)
-                partners = np.take_along_axis(states, columns + inside * side * k, axis=1)
+                source = columns + np.where(inside, side * k, 0)
+                partners = np.take_along_axis(states, source, axis=1)
                 angles = 2 * np.pi / period * (places % k + 1) * steps[:, None]
                 moved = np.cos(angles) * states + side * np.sin(angles) * partners
             turned = np.where(inside, moved, turned)

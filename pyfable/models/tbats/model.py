@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pyfable.core.arrays import Bools, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, finite_number, one_of, whole_number
 from pyfable.core.panel import Panel
@@ -107,7 +108,7 @@ class Tbats(Model):
         object.__setattr__(self, "lambda_range", tuple(limits))
 
     def fit(self, y: Panel, context: Context) -> TbatsFit:
-        names, periods, harmonics = self._seasons(context)
+        names, periods, harmonics = self.seasons(context)
         plan = Plan(periods, lambda_range=self.lambda_range)
         plan.check()
         for season, k in enumerate(harmonics or ()):
@@ -117,8 +118,7 @@ class Tbats(Model):
                     "further ones would repeat its own, or a shorter period's."
                 )
         extents = extents_of(y)
-        usable = (extents.stop - extents.first)[:, None] >= 2 * plan.seasons.periods
-        usable[:, : 1 if self.period is None else None] = True
+        usable = self.usable(periods, extents.stop - extents.first)
         lags = MAX_LAGS if self.arma_errors else 0
         choices = Choices(self.box_cox, self.trend, self.damped, harmonics, lags, lags)
         unit = power_of_ten_scales(extents.magnitude)
@@ -126,7 +126,13 @@ class Tbats(Model):
         fit = TbatsFit.of(y, plan, names, found, unit)
         return fit.failing(extents.observed < FEWEST_OBSERVATIONS, TOO_SHORT)
 
-    def _seasons(
+    def usable(self, periods: tuple[float, ...], lengths: Ints) -> Bools:
+        """Which seasons are tried on series of these lengths."""
+        usable = lengths[:, None] >= 2 * np.array(periods)
+        usable[:, : 1 if self.period is None else None] = True
+        return usable
+
+    def seasons(
         self, context: Context
     ) -> tuple[tuple[str, ...], tuple[float, ...], tuple[int, ...] | None]:
         """Their names, periods and any harmonics, the shortest first."""

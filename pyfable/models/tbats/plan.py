@@ -106,7 +106,9 @@ class Plan:
             )
             return task(series, estimator, extents.lowest[series])
 
-        parts = run_in_chunks(run_chunk, SECONDS_PER_ROW * y.lengths[queue], "Fitting TBATS")
+        parts = run_in_chunks(
+            run_chunk, SECONDS_PER_ROW * y.lengths[queue].astype(float), "Fitting TBATS"
+        )
         return constants.replaced(queue, Estimates.joined(parts))
 
     def _first_lambdas(self, y: Panel, usable: Bools) -> Floats:

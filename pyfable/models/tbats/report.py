@@ -98,7 +98,7 @@ def components(fit: "TbatsFit") -> Components:
     def of_chunk(start: int, stop: int) -> Floats:
         return _parts(fit.take(np.arange(start, stop)))
 
-    seconds = SECONDS_PER_STATE * fit.y.lengths * fit.seeds.shape[1]
+    seconds = SECONDS_PER_STATE * fit.y.lengths * fit.seed_states.shape[1]
     parts = np.hstack(run_in_chunks(of_chunk, seconds))
     forms, always = fit.forms, np.ones(len(fit.y), np.bool_)
     names = ("transformed", "level", "slope", *fit.season_names, "remainder")
@@ -118,7 +118,7 @@ def _parts(fit: "TbatsFit") -> Floats:
     after, z, first = past.history, past.fitted + past.innovations, extents_of(y).first
     before, started = np.roll(after, 1, axis=0), first < y.offsets[1:]
     before[y.offsets[:-1][started]] = np.nan
-    before[first[started]] = fit.seeds[started]
+    before[first[started]] = fit.seed_states[started]
     seasons = [
         (before * np.repeat(_acting(fit.forms, season, after.shape[1]), y.lengths, axis=0)).sum(
             axis=1

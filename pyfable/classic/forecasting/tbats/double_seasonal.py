@@ -82,7 +82,7 @@ def dshw(
     Examples
     --------
     >>> dshw(pf.datasets.air_passengers(), 4, 12, h=3).mean.values.round()
-    array([449., 424., 470.])
+    array([450., 425., 479.])
     """
     x, given = as_observed(y), [alpha, beta, gamma, omega, phi if armethod else 0]
     if model is not None:
@@ -94,7 +94,7 @@ def dshw(
         period1, period2 = map(int, periods_of(x))
     short, long = _periods(period1, period2)
     if not isinstance(x, Msts):
-        x = msts(x if x.frequency == long else x.values, (short, long))
+        x = msts(x.values, (short, long), start=x.first if x.frequency == long else 1)
     _check_series(x, long)
     power = resolve_lambda(lambda_, x)
     z = on_model_scale(x, power).values

@@ -16,7 +16,7 @@ from pyfable.classic.fitted_models import FittedModel
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.random_stream import seeded
 from pyfable.classic.sample_paths import Simulated, draw_paths
-from pyfable.classic.series import Ts
+from pyfable.classic.series import MOST_VALUES, Ts
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.printing.rformat import format_number
@@ -45,8 +45,9 @@ class TbatsModel(FittedModel):
 
     Attributes
     ----------
-    method
-        The model's name: lambda, the orders of the errors, the damping and the seasons.
+    method, label
+        "TBATS" or "BATS"; and the full name, which is R's ``as.character(fit)``: lambda, the
+        orders of the errors, the damping and the seasons.
     lambda_, alpha, beta, damping_parameter, ar_coefficients, ma_coefficients, par
         The parameters; `par` names all that were estimated.
     seasonal_periods, k_vector, gamma_one_values, gamma_two_values, gamma_values
@@ -65,6 +66,11 @@ class TbatsModel(FittedModel):
 
     @property
     def method(self) -> str:
+        plan = self.engine.plan
+        return "TBATS" if plan.periods and not plan.indexed else "BATS"
+
+    @property
+    def label(self) -> str:
         return str(self.engine.labels()[0])
 
     @property
@@ -116,7 +122,7 @@ class TbatsModel(FittedModel):
 
     @property
     def seed_states(self) -> Floats:
-        return self._as_in_r(self.engine.seeds)
+        return self._as_in_r(self.engine.seed_states)
 
     @cached_property
     def states(self) -> Floats:
@@ -135,9 +141,10 @@ class TbatsModel(FittedModel):
         return self.x.like(self._past.innovations)
 
     def fitted_ahead(self, h: int) -> Ts:
-        """Each observation's forecast from `h` steps before it."""
-        h = whole_number("h", h, most=len(self.x))
-        return self.on_data_scale(self.engine.forecasts_within(h), self.variance)
+        """Each observation's forecast from `h` steps before it. As in R, these are means."""
+        h = whole_number("h", h, most=min(len(self.x), MOST_VALUES // len(self.x)))
+        ahead = self.engine.forecasts_within(h)
+        return replace(self, biasadj=True).on_data_scale(ahead.mean(), ahead.variance())
 
     @cached_property
     def components(self) -> Ts:
@@ -149,7 +156,7 @@ class TbatsModel(FittedModel):
 
     def _total_season(self) -> Ts:
         if self.seasonal_periods is None:
-            raise bad_call(f"The model, {self.method}, has no seasonal component.")
+            raise bad_call(f"The model, {self.label}, has no seasonal component.")
         return self.x.like(self.components.values[:, -len(self.seasonal_periods) :].sum(axis=1))
 
     def seasonal(self) -> Ts:
@@ -192,11 +199,13 @@ class TbatsModel(FittedModel):
             h = int(2 * self.seasonal_periods[-1])
         steps, levels = horizon_of(h, self.x), levels_of(level, fan)
         moments = self.engine.moments(steps)
-        result = self.forecast_from(moments, levels, None, biasadj, variance=moments.variance()[0])
+        result = self.forecast_from(
+            moments, levels, None, biasadj, method=self.label, variance=moments.variance()[0]
+        )
         if simulate or bootstrap or innov is not None:
             paths = draw_paths(self.engine, steps, npaths, bootstrap, innov)
             sampled = Simulated.of(result.mean.values[None], paths)
-            spread = Forecast.from_distribution(sampled, self.x, levels, method=self.method)
+            spread = Forecast.from_distribution(sampled, self.x, levels, method=self.label)
             return replace(result, lower=spread.lower, upper=spread.upper)
         if self.lambda_ is not None and self.lambda_ < 1 and result.lower is not None:
             return replace(result, lower=np.maximum(result.lower, 0))  # type: ignore[arg-type]
@@ -219,14 +228,14 @@ class TbatsModel(FittedModel):
         steps, engine = self.path_length(nsim, innov), self.engine
         if not future:
             observed = engine.y.values[~np.isnan(engine.y.values)]
-            engine = replace(engine, y=Ts(observed).panel(), final=engine.seeds)
+            engine = replace(engine, y=Ts(observed).panel(), final=engine.seed_states)
         with seeded(seed):
             path = draw_paths(engine, steps, 1, bootstrap, innov)[:, 0]
         return self.x.after(path) if future else self.x.like(path)
 
     def plot(self, **options: Any) -> "Figure":
         """Draw the data above the level, the slope and the seasons."""
-        options.setdefault("main", f"Decomposition by {self.method.partition('(')[0]} model")
+        options.setdefault("main", f"Decomposition by {self.label.partition('(')[0]} model")
         parts = self.components
         return plots.plot_panels({name: parts[name] for name in parts.names or ()}, **options)
 
@@ -245,7 +254,7 @@ class TbatsModel(FittedModel):
             "AR coefficients": rounded(self.ar_coefficients),
             "MA coefficients": rounded(self.ma_coefficients),
         }
-        lines = [self.method, "", f"Call: {wrap_call(self.call)}", "", "Parameters"]
+        lines = [self.label, "", f"Call: {wrap_call(self.call)}", "", "Parameters"]
         lines += [
             f"  {name}: {' '.join(map(format_number, np.atleast_1d(values)))}"
             for name, values in listed.items()

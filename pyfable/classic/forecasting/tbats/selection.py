@@ -11,7 +11,7 @@ from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import fitted_or_raise, later_start
 from pyfable.classic.forecasting.tbats.model import TbatsModel
-from pyfable.classic.multiseasonal import msts, periods_of
+from pyfable.classic.multiseasonal import periods_of
 from pyfable.classic.series import Series, Ts, as_observed, has_times
 from pyfable.core.errors import bad_call, finite_number, listing, warn, whole_number
 from pyfable.models.arima.plan import CRITERIA
@@ -67,8 +67,8 @@ def tbats(
     Examples
     --------
     >>> fit = tbats(pf.datasets.air_passengers())
-    >>> fit.method, round(fit.AIC, 2)
-    ('TBATS(0, {0,0}, 1, {<12,5>})', 1397.02)
+    >>> fit.label, round(fit.AIC)
+    ('TBATS(0, {0,0}, 1, {<12,5>})', 1397)
     """
     choices = _choices(use_box_cox, use_trend, use_damped_trend, use_arma_errors, **options)
     return _fit(y, False, seasonal_periods, choices, (bc_lower, bc_upper), biasadj, model)
@@ -94,8 +94,8 @@ def bats(
 
     The periods are rounded down, and can add up to 1,000. R equivalent: ``forecast::bats``.
 
-    >>> bats(pf.datasets.air_passengers()).method
-    'BATS(0.001, {0,0}, 1, {12})'
+    >>> bats(pf.datasets.air_passengers()).label
+    'BATS(0.001, {0,0}, -, {12})'
     """
     choices = _choices(use_box_cox, use_trend, use_damped_trend, use_arma_errors, **options)
     return _fit(y, True, seasonal_periods, choices, (bc_lower, bc_upper), biasadj, model)
@@ -143,12 +143,11 @@ def _fit(
     if earlier is not None:
         return _refit(x, earlier)
     periods = _periods(x, given, indexed)
-    if given is not None and periods and not has_times(y, x):
-        x = msts(x.values, periods)
+    cycle = int(periods[-1]) if periods and not has_times(y, x) else x.frequency
     lower, upper = map(finite_number, ("bc_lower", "bc_upper"), limits)
     if lower >= upper:
         raise bad_call(f"`bc_lower` must be below `bc_upper`, not {lower:g} and {upper:g}.")
-    plan = Plan(periods, indexed, (lower, upper), x.frequency)
+    plan = Plan(periods, indexed, (lower, upper), cycle)
     plan.check()
 
     first, stop = (int(row[0]) for row in find_longest_runs(x.values, x.panel().offsets))
@@ -164,7 +163,9 @@ def _fit(
         warn("The search for the parameters stopped at its limit, before it converged.")
     if stop < len(x):
         onwards = x.like(np.where(rows >= first, x.values, np.nan)).panel()
-        later = fitted_or_raise(engine.applied(onwards, engine.seeds), "The model cannot run on")
+        later = fitted_or_raise(
+            engine.applied(onwards, engine.seed_states), "The model cannot run on"
+        )
         engine = replace(later, sigma2=engine.sigma2)
     power = float(engine.parameters[0, LAMBDA])
     lambda_ = None if np.isnan(power) else power

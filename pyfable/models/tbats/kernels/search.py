@@ -113,7 +113,10 @@ def search_alpha(
     for job in queue:
         y = values[jobs.spans[job, 0] : jobs.spans[job, 1]]
         form, row, unit = jobs.forms[job], jobs.parameters[job], jobs.units[job, 0]
-        objective, points = new_objective(seasons, form, y.size), np.int64(0)
+        objective, points = (
+            new_objective(seasons, form, y.size),
+            trace_contour(contour, seasons, form),
+        )
         for lane in range(WIDTH):
             load_job(objective, lane, y, form, row[LAMBDA], jobs.seeds[job])
         search = bfgs.begin(np.full(1, row[ALPHA] / unit), BFGS_ITERATIONS, bfgs.RELATIVE_TOLERANCE)
