@@ -117,7 +117,8 @@ class Forms:
             places = self.places_in(season, states.shape[1])
             inside, k = places >= 0, np.maximum(self.harmonics[:, [season]], 1)
             if self.seasons.indexed:
-                source = columns + inside * ((places - steps[:, None]) % int(period) - places)
+                shifts = (places - steps[:, None]) % int(period) - places
+                source = columns + np.where(inside, shifts, 0)
                 moved = np.take_along_axis(states, source, axis=1)
             else:
                 side = np.where(places < k, 1, -1)
