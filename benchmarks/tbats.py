@@ -2,7 +2,8 @@
 
 python -m benchmarks.tbats
 
-The peer takes about a second a series, so it runs on every twentieth. Times are CPU times.
+The peer takes seconds for a monthly series, so it runs on every twentieth, and minutes for the
+half-hourly one. Times are CPU times.
 """
 
 import time
