@@ -72,6 +72,7 @@ nav:
       - ets.md
       - arima.md
       - regression.md
+      - tbats.md
       - methods.md
       - global-models.md
       - combining.md

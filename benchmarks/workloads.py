@@ -17,6 +17,7 @@ MEAN("y"); NAIVE("y"); SNAIVE("y"); RW("log(y) ~ drift()"); ETS("y"); ES("y"); A
 THETA("y"); CROSTON("y"); BROWN("y"); TSLM("y ~ trend() + season() + x"); AUTO("y")
 HOLT_WINTERS("y"); SMA("y"); SPLINE("y"); TSB("y"); ADIDA("y"); IMAPA("y"); GLOBAL("y ~ x")
 AUTO("y ~ x + holidays('US')")
+TBATS("y")
 decomposition_model(STL("y"), NAIVE("season_adjust")); combination_model(MEAN("y"), RW("y"))
 bagged_model(MEAN("y"), times=10); best_model(MEAN("y"), NAIVE("y"), h=3)
 """
@@ -80,6 +81,7 @@ predict(HoltWinters(y), 12); forecast(auto_arima(y)); forecast(Arima(y, (0, 1, 1
 arimaorder(arima(holed, (1, 1, 1))); es(y, h=12); sma(y, h=12); thetaf(y), theta_model(y); theta(y)
 croston(y), croston_model(y); splinef(y), spline_model(y); stlf(y); bld_mbb_bootstrap(y, 10)
 baggedETS(y, bld_mbb_bootstrap(y, 3)); baggedModel(y, bld_mbb_bootstrap(y, 3), meanf)
+tbats_components(tbats(y)); forecast(bats(y)); dshw(y, 4, 12)
 CV(tslm("y ~ trend + season", {"y": y})); tsCV(y, naive); accuracy(airline); simulate(airline)
 fitted(airline), residuals(airline); checkresiduals(airline, plot=False); summary(airline)
 coef(airline), vcov(airline), confint(airline), logLik(airline), nobs(airline), AIC(airline)

@@ -33,6 +33,7 @@ from .models.random_walk import NAIVE as NAIVE, RW as RW, SNAIVE as SNAIVE
 from .models.sma.model import SMA as SMA
 from .models.spline.model import SPLINE as SPLINE
 from .models.stl import STL as STL
+from .models.tbats.model import TBATS as TBATS
 from .models.theta import THETA as THETA
 from .models.transform.response import new_transformation as new_transformation
 from .models.tslm.spec import TSLM as TSLM

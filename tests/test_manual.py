@@ -37,7 +37,7 @@ def test_what_the_table_promises_exists():
 
 def test_what_the_table_disowns_does_not_exist():
     disowned = {name.replace(".", "_") for name in names_in(NOT_COVERED, slice(1, 2))}
-    assert "tbats" in disowned
+    assert "Sthief" in disowned
     found = [name for name in disowned if any(map(exists, (name, f"pf.{name}", f".{name}")))]
     assert found == []
 

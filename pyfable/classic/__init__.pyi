@@ -52,6 +52,9 @@ from .forecasting.spline_method import (
     splinef as splinef,
 )
 from .forecasting.stl_method import stlf as stlf, stlm as stlm
+from .forecasting.tbats.double_seasonal import dshw as dshw
+from .forecasting.tbats.model import tbats_components as tbats_components
+from .forecasting.tbats.selection import bats as bats, tbats as tbats
 from .forecasting.theta_method import theta_model as theta_model, thetaf as thetaf
 from .forecasts import Forecast as Forecast
 from .generics import (

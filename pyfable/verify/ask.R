@@ -56,6 +56,9 @@ ask_classic <- function(rows) {
   if (question$package == "smooth") {
     ahead <- forecast(fit, h = question$h, interval = "approximate", level = 0.95)
     label <- fit$model
+  } else if (isTRUE(question$biasadj)) {
+    ahead <- forecast(fit, h = question$h, level = 95, biasadj = TRUE)
+    label <- ahead$method
   } else {
     ahead <- if (inherits(fit, "forecast")) fit else forecast(fit, h = question$h, level = 95)
     label <- ahead$method

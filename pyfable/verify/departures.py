@@ -127,6 +127,13 @@ CONDITIONS = (
         lambda c: c.is_ets and c.has_nulls and c.r_has_no_forecast,
         "the series has nulls, and R fails",
     ),
+    Clue("tbats.gaps", lambda c: c.asks("tbats", "bats") and c.has_nulls, "the series has nulls"),
+    Clue(
+        "tbats.units",
+        lambda c: c.asks("tbats") and c.has_odd_units,
+        "the series' largest value is below 1e-8 or above 1e17",
+    ),
+    Clue("tbats.period_two", lambda c: c.asks("tbats") and c.question.period == 2, "it is 2"),
     Clue(
         "smooth.nulls",
         lambda c: c.asks("es") and (c.has_nulls or c.y.size <= 3),

@@ -19,16 +19,19 @@ from pyfable.models.contract import Model
 from pyfable.models.definition import Definition
 from pyfable.models.design.terms import Terms, function_of
 from pyfable.models.es.spec import Es
+from pyfable.models.tbats.model import Tbats
 from pyfable.models.transform.response import split_response
 from pyfable.tidy.mable.column import context_of, response_panel
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify.answers import Answer, Question
 from pyfable.verify.fable_calls import FableCall, unsupported
+from pyfable.verify.tbats_calls import tbats_arguments
 
 # These forecast as they fit; the others return a model.
 _FORECASTING = ("ses", "holt", "hw", "stlf", "naive", "snaive", "rwf", "meanf", "thetaf")
 CLASSIC = {
     **dict.fromkeys(("ets", "auto_arima", "Arima", *_FORECASTING), "forecast"),
+    **dict.fromkeys(("tbats", "bats"), "forecast"),
     **dict.fromkeys(("es", "sma"), "smooth"),
     **dict.fromkeys(("theta", "cmav", "decomp"), "tsutils"),
 }
@@ -127,6 +130,13 @@ class TidyQuestion(Question):
             )
 
         context = context_of(data)
+        if isinstance(model, Tbats):
+            if transformation.steps or not isinstance(self.target, Name):
+                raise unsupported("TBATS of a transformed response", "make it a column first.")
+            self.package, self.name, self.columns = "forecast", "tbats", {self.target.name: "y"}
+            self.period, self.options = tbats_arguments(model, context, np.diff(data.offsets))
+            self.request: dict[str, Any] = {"arguments": _plain(self.options), "biasadj": True}
+            return
         self.period = context.seasonal_period(getattr(model, "period", None))
         if isinstance(model, Es):
             if transformation.steps or not isinstance(self.target, Name):
@@ -135,7 +145,7 @@ class TidyQuestion(Question):
             self.options = {k: v for k, v in definition.keywords.items() if k != "period"}
             renamed = {"initial_season": "initialSeason"}
             arguments = {renamed.get(name, name): item for name, item in self.options.items()}
-            self.request: dict[str, Any] = {"arguments": _plain(arguments)}
+            self.request = {"arguments": _plain(arguments)}
         else:
             self.package, self.options = "fable", vars(model)
             subhourly = data.interval.unit in ("minute", "second")

@@ -86,11 +86,15 @@ def decompositions():
     return data.model(stl=pf.STL("y"), classical=pf.classical_decomposition("y"))
 
 
+def tbats():
+    return shops().model(tbats=pf.TBATS("y"), transformed=pf.TBATS("y", box_cox=True, trend=True))
+
+
 def x13():
     return keyed({"a": quarterly_series()}, "1q").model(x13=pf.X_13ARIMA_SEATS("y", x11=True))
 
 
-EXAMPLES = {one.__name__: one for one in (models, hierarchy, decompositions, x13, demand, network)}
+EXAMPLES = {one.__name__: one for one in (models, hierarchy, decompositions, x13, demand, network, tbats)}
 
 
 def future_of(fit, steps):

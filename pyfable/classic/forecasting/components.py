@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyfable.classic.forecasting.multiple_stl import Mstl
+from pyfable.classic.forecasting.tbats.model import TbatsModel
 from pyfable.classic.series import Ts
 from pyfable.classic.stats.decompositions import Decomposed
 from pyfable.classic.stats.loess import StlFit
@@ -33,6 +34,8 @@ def seasadj(object: Any) -> Ts:
     >>> seasadj(stl(pf.datasets.air_passengers(), "periodic")).values[:3].round(1)
     array([137.5, 153.2, 135. ])
     """
+    if isinstance(object, TbatsModel):
+        return object.seasadj()
     if isinstance(object, Decomposed):
         additive = object.type == "additive"
         return object.x - object.seasonal if additive else object.x / object.seasonal
@@ -47,6 +50,8 @@ def trendcycle(object: Any) -> Ts:
 
 def seasonal(object: Any) -> Ts:
     """A decomposition's season, or seasons. R equivalent: ``forecast::seasonal``."""
+    if isinstance(object, TbatsModel):
+        return object.seasonal()
     season = _parts(object, "seasonal")[1]
     if season is None:
         raise bad_call("This decomposition has no seasonal component.")
