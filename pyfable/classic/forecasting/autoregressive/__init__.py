@@ -1,0 +1,1 @@
+"""The neural and the fractional autoregressions of the forecast package."""

@@ -1,0 +1,1 @@
+"""ARMA models of fractionally differenced series."""

@@ -1,0 +1,1 @@
+"""Linear autoregression, of one response or of several."""

@@ -1,0 +1,1 @@
+"""Generalised autoregressive conditional heteroscedasticity."""

@@ -1,0 +1,44 @@
+"""Small symmetric systems of equations, by Cholesky's method."""
+
+import numpy as np
+
+from pyfable.core.arrays import Floats
+from pyfable.numerics.jit import hot
+
+
+@hot
+def factorise(matrix: Floats, lower: Floats) -> bool:
+    """Find L with L L' = `matrix`. False if a pivot is not positive: the solvers pass over it."""
+    regular = True
+    for j in range(len(matrix)):
+        for i in range(j, len(matrix)):
+            rest = matrix[i, j]
+            for k in range(j):
+                rest -= lower[i, k] * lower[j, k]
+            if i == j:
+                regular &= rest > 0
+                lower[j, j] = np.sqrt(rest) if rest > 0 else np.inf
+            else:
+                lower[i, j] = rest / lower[j, j]
+    return regular
+
+
+@hot
+def solve_lower(lower: Floats, x: Floats) -> None:
+    """Replace `x` by the solution of L z = x."""
+    for i in range(x.size):
+        for k in range(i):
+            x[i] -= lower[i, k] * x[k]
+        x[i] /= lower[i, i]
+
+
+@hot
+def solve(lower: Floats, right: Floats, x: Floats) -> None:
+    """Solve L L' x = `right`."""
+    for i in range(x.size):
+        x[i] = right[i]
+    solve_lower(lower, x)
+    for i in range(x.size - 1, -1, -1):
+        for k in range(i + 1, x.size):
+            x[i] -= lower[k, i] * x[k]
+        x[i] /= lower[i, i]
