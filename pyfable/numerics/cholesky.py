@@ -42,3 +42,17 @@ def solve(lower: Floats, right: Floats, x: Floats) -> None:
         for k in range(i + 1, x.size):
             x[i] -= lower[k, i] * x[k]
         x[i] /= lower[i, i]
+
+
+@hot
+def triangulate(factor: Floats) -> None:
+    """Rotate the columns of a square F until it is lower triangular. F F' stays the same."""
+    for j in range(len(factor)):
+        for k in range(j + 1, len(factor)):
+            length = np.hypot(factor[j, j], factor[j, k])
+            if length > 0:
+                cos, sin = factor[j, j] / length, factor[j, k] / length
+                for i in range(j, len(factor)):
+                    left, right = factor[i, j], factor[i, k]
+                    factor[i, j], factor[i, k] = cos * left + sin * right, cos * right - sin * left
+                factor[j, k] = 0.0

@@ -17,6 +17,7 @@ from pyfable.stats.series import bridged, cut, is_constant, moments
 LEAST_OBSERVATIONS = 5
 # Differencing takes time in the square of the length.
 MAX_LENGTH = 200_000
+MAX_PRODUCTS = 1e11
 TOO_LONG = FIRST_MODEL_STATUS + 7
 _SECONDS_PER_ROW = 2e-6
 _SECONDS_PER_PRODUCT = 2e-10
@@ -102,6 +103,11 @@ def centred_differences(y: Panel, mean: Floats, d: Floats) -> Panel:
 
 def integrated(paths: Floats, d: Floats) -> Floats:
     """(1 - B)^-d along the steps of (series, steps, paths)."""
+    if paths.shape[1] ** 2 * paths.shape[2] > MAX_PRODUCTS:
+        raise bad_call(
+            f"In ARFIMA, the square of the steps times the paths can be {MAX_PRODUCTS:.0e}.",
+            "simulate fewer paths, or a shorter horizon.",
+        )
     paths = np.array(paths, np.float64, order="C")
     differences.integrate_paths(paths, np.array(d, np.float64))
     return paths

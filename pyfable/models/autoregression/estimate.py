@@ -114,10 +114,13 @@ class Systems:
         if as_var:  # its orders are compared on different rows, so the choice depends on the units
             scales = power_of_ten_scales(extents_of(self.y).magnitude).reshape(-1, self.count)
             scores = scores - 2 * rows * np.log(scales).sum(axis=1)[:, None, None]
-        usable = (rows > estimated) & ~np.isnan(measures[..., LOG_DETERMINANT])
+        usable = (rows > np.maximum(estimated, 1)) & ~np.isnan(measures[..., LOG_DETERMINANT])
         if not as_r:
             roomy = usable & (rows >= ROWS_PER_COEFFICIENT * estimated + self.count)
-            usable = np.where(roomy.any(axis=(1, 2), keepdims=True), roomy, usable)
+            usable = np.where(roomy.any(axis=2, keepdims=True), roomy, usable)
+            # A few rows cannot be judged with a constant, which is no reason to forecast zero.
+            unjudged = usable[:, 0].any(axis=1) & ~(usable & (scores < np.inf))[:, 0].any(axis=1)
+            usable[unjudged, 1:] = False
         return np.where(usable, scores, np.nan)
 
     def choose(
@@ -129,8 +132,9 @@ class Systems:
         rows, estimated, exact, _ = np.moveaxis(measures.reshape(*scores.shape, MEASURES), -1, 0)
         exact = np.where(np.isnan(scores), -1, exact)
         best = np.lexsort((scores, -exact), axis=1)[:, 0]
+        has_room = (rows >= np.maximum(estimated, 1) + self.count).any(axis=1)
         status = np.select(
-            [exact.max(axis=1) >= 0, (rows >= estimated + self.count).any(axis=1)],
+            [exact.max(axis=1) >= 0, has_room],
             [OK, SINGULAR],
             TOO_SHORT,
         )

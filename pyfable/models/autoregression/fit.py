@@ -1,5 +1,6 @@
 """Fitted autoregressions."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from pyfable.core.arrays import Bools, Floats, Ints, within
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, listing
+from pyfable.core.memory import require_memory
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import per_row, per_series, record, shared
@@ -27,6 +29,7 @@ from pyfable.numerics.draws import draw_normal, draw_uniform, series_seeds
 from pyfable.numerics.extents import extents_of
 
 _SECONDS_PER_CELL = 2e-9
+_DRAWS_AT_ONCE = 4_000_000
 
 
 def response_names(y: Panel, context: Context) -> tuple[str, ...]:
@@ -215,6 +218,18 @@ class AutoregressionFit(InnovationsFit):
     def sample(self, horizon: Horizon) -> Floats:
         if len(self.names) == 1:
             return super().sample(horizon)
+        # Each series draws for its whole system, so few of them go at a time.
+        cells = (
+            (horizon.steps + self.extra_draws().max(initial=0)) * horizon.times * len(self.names)
+        )
+        require_memory(32.0 * cells, "Simulating this system", "lower `times` or the horizon.")
+        count = min(max(math.ceil(len(self.y) * cells / _DRAWS_AT_ONCE), 1), max(len(self.y), 1))
+        batches = np.array_split(np.arange(len(self.y)), count)
+        return np.concatenate(
+            [self.take(own)._sample_jointly(horizon.take(own)) for own in batches]
+        )
+
+    def _sample_jointly(self, horizon: Horizon) -> Floats:
         shocks = self._joint_draws(horizon, horizon.steps, PATH_STREAM)
         extra = self._joint_draws(horizon, int(self.extra_draws().max(initial=0)), EXTRA_STREAM)
         return self._paths(shocks, extra, horizon)

@@ -64,7 +64,7 @@ def AR(
 
     Examples
     --------
-    >>> pf.datasets.us_change().model(ar=AR("Consumption ~ order(0:5)")).to_polars().item()
+    >>> pf.datasets.us_change().model(ar=AR("Consumption", ic="bic")).to_polars().item()
     'AR(3) w/ mean'
     """
     return _AR.define(**locals())

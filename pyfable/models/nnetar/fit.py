@@ -21,7 +21,6 @@ from pyfable.models.contract import InnovationsFit, Update
 from pyfable.models.design import Design
 from pyfable.models.design.columns import future_columns, past_columns
 from pyfable.models.nnetar.kernels import ensemble, training
-from pyfable.models.nnetar.kernels.network import weight_count
 from pyfable.numerics.extents import extents_of
 from pyfable.numerics.twister import seed_as_r, uniform_as_r
 from pyfable.stats.series import is_constant, moments
@@ -70,6 +69,10 @@ class Training:
 
 def input_counts(p: Ints, P: Ints, period: int, regressors: int) -> Ints:
     return p + np.maximum(P - p // period, 0) + regressors
+
+
+def weight_count(inputs: Ints, hidden: Ints, skip: bool) -> Ints:
+    return (inputs + 2) * hidden + 1 + skip * inputs
 
 
 @record("nnetar.fit")
@@ -146,7 +149,7 @@ class NnetarFit(InnovationsFit):
     @property
     def sizes(self) -> Ints:
         """How many weights each network has."""
-        return np.asarray(weight_count(self.inputs, self.orders[:, 2], self.training.skip))  # type: ignore[arg-type]
+        return weight_count(self.inputs, self.orders[:, 2], self.training.skip)
 
     def is_consistent(self) -> bool:
         if not (within(self.period, 1, 2**31) and within(self.orders, 0, MAX_LAG)):
@@ -165,7 +168,7 @@ class NnetarFit(InnovationsFit):
     def reasons(self) -> Mapping[int, str]:
         return {
             **REASONS,
-            TOO_SHORT: "too few observations: a network needs three, and a row that has all its "
+            TOO_SHORT: "too few observations: a network needs four, and a row that has all its "
             "lags and regressors",
             TOO_MANY_WEIGHTS: f"a network would have over {self.training.MaxNWts:,} weights; use "
             "fewer lags or hidden units, or raise `MaxNWts`",

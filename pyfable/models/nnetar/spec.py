@@ -18,12 +18,19 @@ from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.design import Terms
 from pyfable.models.design.columns import design_of
-from pyfable.models.nnetar.fit import MAX_LAG, MAX_WEIGHTS, NnetarFit, Training, input_counts
+from pyfable.models.nnetar.fit import (
+    MAX_LAG,
+    MAX_WEIGHTS,
+    NnetarFit,
+    Training,
+    input_counts,
+    weight_count,
+)
 from pyfable.models.registry import register
 from pyfable.stats.series import is_constant, standardised
 from pyfable.stats.stl.decompose import Season, Smoother, Stl
 
-LEAST_OBSERVATIONS = 3
+LEAST_OBSERVATIONS = 4
 SEASON_WINDOW = 13
 
 
@@ -106,21 +113,27 @@ class Nnetar(Model):
         if period == 1 and self.P:
             warn("The data have no seasonal period, so NNETAR has no seasonal lags.")
         p = linear_orders(y, exact_period) if self.p is None else np.full(len(y), self.p)
-        status, orders = self.orders(y, p, period, 0 if design is None else design.width)
+        orders = self.orders(y, p, period, 0 if design is None else design.width)
+        observed = y.counts(y.values)
+        status = np.select([observed == 0, observed < LEAST_OBSERVATIONS], [NO_DATA, TOO_SHORT], OK)
         return NnetarFit.trained(y, design, status, orders, period, self.training)
 
-    def orders(self, y: Panel, p: Ints, period: int, regressors: int) -> tuple[Ints, Ints]:
-        """Each series' status; and its p, P and hidden units, cut down to suit its length."""
+    def orders(self, y: Panel, p: Ints, period: int, regressors: int) -> Ints:
+        """Each series' p, P and hidden units, within its length and, unless given, `MaxNWts`."""
         cycles = (1 if self.P is None else self.P) * (period > 1)
         if cycles * period > MAX_LAG:
             raise bad_call(f"Lags go up to {MAX_LAG:,}, and `P` reaches {cycles * period:,}.")
-        flat, observed = is_constant(y), y.counts(y.values)
+        flat = is_constant(y)
         P = np.where(flat | (y.lengths < cycles * period + 2), 0, cycles)
         p = np.maximum(np.where(flat, 1, np.minimum(p, y.lengths - 1)), P == 0)
-        usual = np.round((input_counts(p, P, period, regressors) + 1) / 2).astype(np.int64)
-        nodes = usual if self.n_nodes is None else np.full(len(y), self.n_nodes)
-        status = np.select([observed == 0, observed < LEAST_OBSERVATIONS], [NO_DATA, TOO_SHORT], OK)
-        return status, np.column_stack([p, P, nodes])
+        while True:
+            inputs = input_counts(p, P, period, regressors)
+            usual = np.round((inputs + 1) / 2).astype(np.int64)
+            nodes = usual if self.n_nodes is None else np.full(len(y), self.n_nodes)
+            too_large = weight_count(inputs, nodes, self.training.skip) > self.training.MaxNWts
+            if self.p is not None or not np.any(too_large & (p > 1)):
+                return np.column_stack([p, P, nodes])
+            p = p - (too_large & (p > 1))
 
 
 def linear_orders(y: Panel, period: float) -> Ints:

@@ -52,7 +52,7 @@ def IRF(
     --------
     >>> fit = pf.datasets.us_change().model(var=pf.VAR("vars(Consumption, Income) ~ AR(1)"))
     >>> fit.IRF(h=3, impulse="Consumption").filter(pl.col(".response") == "Income")[".value"][1]
-    0.568...
+    0.4919...
     """
     one_of("orthogonal", orthogonal, (True, False))
     data, tables = mable.data, {}

@@ -10,10 +10,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from pyfable.classic.arguments import checks_switches
+from pyfable.classic.boxcox import InvBoxCox
 from pyfable.classic.calls import wrap_call
 from pyfable.classic.containers import Record, Table
 from pyfable.classic.fitted_models import FittedModel
-from pyfable.classic.forecasting.arima.regressors import later_regressors
+from pyfable.classic.forecasting.arima.regressors import later_regressors, training_regressors
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.random_stream import sample, seeded
 from pyfable.classic.sample_paths import Simulated, draw_paths
@@ -124,6 +125,8 @@ class NnetarModel(FittedModel):
                 warn("The model has no regressors, so `xreg` is ignored.")
             return Horizon(horizon_of(steps, self.x, name))
         x = later_regressors(xreg, tuple(self.xreg.colnames))
+        if set(training_regressors(xreg, len(x)).names).isdisjoint(self.xreg.colnames):
+            warn("`xreg` has other column names than in training, so it is matched by position.")
         if steps not in (None, len(x)):
             warn(
                 f"`{name}={steps}` is ignored: there is a step for each of `xreg`'s {len(x)} rows."
@@ -170,11 +173,20 @@ class NnetarModel(FittedModel):
         normal, resampled (`bootstrap`) or given (`innov`), whatever `simulate` says.
         """
         horizon, levels = self._horizon(h, xreg, "h"), levels_of(level, fan)
-        points = _points(self.engine, horizon)
+        power = self.lambda_ if lambda_ is None else lambda_
+
+        def undone(values: Floats) -> Floats:
+            return values if power is None else InvBoxCox(values, power)
+
+        points = undone(_points(self.engine, horizon))
         future: Distribution = Normal(points, 0 * points)
-        if PI:
-            future = Simulated.of(points, self._paths(horizon, npaths, bootstrap, innov))
-        return self.forecast_from(future, levels if PI else None, lambda_)
+        if PI:  # R takes the quantiles of paths on the data's scale
+            future = Simulated.of(points, undone(self._paths(horizon, npaths, bootstrap, innov)))
+        own = {name: self[name] for name in ("method", "series", "fitted", "residuals")}
+        result = Forecast.from_distribution(
+            future, self.x, levels if PI else None, model=self, **own
+        )
+        return replace(result, lambda_=power)
 
     @checks_switches
     def simulate(
@@ -217,4 +229,4 @@ def terms_of(x: Floats) -> Terms:
 def context_of(x: Floats, offsets: np.ndarray) -> Context:
     """Regressors as the engine reads them."""
     columns = {f"x{at}": column for at, column in enumerate(x.T)}
-    return Context(rows=Rows(pl.DataFrame({".position": np.arange(len(x)), **columns}), offsets))
+    return Context(rows=Rows(pl.DataFrame({"row": np.arange(len(x)), **columns}), offsets))

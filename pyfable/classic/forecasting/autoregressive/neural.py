@@ -22,13 +22,15 @@ from pyfable.core.arrays import Bools, Floats
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.panel import Panel
+from pyfable.core.status import OK
 from pyfable.models.autoregression.partials import yule_walker_orders
 from pyfable.models.contract import Update
 from pyfable.models.design.columns import design_of
 from pyfable.models.nnetar.fit import NnetarFit, Training
-from pyfable.models.nnetar.spec import LEAST_OBSERVATIONS, Nnetar
+from pyfable.models.nnetar.spec import Nnetar
 from pyfable.stats.series import is_constant, standardised
 
+LEAST_OBSERVATIONS = 3
 NOT_FITTED = "The networks cannot be fitted"
 NNET_ARGUMENTS = ("decay", "maxit", "rang", "skip", "abstol", "reltol", "MaxNWts", "Wts")
 
@@ -112,7 +114,10 @@ def nnetar(
         p, P, n_nodes=size if size is None else whole_number("size", size, 0), training=training
     )
     lags = _linear_order(z, period) if spec.p is None else spec.p
-    status, orders = spec.orders(z.panel(), np.array([lags]), period, columns.shape[1])
+    status, orders = (
+        np.array([OK]),
+        spec.orders(z.panel(), np.array([lags]), period, columns.shape[1]),
+    )
     if not is_constant(x.panel())[0]:
         _warn_of_fewer_lags(lags, P, period, orders[0])
     design = design_of(terms_of(columns), z.panel(), context_of(columns, z.panel().offsets))
@@ -176,7 +181,7 @@ def _linear_order(z: Ts, period: int) -> int:
 
 def _warn_of_fewer_lags(p: int, P: int, period: int, orders: np.ndarray) -> None:
     if orders[0] < p:
-        warn(f"A short series allows only {orders[0]} lags.")
+        warn(f"Only {orders[0]} lags are used: a short series, or `MaxNWts`, allows no more.")
     if period == 1 and P > 1:
         warn("The series has no seasons, so `P` is ignored.")
     elif period > 1 and orders[1] < P:

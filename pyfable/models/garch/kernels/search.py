@@ -10,11 +10,11 @@ import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.garch.kernels.variances import Sample, differentiate, objective, sample_of
-from pyfable.numerics.cholesky import factorise, solve
+from pyfable.numerics.cholesky import solve, triangulate
 from pyfable.numerics.jit import hot, inlined, kernel, routine
 from pyfable.numerics.products import lagged_product
 
-_ORIGIN, _GRADIENT, _NEWTON, _STEP, _KEPT, _CHANGE, _IMAGE, _VECTORS = range(8)
+_ORIGIN, _GRADIENT, _NEWTON, _STEP, _KEPT, _CHANGE, _HALF, _IMAGE, _VECTORS = range(9)
 # How an iteration ends: with a step that the model foresaw well, with another, or for good.
 _FORESEEN, _MOVED, _FINISHED = range(3)
 _NEWTON_BIAS = 0.8
@@ -66,15 +66,21 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @hot
-def _curvature(hessian: Floats, x: Floats, image: Floats) -> float:
+def _curvature(lower: Floats, x: Floats, half: Floats, image: Floats) -> float:
+    """x'Hx for H = L L'. It leaves L'x in `half`, and Hx in `image`."""
     for k in range(x.size):
-        image[k] = _dot(hessian[k], x)
-    return _dot(x, image)
+        half[k] = 0.0
+        for j in range(k, x.size):
+            half[k] += lower[j, k] * x[j]
+    for k in range(x.size):
+        image[k] = _dot(lower[k], half)
+    return _dot(half, half)
 
 
 @routine
 def _minimise(sample: Sample, x: Floats, control: Control) -> float:
-    vectors, hessian, lower = np.zeros((_VECTORS, x.size)), np.eye(x.size), np.eye(x.size)
+    vectors, lower = np.zeros((_VECTORS, x.size)), np.eye(x.size)
+    half = vectors[_HALF]
     gradient, step, change, image = (
         vectors[_GRADIENT],
         vectors[_STEP],
@@ -84,10 +90,8 @@ def _minimise(sample: Sample, x: Floats, control: Control) -> float:
     value, radius, budget = objective(sample, x), 1.0, 2 * control.maxiter - 1
     differentiate(sample, x, gradient)
     for _ in range(control.maxiter):
-        if not factorise(hessian, lower):
-            break
         solve(lower, gradient, vectors[_NEWTON])
-        bend = _curvature(hessian, gradient, image)
+        bend = _curvature(lower, gradient, half, image)
         outcome, value, radius, slope, budget = _iterate(
             sample, x, vectors, bend, value, radius, budget, control
         )
@@ -95,28 +99,34 @@ def _minimise(sample: Sample, x: Floats, control: Control) -> float:
             break
 
         differentiate(sample, x, change)
-        expected, surprise = _curvature(hessian, step, image), 0.0
+        _curvature(lower, step, half, image)
+        surprise = 0.0
         for k in range(x.size):
             gradient[k], change[k] = change[k], change[k] - gradient[k]
             surprise += (image[k] - change[k]) ** 2
         is_bolder = surprise <= _dot(gradient, gradient) / 4 or _dot(gradient, step) < 0.75 * slope
         if outcome == _FORESEEN and is_bolder:
             radius *= 2
-        _update(hessian, image, change, expected, _dot(change, step))
+        _update(lower, half, image, change, _dot(change, step))
     return value
 
 
 @hot
-def _update(hessian: Floats, image: Floats, change: Floats, expected: float, found: float) -> None:
-    """BFGS with Powell's damping, given the expected and the found curvature along the step."""
+def _update(lower: Floats, half: Floats, image: Floats, change: Floats, found: float) -> None:
+    """BFGS with Powell's damping, given the curvature that was `found` along the step.
+
+    Near a bound the curvature falls tenfold at each step, which only a factor can follow.
+    """
+    expected, share = _dot(half, half), 1.0
     if found < _LEAST_CURVATURE * expected:
         share = (1 - _LEAST_CURVATURE) * expected / (expected - found)
-        for k in range(change.size):
-            change[k] = share * change[k] + (1 - share) * image[k]
         found = _LEAST_CURVATURE * expected
     for j in range(change.size):
+        damped = share * change[j] + (1 - share) * image[j]
+        weight = damped / (np.sqrt(found) * np.sqrt(expected)) - image[j] / expected
         for k in range(change.size):
-            hessian[j, k] += change[j] * change[k] / found - image[j] * image[k] / expected
+            lower[j, k] += weight * half[k]
+    triangulate(lower)
 
 
 @hot

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.numerics.jit import compilable, hot, inlined, routine
+from pyfable.numerics.jit import hot, inlined, routine
 from pyfable.numerics.lanes import Lanes, broadcast, exp, fma, load, select, store
 from pyfable.numerics.products import lagged_product
 
@@ -22,11 +22,6 @@ class Shape(NamedTuple):
     inputs: int
     hidden: int
     skip: bool
-
-
-@compilable
-def weight_count(inputs: int, hidden: int, skip: bool) -> int:
-    return (inputs + 2) * hidden + 1 + skip * inputs
 
 
 @routine
