@@ -66,7 +66,8 @@ def test_a_chosen_order_shrinks_to_the_limit_and_a_given_one_fails():
 
 def test_each_series_of_a_batch_has_its_own_shape():
     data = keyed({"long": quarterly_series(), "short": [3, 5, 4, 6, 2]}, "1q")
-    labels = data.model(m=pf.NNETAR("y", p=1, maxit=5)).to_polars()["m"]
+    with pytest.warns(pf.PyfableWarning, match="as many weights as rows in 1 series"):
+        labels = data.model(m=pf.NNETAR("y", p=1, maxit=5)).to_polars()["m"]
     assert labels.to_list() == ["NNAR(1,1,2)[4]", "NNAR(1,1)"]
 
 

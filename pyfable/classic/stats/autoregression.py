@@ -233,14 +233,19 @@ def ar(
     if method == "ols":
         parts = _least_squares(y - mean, orders, demean if intercept is None else intercept)
     elif flat or not np.nanmax(np.abs(y.values)):
-        parts = {"ar": np.zeros(orders[0]), "var_pred": 0.0, "aic": _relative(orders, 2.0 * orders)}
+        parts = {
+            "ar": np.zeros(orders[0]),
+            "var_pred": 0.0,
+            "aic": _relative(orders, 2 * orders.astype(np.float64)),
+        }
         parts["method"] = "Yule-Walker"
     elif method == "mle":
         parts = _likeliest(y, orders, demean)
     else:
         variant = whole_number("var_method", var_method, 1, 2) if method == "burg" else None
         parts = _from_partials(y - mean, orders, variant)
-    return ArModel(x=y, order_max=highest, **{"x_mean": mean} | parts)
+    parts.setdefault("x_mean", mean)
+    return ArModel(x=y, order_max=highest, **parts)
 
 
 def _complete_enough(x: Series, na_action: str) -> Ts:

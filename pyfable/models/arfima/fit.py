@@ -147,7 +147,9 @@ class ArfimaFit(InnovationsFit):
     def tidy(self) -> pl.DataFrame:
         series, unknown = np.arange(len(self.y)), np.full(len(self.y), np.nan)
         own = (("mu", self.mean, unknown), ("d", self.d, self.d_error))
-        rows = [t_tests(series, *term, np.full(len(self.y), np.inf)) for term in own]
+        rows = [
+            t_tests(series, term, x, error, np.full(series.size, np.inf)) for term, x, error in own
+        ]
         return pl.concat([*rows, self.arma.tidy()]).sort(SERIES, maintain_order=True)
 
     def report(self) -> str:

@@ -1,6 +1,6 @@
 """Estimating each series' d, and differencing by it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,10 +33,10 @@ class Memory(NamedTuple):
     coefficients: Floats
 
 
-def checked_range(name: str, given: object) -> tuple[float, float]:
-    if np.shape(given) != (2,):  # type: ignore[arg-type]
+def checked_range(name: str, given: Any) -> tuple[float, float]:
+    if np.shape(given) != (2,):
         raise bad_call(f"`{name}` must be the lowest and the highest d, not {given!r}.")
-    low, high = (finite_number(name, end, -0.5, 0.5) for end in given)  # type: ignore[attr-defined]
+    low, high = (finite_number(name, end, -0.5, 0.5) for end in given)
     if low > high or low == 0.5:
         raise bad_call(f"`{name}` must ascend from below 0.5, and is {given!r}.")
     return low, high

@@ -85,8 +85,10 @@ class Systems:
         return kernels.Systems(values, self.regressors, *rows, self.fixed[:: self.count].copy())
 
     def _between(self, start: int, stop: int) -> kernels.Systems:
-        responses, regressors, *own = self._for_kernels
-        return kernels.Systems(responses, regressors, *(part[start:stop] for part in own))
+        every, own = self._for_kernels, slice(start, stop)
+        return every._replace(
+            starts=every.starts[own], stops=every.stops[own], fixed=every.fixed[own]
+        )
 
     @property
     def _seconds(self) -> Floats:
@@ -144,9 +146,9 @@ class Systems:
 
     def screened(self, status: Ints) -> Ints:
         """The statuses, with those of systems that have no usable data put right."""
-        complete = np.isfinite(self._for_kernels.responses).all(axis=0)
-        infinite = self.y.sums(complete & np.isinf(self.regressors).any(axis=0)) > 0
-        empty = self.y.sums(complete & ~np.isnan(self.regressors).any(axis=0)) == 0
+        complete = np.all(np.isfinite(self._for_kernels.responses), axis=0)
+        infinite = self.y.sums(complete * np.isinf(self.regressors).sum(axis=0)) > 0
+        empty = self.y.sums(complete & (np.isnan(self.regressors).sum(axis=0) == 0)) == 0
         return np.select([infinite, empty], [INFINITE_REGRESSOR, NO_DATA], status)
 
     def estimate(self, status: Ints, orders: Ints, constants: Bools) -> tuple[Ints, Estimates]:

@@ -248,7 +248,7 @@ class AutoregressionFit(InnovationsFit):
                 for k, one in enumerate(self.responses)
             ]
         )
-        complete = ~np.isnan(errors).any(axis=1)
+        complete = ~np.isnan(errors.sum(axis=1))
         errors[~complete] = np.nan
         errors -= np.column_stack([self.y.spread(self.y.means(column)) for column in errors.T])
         sizes, uniform = self.y.sums(complete).astype(np.int64), np.empty((series, steps * times))

@@ -32,7 +32,7 @@ def yule_walker(y: Panel, lags: int | Ints, demean: bool = True) -> tuple[Floats
     cells = covariances.spread(np.arange(len(y))), places_within(covariances.lengths)
     partials[cells] = partial_from(correlations).values
     kept = np.column_stack([variance, 1 - partials[:, 1:] ** 2])
-    return partials[:, 1:], np.cumprod(kept, axis=1)
+    return partials[:, 1:], np.cumprod(kept, axis=1, dtype=np.float64)
 
 
 def burg(y: Floats, lags: int, from_errors: bool) -> tuple[Floats, Floats]:

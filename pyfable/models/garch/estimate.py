@@ -111,5 +111,9 @@ class Estimation:
             rows = extents.first[own], extents.stop[own]
             search.estimate(errors.values, *rows, self.q, converge, control, x[own], values[own])
 
-        run_in_chunks(search_chunk, (errors.lengths + 50) * _SECONDS_PER_ROW, "Fitting GARCH")
+        run_in_chunks(
+            search_chunk,
+            (errors.lengths.astype(np.float64) + 50) * _SECONDS_PER_ROW,
+            "Fitting GARCH",
+        )
         return x**2 if converge else x, values

@@ -105,11 +105,11 @@ class NnetarFit(InnovationsFit):
         centres, scales = _standards(y, columns, wanted, training.scale_inputs)
         none = Panel(np.empty(0), np.zeros(len(y) + 1, np.int64))
         fit = cls(y, status, training, period, design, orders, centres, scales, none, centres[:, 0])
-        status = np.select(
-            [status != OK, y.sums(np.isinf(columns).any(axis=0)) > 0, fit.sizes > training.MaxNWts],
-            [status, INFINITE_REGRESSOR, TOO_MANY_WEIGHTS],
-            OK,
+        infinite = y.sums(np.isinf(columns).sum(axis=0)) > 0
+        problem = np.select(
+            [infinite, fit.sizes > training.MaxNWts], [INFINITE_REGRESSOR, TOO_MANY_WEIGHTS], OK
         )
+        status = fit.keeping_failures(problem)
         lengths = np.where(status == OK, fit.sizes * training.n_networks, 0)
         require_memory(32.0 * lengths.sum(), "These networks", "use fewer, or smaller ones.")
         start = (starting_weights or training.starting_weights)(int(lengths.max(initial=0)))
@@ -129,8 +129,9 @@ class NnetarFit(InnovationsFit):
             rows = self.y.offsets[start : stop + 1]
             training.train(self._ensembles(start, stop), z, x, rows, wanted, limits)
 
-        products = how.maxit * self.weights.lengths * (self.y.lengths + self.sizes + 100.0)
-        run_in_chunks(train_chunk, products * _SECONDS_PER_PRODUCT, "Training networks")
+        products = self.weights.lengths.astype(np.float64) * (self.y.lengths + self.sizes + 100)
+        seconds: Floats = products * (how.maxit * _SECONDS_PER_PRODUCT)
+        run_in_chunks(train_chunk, seconds, "Training networks")
 
     def _scored(self, wanted: Bools | bool = True) -> Self:
         """With the variance of the errors. A series that has none fails."""
@@ -214,6 +215,12 @@ class NnetarFit(InnovationsFit):
         run_in_chunks(predict_chunk, self.weights.lengths * self.y.lengths * _SECONDS_PER_PRODUCT)
         scales = np.where(self.status == OK, self.scales[:, 0], np.nan)
         return out * self.y.spread(scales) + self.y.spread(self.centres[:, 0])
+
+    def interpolating(self) -> Bools:
+        """The series whose networks are free to pass through every point that they learn from."""
+        rows = self.y.counts(self.innovations())
+        is_free = (self.sizes >= rows) & (self.training.decay == 0)
+        return is_free & (self.status == OK) & ~is_constant(self.y)
 
     def innovation_variance(self) -> Floats:
         return self.sigma2

@@ -116,7 +116,13 @@ class Nnetar(Model):
         orders = self.orders(y, p, period, 0 if design is None else design.width)
         observed = y.counts(y.values)
         status = np.select([observed == 0, observed < LEAST_OBSERVATIONS], [NO_DATA, TOO_SHORT], OK)
-        return NnetarFit.trained(y, design, status, orders, period, self.training)
+        fit = NnetarFit.trained(y, design, status, orders, period, self.training)
+        if count := np.count_nonzero(fit.interpolating()):
+            warn(
+                f"NNETAR has at least as many weights as rows in {count:,} series, so its "
+                "intervals will be far too narrow. Add `decay=0.1`, or lower `p` or `n_nodes`."
+            )
+        return fit
 
     def orders(self, y: Panel, p: Ints, period: int, regressors: int) -> Ints:
         """Each series' p, P and hidden units, within its length and, unless given, `MaxNWts`."""

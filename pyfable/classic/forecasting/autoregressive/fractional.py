@@ -212,7 +212,7 @@ def _estimates(
         values = memory.centred_differences(y, memory.centre_of(y), found.d)
         return found, z.like(observed_part(values, y).values)
 
-    search = {"max_P": 0, "max_Q": 0, "stationary": True, "allowmean": False}
+    search: dict[str, Any] = {"max_P": 0, "max_Q": 0, "stationary": True, "allowmean": False}
     p, q = auto_arima(differences(FIRST_ORDERS)[1], **options | search).arma[:2]
     found, w = differences((p, q))
     ma, ar = np.split(np.nan_to_num(found.coefficients[0]), [q])

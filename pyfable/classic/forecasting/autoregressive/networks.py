@@ -208,7 +208,7 @@ class NnetarModel(FittedModel):
             return self.path_from(self._paths(horizon, 1, bootstrap, innov)[:, 0])
 
     def __repr__(self) -> str:
-        mean_square = format_number(np.nanmean(self.residuals.values**2), 4)
+        mean_square = format_number(float(np.nanmean(self.residuals.values**2)), 4)
         return (
             f"Series: {self.series} \nModel:  {self.method} \nCall:   {wrap_call(self.call)}\n"
             f"{self.engine.network_text()}\nsigma^2 estimated as {mean_square}"

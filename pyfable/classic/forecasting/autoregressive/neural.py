@@ -110,9 +110,8 @@ def nnetar(
     if p == 0 and period == 1:
         warn("A series without seasons cannot have `p=0`, so `p` is chosen.")
         p = None
-    spec = Nnetar(
-        p, P, n_nodes=size if size is None else whole_number("size", size, 0), training=training
-    )
+    size = None if size is None else whole_number("size", size, 0 if training.skip else 1)
+    spec = Nnetar(p, whole_number("P", P, 0), n_nodes=size, training=training)
     lags = _linear_order(z, period) if spec.p is None else spec.p
     status, orders = (
         np.array([OK]),

@@ -12,9 +12,10 @@ import numpy as np
 from pyfable.core.arrays import Floats
 from pyfable.numerics.jit import hot, inlined, routine
 from pyfable.numerics.lanes import Lanes, broadcast, exp, fma, load, select, store
-from pyfable.numerics.products import lagged_product
+from pyfable.numerics.products import lagged_product, sum_of
 
 WIDTH = 16
+BLOCK = 128  # cases that stay in the cache while every unit passes over them
 SATURATION = 15.0  # beyond it, nnet's units are exactly 0 or 1
 
 
@@ -42,17 +43,20 @@ def propagate(shape: Shape, weights: Floats, units: Floats, outputs: Floats) -> 
     """Fill in the hidden units, and add each case's output to `outputs`."""
     cases, fan = units.shape[1], 1 + shape.inputs
     last = shape.hidden * fan
-    for j in range(shape.hidden):
-        for t in range(0, cases, WIDTH):
-            total = broadcast(0.0, WIDTH)
-            for i in range(fan):
-                total = fma(weights[j * fan + i], load(units, i * cases + t, WIDTH), total)
-            store(units, (fan + j) * cases + t, _logistic(total))
-    for t in range(0, cases, WIDTH):
-        total = load(outputs, t, WIDTH)
-        for k in range(weights.size - last):
-            total = fma(weights[last + k], load(units, _source(shape, k) * cases + t, WIDTH), total)
-        store(outputs, t, total)
+    for first in range(0, cases, BLOCK):
+        stop = min(first + BLOCK, cases)
+        for j in range(shape.hidden):
+            for t in range(first, stop, WIDTH):
+                total = broadcast(0.0, WIDTH)
+                for i in range(fan):
+                    total = fma(weights[j * fan + i], load(units, i * cases + t, WIDTH), total)
+                store(units, (fan + j) * cases + t, _logistic(total))
+        for t in range(first, stop, WIDTH):
+            total = load(outputs, t, WIDTH)
+            for k in range(weights.size - last):
+                unit = load(units, _source(shape, k) * cases + t, WIDTH)
+                total = fma(weights[last + k], unit, total)
+            store(outputs, t, total)
 
 
 @inlined
@@ -84,19 +88,31 @@ def loss(lesson: Lesson, weights: Floats) -> float:
     return lagged_product(errors, errors, 0) + lesson.decay * lagged_product(weights, weights, 0)
 
 
+@inlined
+def _product(x: Floats, y: Floats, first: int, stop: int) -> float:
+    even = odd = broadcast(0.0, 8)
+    for t in range(first, stop, WIDTH):
+        even = fma(load(x, t, 8), load(y, t, 8), even)
+        odd = fma(load(x, t + 8, 8), load(y, t + 8, 8), odd)
+    return sum_of(even + odd)
+
+
 @hot
 def differentiate(lesson: Lesson, weights: Floats, gradient: Floats) -> None:
     """The gradient of the `loss` that was last computed, by back-propagation."""
     shape, units, errors, blame = lesson.shape, lesson.units, lesson.errors, lesson.blame
     fan = 1 + shape.inputs
     last = shape.hidden * fan
-    for k in range(weights.size - last):
-        gradient[last + k] = lagged_product(errors, units[_source(shape, k)], 0)
-    for j in range(shape.hidden):
-        for t in range(0, errors.size, WIDTH):
-            unit = load(units[fan + j], t, WIDTH)
-            store(blame, t, load(errors, t, WIDTH) * weights[last + 1 + j] * (unit * (1.0 - unit)))
-        for i in range(fan):
-            gradient[j * fan + i] = lagged_product(blame, units[i], 0)
+    gradient[:] = 0.0
+    for first in range(0, errors.size, BLOCK):
+        stop = min(first + BLOCK, errors.size)
+        for k in range(weights.size - last):
+            gradient[last + k] += _product(errors, units[_source(shape, k)], first, stop)
+        for j in range(shape.hidden):
+            for t in range(first, stop, WIDTH):
+                unit, error = load(units[fan + j], t, WIDTH), load(errors, t, WIDTH)
+                store(blame, t, error * weights[last + 1 + j] * (unit * (1.0 - unit)))
+            for i in range(fan):
+                gradient[j * fan + i] += _product(blame, units[i], first, stop)
     for k in range(weights.size):
         gradient[k] = 2 * (gradient[k] + lesson.decay * weights[k])
