@@ -75,6 +75,8 @@ nav:
       - tbats.md
       - methods.md
       - global-models.md
+      - autoregressions.md
+      - garch.md
       - combining.md
       - backtests.md
       - hierarchies.md

@@ -18,6 +18,7 @@ THETA("y"); CROSTON("y"); BROWN("y"); TSLM("y ~ trend() + season() + x"); AUTO("
 HOLT_WINTERS("y"); SMA("y"); SPLINE("y"); TSB("y"); ADIDA("y"); IMAPA("y"); GLOBAL("y ~ x")
 AUTO("y ~ x + holidays('US')")
 TBATS("y")
+AR("y ~ x"); VAR("vars(y, x)"); NNETAR("y", n_networks=2); ARFIMA("y"); GARCH("y")
 decomposition_model(STL("y"), NAIVE("season_adjust")); combination_model(MEAN("y"), RW("y"))
 bagged_model(MEAN("y"), times=10); best_model(MEAN("y"), NAIVE("y"), h=3)
 """
@@ -52,6 +53,7 @@ data.features("y", [box_pierce, ljung_box]); data.features("y", [unitroot_kpss, 
 data.features("y", [unitroot_ndiffs, unitroot_nsdiffs])
 data.model(STL("y")).components(); data.model(classical_decomposition("y")).components()
 repr(fit); fit.to_polars(); fit.failures(); fit.report(); fit.head(); fit.select("m")
+data.model(VAR("vars(x, y)")).IRF(h=3)
 fit.filter(region="region 0"); fit.coef(); fit.fitted(); fit.residuals(); fit.components()
 fit.interpolate(); fit.accuracy(); fit.refit(data); fit.stream(later); pair.combine("c", "a", "b")
 pair.augment(); pair.forecast(h=12); fit.forecast(new_data=scenarios(a=future, b=future))

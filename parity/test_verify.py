@@ -41,6 +41,10 @@ def outcome(data, model, **options):
         pf.MEAN(window=4),
         pf.SNAIVE(drift=True),
         pf.THETA(method="additive"),
+        pf.AR("log(Trips) ~ x + order(0:4)"),
+        pf.VAR("vars(Trips, x) ~ season() + AR(1:2)"),
+        pf.NNETAR("Trips ~ AR(p = 2)", decay=0.1, seed=4),
+        pf.GARCH(),
     ],
     ids=str,
 )

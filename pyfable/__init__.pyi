@@ -17,16 +17,20 @@ from .core.options import options as options
 from .io.r_files import read_rda as read_rda, read_rds as read_rds
 from .io.reading.reader import read_tsibble as read_tsibble
 from .io.saved import load as load
+from .models.arfima.model import ARFIMA as ARFIMA
 from .models.arima.spec import ARIMA as ARIMA
+from .models.autoregression.spec import AR as AR, VAR as VAR
 from .models.brown.model import BROWN as BROWN
 from .models.classical.model import classical_decomposition as classical_decomposition
 from .models.croston.model import CROSTON as CROSTON
 from .models.es.spec import ES as ES
 from .models.ets.model import ETS as ETS
+from .models.garch.model import GARCH as GARCH
 from .models.holt_winters.model import HOLT_WINTERS as HOLT_WINTERS
 from .models.intermittent.aggregated import ADIDA as ADIDA, IMAPA as IMAPA
 from .models.intermittent.tsb import TSB as TSB
 from .models.mean import MEAN as MEAN
+from .models.nnetar.spec import NNETAR as NNETAR
 from .models.pooled.model import GLOBAL as GLOBAL
 from .models.pooled.recurrent import RNN as RNN
 from .models.random_walk import NAIVE as NAIVE, RW as RW, SNAIVE as SNAIVE
@@ -72,6 +76,7 @@ from .tidy.fable.backtest import Backtest as Backtest
 from .tidy.fable.cross_validation import cross_validate as cross_validate
 from .tidy.fable.fable import Fable as Fable
 from .tidy.mable.dable import Dable as Dable
+from .tidy.mable.impulses import IRF as IRF
 from .tidy.mable.mable import Mable as Mable
 from .tidy.mable.scenarios import scenarios as scenarios
 from .tidy.plots import (

@@ -10,6 +10,9 @@ from .data_sets import data as data
 from .forecasting.arima.estimation import Arima as Arima, arima as arima
 from .forecasting.arima.model import arimaorder as arimaorder
 from .forecasting.arima.selection import auto_arima as auto_arima
+from .forecasting.autoregressive.folds import CVar as CVar
+from .forecasting.autoregressive.fractional import arfima as arfima
+from .forecasting.autoregressive.neural import nnetar as nnetar
 from .forecasting.bagged_models import (
     baggedETS as baggedETS,
     baggedModel as baggedModel,
@@ -110,6 +113,7 @@ from .smooth.results import (
     rmultistep as rmultistep,
 )
 from .stats.arima_simulation import arima_sim as arima_sim
+from .stats.autoregression import ar as ar
 from .stats.business_days import bizdays as bizdays
 from .stats.correlations import (
     Acf as Acf,
@@ -158,6 +162,7 @@ from .tseries.unit_roots import (
     kpss_test as kpss_test,
     pp_test as pp_test,
 )
+from .tseries.volatility import garch as garch
 from .tsutils.comparison import nemenyi as nemenyi
 from .tsutils.decomposition import decomp as decomp
 from .tsutils.portfolio import abc as abc, abcxyz as abcxyz, xyz as xyz

@@ -12,6 +12,7 @@ from pyfable.classic.arguments import checks_switches, numbers_in
 from pyfable.classic.series import MOST_VALUES
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call, whole_number
+from pyfable.numerics.twister import seed_as_r, uniform_as_r
 
 _twister = np.random.MT19937()
 
@@ -25,11 +26,7 @@ def set_seed(seed: int) -> None:
     >>> rnorm(3).round(7)
     array([-0.6264538,  0.1836433, -0.8356286])
     """
-    word = whole_number("seed", seed, -(2**31) + 1, 2**31 - 1)
-    # R fills the state from a linear congruential generator, after 51 draws to stir it.
-    words = [word := (69069 * word + 1) % 2**32 for _ in range(51 + 624)]
-    key = np.array(words[51:], np.uint32)
-    _twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+    seed_as_r(_twister, seed)
 
 
 @contextmanager
@@ -47,7 +44,7 @@ def seeded(seed: int | None) -> Iterator[None]:
 
 
 def _uniform(count: int) -> Floats:
-    return np.maximum(_twister.random_raw(count), 0.5) / 2**32
+    return uniform_as_r(_twister, count)
 
 
 def _recycled(name: str, values: ArrayLike, count: int) -> Floats:

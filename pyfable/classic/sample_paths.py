@@ -26,6 +26,7 @@ def draw_paths(
     innov: ArrayLike | None = None,
     variance: float | None = None,
     draw_extras: bool = True,
+    horizon: Horizon | None = None,
 ) -> Floats:
     """Future paths, of shape (steps, count).
 
@@ -56,7 +57,7 @@ def draw_paths(
         errors[:steps] = values.reshape(count, steps).T
     if drawn := steps + extras * draw_extras - given:
         errors[given : given + drawn] = draw(drawn)
-    return fit.simulate(errors[None, :steps], errors[None, steps:], Horizon(steps))[0]
+    return fit.simulate(errors[None, :steps], errors[None, steps:], horizon or Horizon(steps))[0]
 
 
 @dataclass(frozen=True, eq=False)

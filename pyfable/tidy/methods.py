@@ -19,6 +19,7 @@ __all__ = [
     "features",
     "frame_verbs",
     "gaps",
+    "impulses",
     "modelling",
     "outlying",
     "paths",
@@ -61,7 +62,7 @@ if TYPE_CHECKING:
     from pyfable.tidy import plots as plotting
     from pyfable.tidy.analysis import correlations, features, outliers as outlying
     from pyfable.tidy.fable import cross_validation, paths
-    from pyfable.tidy.mable import modelling, reconciling
+    from pyfable.tidy.mable import impulses, modelling, reconciling
     from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, reshaping, time_verbs, windows
 else:
     converters = _LazyModule("pyfable.classic.converters")
@@ -72,6 +73,7 @@ else:
     cross_validation = _LazyModule("pyfable.tidy.fable.cross_validation")
     outlying = _LazyModule("pyfable.tidy.analysis.outliers")
     paths = _LazyModule("pyfable.tidy.fable.paths")
+    impulses = _LazyModule("pyfable.tidy.mable.impulses")
     modelling = _LazyModule("pyfable.tidy.mable.modelling")
     reconciling = _LazyModule("pyfable.tidy.mable.reconciling")
     aggregation = _LazyModule("pyfable.tidy.tsibble.aggregation")

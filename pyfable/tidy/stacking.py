@@ -7,7 +7,7 @@ import polars as pl
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.contract import SERIES
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.table import MODEL, Summary as Summary
+from pyfable.tidy.table import MODEL
 
 
 def numbers(name: str, values: Floats) -> pl.Series:

@@ -18,11 +18,13 @@ PACKAGES = {
     "fable": ("tsibble", "fabletools", "fable", "feasts"),
     "forecast": ("forecast",),
     "smooth": ("greybox", "smooth"),
+    "stats": ("forecast",),
+    "tseries": ("tseries",),
     "tsutils": ("forecast", "tsutils"),
 }
 # These have no formula for their forecasts, so both sides simulate, with different draws.
 # Their fitted values are compared instead.
-_SIMULATED = re.compile(r"ETS\((.,Md?,.|A,\w+,M)\)")
+_SIMULATED = re.compile(r"ETS\((.,Md?,.|A,\w+,M)\)|NNAR")
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
 
 

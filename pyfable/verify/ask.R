@@ -37,10 +37,15 @@ ask_fable <- function(rows) {
   past <- seq_len(nrow(rows) - question$held_out)
   training <- if (question$held_out) data[past, ] else data
   fit <- model(training, m = eval(as_language(question$model)), .safely = FALSE)
-  answer <- list(label = model_sum(fit$m[[1]]), fitted = fitted(fit)$.fitted)
+  answer <- list(label = model_sum(fit$m[[1]]), fitted = fitted(fit)[[".fitted"]])
   if (grepl(question$simulated, answer$label)) return(answer)
   ahead <- if (question$held_out) forecast(fit, data[-past, ]) else forecast(fit, h = question$h)
   spread <- ahead[[distribution_var(ahead)]]
+  if (is.matrix(ahead$.mean)) {  # the responses of a VAR, end to end
+    means <- c(ahead$.mean)
+    margin <- qnorm(0.975) * sqrt(c(distributional::variance(spread)))
+    return(list(label = answer$label, mean = means, lower = means - margin, upper = means + margin))
+  }
   c(answer, list(mean = ahead$.mean, lower = quantile(spread, 0.025),
                  upper = quantile(spread, 0.975)))
 }
@@ -50,6 +55,8 @@ ask_classic <- function(rows) {
   method <- getExportedValue(question$package, question$name)
   if (question$spare_roots) method <- shadowed(method, etsmodel = sparing_roots("forecast"))
   fit <- do.call(method, c(list(quote(y)), question$arguments))
+  if (question$name == "garch") return(list(volatility = c(fitted(fit)[, 1])))
+  if (question$name == "ar") fit$x <- y
   if (question$name == "cmav") return(list(trend = c(fit)))
   if (question$name == "decomp") return(list(trend = c(fit$trend), season = c(fit$season)))
   if (question$package == "tsutils") return(list(mean = c(forecast(fit, h = question$h)$mean)))
@@ -69,6 +76,7 @@ ask_classic <- function(rows) {
 
 ask <- if (question$package == "fable") ask_fable else ask_classic
 lapply(batch, function(one) tryCatch({
+  if (!is.null(question$seed)) set.seed(question$seed)
   capture.output(answer <- ask(one$rows))
   answer
 }, error = function(error) list(failure = conditionMessage(error))))

@@ -26,6 +26,8 @@ DEFAULT_SAMPLE = 500
 TOLERANCE = 1e-6
 # Its likelihood is maximised by numerical gradients, which carry rounding into the estimates.
 ARIMA_TOLERANCE = 1e-3
+# Their searches stop short, at points that move with the last digit of the data.
+OTHER_TOLERANCES = {"arfima": 1e-3, "garch": 1e-3, "nnetar": 1e-2}
 BATCH = 8  # series in one call of R, between which the progress bar moves
 _COLUMNS = {
     "verdict": pl.String,
@@ -66,7 +68,7 @@ def verify(
         R is slow, so only this many series are checked, drawn at random. None checks them all.
     tolerance
         The largest difference that agrees, relative to the largest of a series' forecasts and
-        bounds. By default 1e-6, and 1e-3 for ARIMA.
+        bounds. By default 1e-6, 1e-3 for ARIMA, ARFIMA and GARCH, and 1e-2 for networks.
     """
     by_name = {name_of(model): model for model in models} | named
     if len(by_name) < len(models) + len(named):
@@ -127,7 +129,8 @@ def _compared(
     name: str, question: Question, data: Tsibble, ours: list[Answer], tolerance: float | None
 ) -> pl.DataFrame:
     if tolerance is None:
-        tolerance = ARIMA_TOLERANCE if "arima" in question.name.lower() else TOLERANCE
+        usual = ARIMA_TOLERANCE if "arima" in question.name.lower() else TOLERANCE
+        tolerance = OTHER_TOLERANCES.get(question.name.lower(), usual)
     rows = []
     with progress_bar(data.n_keys, f"{name} in R", "series") as bar:
         for start in range(0, data.n_keys, BATCH):

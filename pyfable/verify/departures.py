@@ -108,6 +108,11 @@ UNIT_ROOT = Clue(
 # What is never reproduced, and so is named from the series and the answers alone.
 CONDITIONS = (
     Clue(
+        "autoregression.nulls",
+        lambda c: c.asks("AR", "VAR", "ARFIMA", "arfima", "garch") and c.has_nulls,
+        "the series has nulls",
+    ),
+    Clue(
         "tidy.infinite_values",
         lambda c: c.ours.failure in (REASONS[INFINITE_VALUE], REASONS[OUTSIDE_TRANSFORMATION]),
         "pyfable refuses the series for that reason",

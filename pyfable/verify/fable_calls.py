@@ -8,12 +8,15 @@ from typing import Any
 from pyfable.core.errors import bad_call
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal, Name, Node, bind_arguments, parse
+from pyfable.models.arfima.model import Arfima
 from pyfable.models.arima.spec import Arima
+from pyfable.models.autoregression.spec import Autoregression
 from pyfable.models.contract import Model
 from pyfable.models.croston.model import Croston
 from pyfable.models.design.terms import Terms, function_of
 from pyfable.models.ets.model import Ets
 from pyfable.models.mean import Mean
+from pyfable.models.nnetar.spec import Nnetar
 from pyfable.models.random_walk import RandomWalk
 from pyfable.models.theta import Theta
 from pyfable.models.tslm.spec import Tslm
@@ -23,7 +26,7 @@ Tree = dict[str, Any]
 # The only functions that a user's formula can make R call.
 FUNCTIONS = (
     "+ - * / ^ %% : == != < <= > >= & | ! I c abs exp expm1 log log10 log1p log2 sqrt sin cos "
-    "pmax pmin factor as.factor resp box_cox inv_box_cox guerrero"
+    "pmax pmin factor as.factor resp box_cox inv_box_cox guerrero vars"
 )
 _ORDERS = {name: name for name in ("p", "d", "q", "P", "D", "Q", "constant")}
 
@@ -63,6 +66,9 @@ class FableCall:
             RandomWalk: self._random_walk,
             Theta: self._theta,
             Croston: self._croston,
+            Autoregression: self._autoregression,
+            Arfima: self._arfima,
+            Nnetar: self._nnetar,
         }
         if type(model) not in writers:
             raise unsupported("this model", "verify the models that it is made of, if it has any.")
@@ -147,6 +153,30 @@ class FableCall:
         if level := _pick(model, "ndiffs_alpha"):
             options["unitroot_spec"] = _call("unitroot_options", **level)
         return _call("ARIMA", formula, **options)
+
+    def _autoregression(self, model: Autoregression) -> Tree:
+        order = _call("order", p=model.p, fixed=_call("list", **dict(model.fixed)))
+        lags = _call("AR", p=model.p) if model.as_var else order
+        formula = self._formula(*self._predictors(model.terms, model.constant), lags)
+        return _call("VAR" if model.as_var else "AR", formula, ic=model.ic)
+
+    def _arfima(self, model: Arfima) -> Tree:
+        arma, fixed = model.arma, _call("list", **dict(model.arma.fixed))
+        orders = _call(
+            "pdq", **_pick(arma, "p q p_init q_init"), d_range=model.d_range, fixed=fixed
+        )
+        return _call(
+            "ARFIMA",
+            self._formula(*self._predictors(arma.terms, None), orders),
+            **_pick(arma, "ic stepwise greedy approximation"),
+            order_constraint=self._expression(parse(arma.order_constraint), _ORDERS),
+        )
+
+    def _nnetar(self, model: Nnetar) -> Tree:
+        lags = _call("AR", **_pick(model, "p P period"))
+        how = _pick(model.training, "n_networks scale_inputs decay maxit rang skip MaxNWts")
+        formula = self._formula(*self._predictors(model.terms, None), lags)
+        return _call("NNETAR", formula, n_nodes=model.n_nodes, **how)
 
     def _tslm(self, model: Tslm) -> Tree:
         if model.selection is not None or not model.approx_normal:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from pyfable import classic
+from pyfable.classic.random_stream import seeded
 from pyfable.core.arrays import Floats, offsets_from, places_within, ranges
 from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.formula.syntax import Call, Name, names_in
@@ -19,6 +20,9 @@ from pyfable.models.contract import Model
 from pyfable.models.definition import Definition
 from pyfable.models.design.terms import Terms, function_of
 from pyfable.models.es.spec import Es
+from pyfable.models.garch.fit import GarchFit
+from pyfable.models.garch.model import Garch
+from pyfable.models.nnetar.spec import Nnetar
 from pyfable.models.tbats.model import Tbats
 from pyfable.models.transform.response import split_response
 from pyfable.tidy.mable.column import context_of, response_panel
@@ -30,11 +34,14 @@ from pyfable.verify.tbats_calls import tbats_arguments
 # These forecast as they fit; the others return a model.
 _FORECASTING = ("ses", "holt", "hw", "stlf", "naive", "snaive", "rwf", "meanf", "thetaf")
 CLASSIC = {
-    **dict.fromkeys(("ets", "auto_arima", "Arima", *_FORECASTING), "forecast"),
+    **dict.fromkeys(("ets", "auto_arima", "Arima", "arfima", "nnetar", *_FORECASTING), "forecast"),
     **dict.fromkeys(("tbats", "bats"), "forecast"),
     **dict.fromkeys(("es", "sma"), "smooth"),
     **dict.fromkeys(("theta", "cmav", "decomp"), "tsutils"),
+    "ar": "stats",
+    "garch": "tseries",
 }
+_SEED = 1  # of a classic network's starting weights
 # They draw, simulate, hold data back or take other series, or `verify` sets them itself.
 _RESERVED = (
     "level fan simulate bootstrap holdout outplot silent trace xreg newxreg forecastfunction "
@@ -44,7 +51,8 @@ _RESERVED = (
 
 def question_of(model: Any, data: Tsibble, h: int, value: str | None) -> Question:
     if isinstance(model, Definition):
-        return TidyQuestion(model, data, h, value)
+        kind = GarchQuestion if model.family.name == "GARCH" else TidyQuestion
+        return kind(model, data, h, value)
     return ClassicQuestion(model, data, h, value)
 
 
@@ -138,7 +146,15 @@ class TidyQuestion(Question):
             self.request: dict[str, Any] = {"arguments": _plain(self.options), "biasadj": True}
             return
         self.period = context.seasonal_period(getattr(model, "period", None))
-        if isinstance(model, Es):
+        if model.has_several_responses and transformation.steps:
+            raise unsupported("VAR of transformed responses", "make them columns first.")
+        if isinstance(model, Garch):
+            if model.estimation.optimizer != "r":
+                raise unsupported('`optimizer="converged"`', "R lacks it.")
+            self.package, self.name, self.options = "tseries", "garch", {}
+            order = model.estimation.p, model.estimation.q
+            self.request: dict[str, Any] = {"arguments": {"order": order}}
+        elif isinstance(model, Es):
             if transformation.steps or not isinstance(self.target, Name):
                 raise unsupported("ES of a transformed response", "make it a column first.")
             self.package, self.name, self.columns = "smooth", "es", {self.target.name: "y"}
@@ -152,8 +168,12 @@ class TidyQuestion(Question):
             self.period_is_not_rs = subhourly and _takes_default_period(model)
             call = FableCall(left, self.columns).of(model)
             self.request = {"model": call, "held_out": self.held_out, "unit": data.interval.unit}
+            if isinstance(model, Nnetar):
+                self.request["seed"] = model.training.seed
 
     def values(self, data: Tsibble) -> Floats:
+        if function_of(self.target) == "vars":
+            return data.to_polars().select(names_in(self.target)).to_numpy().ravel().astype(float)
         return response_panel(data, self.target).values
 
     def rows_for_r(self, data: Tsibble) -> pl.DataFrame:
@@ -173,9 +193,12 @@ class TidyQuestion(Question):
         mable = past.model(**{"(model)": self.definition})
         fit, bounds = mable.models["(model)"].fit, mable.forecast(**future).hilo(95)  # type: ignore[arg-type]
         mean, lower, upper = (
-            bounds[name].to_numpy().reshape(-1, self.h)
+            bounds[name].to_numpy().reshape(data.n_keys, -1)
             for name in (".mean", "95%_lower", "95%_upper")
         )
+        fit = fit.take(
+            np.arange(0, len(fit.y), len(fit.y) // data.n_keys)
+        )  # one of a VAR's responses
         fitted, labels = fit.y.with_values(fit.fitted()), fit.labels()
         reasons = fit.failure_reasons()
         if self.package == "smooth":
@@ -186,6 +209,24 @@ class TidyQuestion(Question):
             else Answer.of(failure=reasons[i])
             for i, (label, status) in enumerate(zip(labels, fit.status, strict=True))
         ]
+
+
+class GarchQuestion(TidyQuestion):
+    """tseries has no mean and no forecasts: it gets the errors, and gives their volatility."""
+
+    def _fit(self, data: Tsibble) -> tuple[GarchFit, pl.Series]:
+        fit = data.model(**{"(model)": self.definition}).models["(model)"].fit
+        assert isinstance(fit.inner, GarchFit)
+        return fit.inner, fit.failure_reasons()
+
+    def rows_for_r(self, data: Tsibble) -> pl.DataFrame:
+        fit, _ = self._fit(data)
+        return pl.DataFrame({"y": fit.y.values - fit.y.spread(fit.mean)})
+
+    def ours(self, data: Tsibble) -> list[Answer]:
+        fit, reasons = self._fit(data)
+        volatility = fit.y.with_values(fit.volatility())
+        return [Answer.of(failure=why, volatility=volatility[i]) for i, why in enumerate(reasons)]
 
 
 class ClassicQuestion(Question):
@@ -210,7 +251,7 @@ class ClassicQuestion(Question):
         return pl.DataFrame({"y": self.values(data)})
 
     def for_r(self) -> dict[str, Any]:
-        return {"arguments": self.arguments, "h": self.h}
+        return {"arguments": self.arguments, "h": self.h, "seed": _SEED}
 
     def ours(self, data: Tsibble) -> list[Answer]:
         y = data.panel(self.response)
@@ -219,12 +260,15 @@ class ClassicQuestion(Question):
     def _answer(self, values: Floats) -> Answer:
         try:
             y = classic.ts(values, frequency=self.period)
-            return self._read(self.function(y, **self.options, **self.forecasting))
+            with seeded(_SEED):
+                return self._read(self.function(y, **self.options, **self.forecasting))
         except ValueError as error:
             return Answer.of(failure=str(error).split("\n\n")[0])
 
     def _read(self, fit: Any) -> Answer:
         """The parts that ask.R takes from R's result."""
+        if self.name == "garch":
+            return Answer.of(volatility=fit.fitted[:, 0])
         if self.name == "cmav":
             return Answer.of(trend=fit)
         if self.name == "decomp":

@@ -94,7 +94,33 @@ def x13():
     return keyed({"a": quarterly_series()}, "1q").model(x13=pf.X_13ARIMA_SEATS("y", x11=True))
 
 
-EXAMPLES = {one.__name__: one for one in (models, hierarchy, decompositions, x13, demand, network, tbats)}
+def autoregressions():
+    return shops().model(
+        ar=pf.AR("y ~ x + order(0:4)"),
+        net=pf.NNETAR("y ~ x", n_networks=2, decay=0.1),
+        arfima=pf.ARFIMA("y ~ pdq(p=1, q=0:1)"),
+        garch=pf.GARCH("y"),
+    )
+
+
+def system():
+    return shops().with_columns(z=pl.col("y").reverse().over("k")).model(var=pf.VAR("vars(y, z)"))
+
+
+EXAMPLES = {
+    one.__name__: one
+    for one in (
+        models,
+        hierarchy,
+        decompositions,
+        x13,
+        demand,
+        network,
+        tbats,
+        autoregressions,
+        system,
+    )
+}
 
 
 def future_of(fit, steps):

@@ -25,8 +25,8 @@ from pyfable.stats.accuracy import (
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.stacking import Summary, beside, numbers, per_model, stack
-from pyfable.tidy.table import MODEL
+from pyfable.tidy.stacking import beside, numbers, per_model, stack
+from pyfable.tidy.table import MODEL, Summary
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:

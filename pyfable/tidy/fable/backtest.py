@@ -28,13 +28,12 @@ from pyfable.tidy.fable.accuracy import (
     score_columns,
     score_table,
 )
-from pyfable.tidy.fable.fable import MEAN
 from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.keys import keyed
 from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.mable import SHOWN_REASONS, Mable
 from pyfable.tidy.stacking import beside, numbers, per_model, stack
-from pyfable.tidy.table import MODEL, SHOWN_ROWS, Shown, heading, preview
+from pyfable.tidy.table import MEAN, MODEL, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 ORIGIN, ACTUAL, COUNT = ".origin", ".actual", ".n"

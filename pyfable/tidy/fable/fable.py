@@ -16,7 +16,7 @@ from pyfable.tidy.fable import accuracy
 from pyfable.tidy.fable.grouping import GroupedFable
 from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.methods import plotting
-from pyfable.tidy.table import MEAN as MEAN, SHOWN_ROWS, Shown, heading, preview
+from pyfable.tidy.table import MEAN, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:

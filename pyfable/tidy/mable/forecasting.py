@@ -16,12 +16,12 @@ from pyfable.core.distributions.base import WILD_SPREAD, Distribution, Gathered
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.keys import describe_series
 from pyfable.numerics.extents import extents_of
-from pyfable.tidy.fable.fable import MEAN, Fable
+from pyfable.tidy.fable.fable import Fable
 from pyfable.tidy.mable.column import ModelColumn
 from pyfable.tidy.mable.future import Request, future_of, request
 from pyfable.tidy.mable.scenarios import SCENARIO
 from pyfable.tidy.stacking import numbers, per_model, stack
-from pyfable.tidy.table import MODEL
+from pyfable.tidy.table import MEAN, MODEL
 from pyfable.tidy.tsibble.time_verbs import refuse_too_many_rows
 from pyfable.tidy.tsibble.tsibble import Tsibble
 

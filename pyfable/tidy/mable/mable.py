@@ -25,7 +25,7 @@ from pyfable.tidy.keys import find_series, keyed
 from pyfable.tidy.mable import arithmetic, forecasting, streaming, summaries
 from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.methods import outlying, plotting, reconciling, saved
+from pyfable.tidy.methods import impulses, outlying, plotting, reconciling, saved
 from pyfable.tidy.stacking import per_model, stack
 from pyfable.tidy.table import Shown, Table, chosen_columns, heading, preview, stacked
 from pyfable.tidy.tsibble.frame_verbs import condition
@@ -193,6 +193,7 @@ class Mable(Table):
     save = saved.save
     stream = update = streaming.stream
     generate = forecasting.generate
+    IRF = impulses.IRF
     accuracy = accuracy.training_accuracy
 
     report = summaries.report

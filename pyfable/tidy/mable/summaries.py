@@ -16,8 +16,8 @@ from pyfable.models.contract import SERIES
 from pyfable.models.transform.prepared import PreparedFit
 from pyfable.tidy.mable.column import ModelColumn, response_name
 from pyfable.tidy.mable.dable import Dable
-from pyfable.tidy.stacking import Summary, numbers, per_model, stack
-from pyfable.tidy.table import MODEL
+from pyfable.tidy.stacking import numbers, per_model, stack
+from pyfable.tidy.table import MODEL, Summary
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:

@@ -16,7 +16,6 @@ from pyfable.core.panel import Panel
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
 from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
-from pyfable.tidy.fable.fable import MEAN
 from pyfable.tidy.fable.hilo import confidence_levels
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
@@ -31,7 +30,7 @@ from pyfable.tidy.plots.layout import (
     series_labels,
     time_canvas,
 )
-from pyfable.tidy.table import MODEL
+from pyfable.tidy.table import MEAN, MODEL
 from pyfable.tidy.tsibble.time_verbs import steps_in
 from pyfable.tidy.tsibble.tsibble import Tsibble
 

@@ -316,6 +316,8 @@ def arimaorder(object: ArimaModel) -> Named:
 
     R equivalent: ``forecast::arimaorder``.
     """
+    if isinstance(orders := getattr(object, "orders", None), Named):  # of `ar` and `arfima`
+        return orders
     if not isinstance(object, ArimaModel):
         raise bad_call(f"`arimaorder()` needs an ARIMA model, not a {type(object).__name__}.")
     p, q, P, Q, period, d, D = object.arma
