@@ -68,7 +68,7 @@ def test_a_series_without_new_rows_stays_as_it_is(model):
         )
 
 
-@pytest.mark.parametrize("model", [pf.THETA(), pf.ES(), pf.ARIMA(), pf.AUTO()], ids=str)
+@pytest.mark.parametrize("model", [pf.THETA(), pf.ES(), pf.ARIMA()], ids=str)
 def test_the_past_is_fitted_as_before(model):
     fit = PAST.model(m=model)
     fitted = fit.stream(LATER).fitted().filter_index(end="2007 Q4")

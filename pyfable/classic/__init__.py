@@ -2,8 +2,9 @@
 
 import lazy_loader
 
+from pyfable.classic.departing.replays import remembering
 from pyfable.core.arguments import exports_taking_prefixes
 
 # Importing a submodule binds its name here, so none may share a name with an export.
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__getattr__ = exports_taking_prefixes(__name__, _load)
+__getattr__ = exports_taking_prefixes(__name__, _load, remembering)

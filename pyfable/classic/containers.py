@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from pyfable.classic.departing.replays import Replayable
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import listing
 from pyfable.core.printing.rformat import (
@@ -176,7 +177,7 @@ def _positions(key: Any, names: Sequence[str]) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Record:
+class Record(Replayable):
     """The base of results that are plain lists in R. Declare subclasses with ``repr=False``."""
 
     def __getitem__(self, name: str) -> Any:

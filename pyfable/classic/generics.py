@@ -14,6 +14,7 @@ import numpy as np
 from pyfable.classic import plots
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.containers import Printout, Record, Table
+from pyfable.classic.departing.replays import announced
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.stats.summaries import summarise_series
 from pyfable.core.arguments import takes_prefixes
@@ -121,7 +122,8 @@ def summary(object: Any) -> Any:
         return summarise_series(object)
     if isinstance(object, Record) and not hasattr(object, "fitted"):
         return Printout(repr(object))
-    return Printout(f"{object!r}\n\nTraining set error measures:\n{accuracy(object)!r}")
+    text = "{!r}\n\nTraining set error measures:\n{!r}"
+    return announced(object, lambda: Printout(text.format(object, accuracy(object))))
 
 
 @singledispatch

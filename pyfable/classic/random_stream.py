@@ -30,17 +30,24 @@ def set_seed(seed: int) -> None:
 
 
 @contextmanager
+def undisturbed() -> Iterator[None]:
+    """Leave the stream as it was, whatever is drawn."""
+    before = _twister.state
+    try:
+        yield
+    finally:
+        _twister.state = before
+
+
+@contextmanager
 def seeded(seed: int | None) -> Iterator[None]:
     """Draw from a seed of one's own, if there is one, and leave the stream as it was."""
     if seed is None:
         yield
         return
-    before = _twister.state
-    set_seed(seed)
-    try:
+    with undisturbed():
+        set_seed(seed)
         yield
-    finally:
-        _twister.state = before
 
 
 def _uniform(count: int) -> Floats:

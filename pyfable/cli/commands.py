@@ -21,6 +21,23 @@ _forecast_options = options.together(
         "--level", "PERCENTS", "The prediction intervals; by default 80,95.", options.percentage
     ),
     click.option("--new-data", type=options.INPUT, help="Future regressors, in place of --h."),
+    options.list_option(
+        "--quantile",
+        "SHARES",
+        "More columns, such as 0.95 for stock.",
+        click.FloatRange(0, 1, True, True),
+    ),
+    click.option(
+        "--total", metavar="PERIOD", help="Sum the forecasts by quarter, year or the like."
+    ),
+    click.option("--cumulative", is_flag=True, help="Sum the forecasts up to each period."),
+    click.option(
+        "--ends",
+        type=click.Choice(["same", "own"]),
+        default="same",
+        show_default=True,
+        help="A series that stops early is discontinued, or is forecast from its own end.",
+    ),
     click.option("--plot", type=options.OUTPUT, help="A .png, .pdf or .svg of the first series."),
     click.option("--save", type=options.OUTPUT, help="A file for the fitted models."),
     options.output_options,
@@ -28,7 +45,9 @@ _forecast_options = options.together(
 
 
 @click.command()
-@options.together(options.model_option, _forecast_options, options.table_options)
+@options.together(
+    options.model_option, options.hierarchy_options, _forecast_options, options.table_options
+)
 def forecast(**given: Any) -> None:
     """Forecast every series in a CSV, Excel or Parquet FILE.
 
@@ -49,8 +68,8 @@ def forecast(**given: Any) -> None:
 def update(**given: Any) -> None:
     """Add the new observations in FILE to SAVED models, and forecast.
 
-    Nothing is estimated again. SAVED comes from `pyfable forecast --save`, and changes only if
-    --save names it.
+    Only new series, and those that have outgrown their models, are fitted. SAVED comes from
+    `pyfable forecast --save`, and changes only if --save names it.
     """
     jobs.update(**given)
 

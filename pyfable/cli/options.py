@@ -104,6 +104,17 @@ model_option = click.option(
     "for several.",
 )
 
+hierarchy_options = together(
+    click.option("--hierarchy", metavar="KEYS", help="Add totals, as in 'region / store * item'."),
+    click.option(
+        "--reconcile",
+        type=click.Choice(
+            ["wls_var", "mint_shrink", "wls_struct", "ols", "bottom_up", "top_down", "none"]
+        ),
+        help="How to make a hierarchy's forecasts add up; by default, wls_var.",
+    ),
+)
+
 output_options = together(
     click.option("--output", "-o", type=OUTPUT, help="A .csv, .tsv, .xlsx or .parquet file."),
     click.option("--failures", type=OUTPUT, help="A file for the series that failed, and why."),

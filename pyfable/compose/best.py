@@ -1,6 +1,7 @@
 """A model that chooses among others for each series, by a backtest on its own training data."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -64,6 +65,8 @@ class Best(Model):
     names: tuple[str, ...]
     plan: Origins
     measure: str
+
+    is_from_r: ClassVar[bool] = False
 
     @property
     def submodels(self) -> tuple[Model, ...]:

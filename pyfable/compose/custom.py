@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -68,6 +68,8 @@ class Custom(Model):
     name: str
     period: float | str | None
     keywords: Mapping[str, Any]
+
+    is_from_r: ClassVar[bool] = False
 
     def fit(self, y: Panel, context: Context) -> "CustomFit":
         period = context.seasonal_period(self.period)

@@ -74,13 +74,18 @@ def _unknown(function: str, given: str, names: list[str], are_all: bool) -> Valu
     return bad_call(f"`{function}()` has no argument `{given}`.", hint)
 
 
-def exports_taking_prefixes(package: str, load: Callable[[str], Any]) -> Callable[[str], Any]:
-    """A package's ``__getattr__``, which gives every function that it exports that habit."""
+def exports_taking_prefixes(
+    package: str, load: Callable[[str], Any], wrap: Callable[[Any], Any] = lambda function: function
+) -> Callable[[str], Any]:
+    """A package's ``__getattr__``, which gives every function that it exports that habit.
+
+    `wrap` may give them another.
+    """
 
     @functools.cache
     def exported(name: str) -> Any:
         value = load(name)
-        if inspect.isfunction(value) and (matching := takes_prefixes(value)) is not value:
+        if inspect.isfunction(value) and (matching := takes_prefixes(wrap(value))) is not value:
             # pickle finds a function by these names, and wants the very same one.
             matching.__module__, matching.__qualname__ = package, name
             vars(sys.modules[package]).pop(name, None)  # `load` has kept the plain one there

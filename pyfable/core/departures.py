@@ -2,7 +2,7 @@
 
 import functools
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -58,3 +58,19 @@ def checked_match_r(given: Any) -> MatchR:
         f"`match_r` must be True, False or a list of departures' names, not {given!r}.",
         'the names, such as "ets.damped_moments", are in docs/differences-from-r.md.',
     )
+
+
+# A printout looks for departures in at most this many rows of data, since that means fitting again.
+ROWS_FOR_A_PRINTOUT = 30_000
+
+
+def notice(names: Collection[str], among: str = "") -> str:
+    """The last line of a printout."""
+    known = reproducible()
+    own = [name for name in names if name not in known]
+    how = "pf.options(match_r=True) gives R's numbers"
+    if len(own) == len(names):
+        how = "match_r does not reproduce this"
+    elif own:
+        how += f", except for {', '.join(own)}"
+    return f"Differs from R{among} by {', '.join(names)}; {how}."

@@ -55,3 +55,7 @@ def advice(*, python: str, command: str) -> str:
 
 def where_failures_are() -> str:
     return advice(python="`.failures()` lists them.", command="`--failures FILE` lists them.")
+
+
+def where_discontinued_are() -> str:
+    return advice(python="`.discontinued()` lists them.", command="`--failures FILE` lists them.")

@@ -46,6 +46,8 @@ class Model(ABC):
 
     # Whether rows must be consecutive periods.
     needs_consecutive_rows: ClassVar[bool] = True
+    # False if R has no such model, so that its numbers depart from nothing.
+    is_from_r: ClassVar[bool] = True
     # False for decompositions, which only have components.
     forecasts: ClassVar[bool] = True
 
@@ -233,7 +235,13 @@ class Fit(PerSeries, ABC):
     def joint_forecast(self, horizon: Horizon, simulated: bool = False) -> Joint:
         """The forecast as users get it, which can also draw whole paths."""
         steps = self.simulated_forecast(horizon) if simulated else self.forecast(horizon)
-        return Joint(steps, partial(self._simulated_again, horizon))
+        again, covariances = (
+            partial(f, horizon) for f in (self._simulated_again, self._covariances_of)
+        )
+        return Joint(steps, again, None, covariances)
+
+    def _covariances_of(self, horizon: Horizon, series: Ints) -> Floats:
+        return self.take(series).covariances(horizon.take(series))
 
     def covariances(self, horizon: Horizon) -> Floats:
         """How the steps' errors vary together, as (series, steps, steps). Sums over time need it.

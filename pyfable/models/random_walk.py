@@ -188,6 +188,14 @@ class RandomWalkFit(InnovationsFit):
         variance = lags * self.mse[:, None] + (lags * self.std_error[:, None]) ** 2
         return Normal(mean, np.where(np.isnan(mean), np.nan, variance))
 
+    def covariances(self, horizon: Horizon) -> Floats:
+        """Two steps of one season share the changes up to the earlier, and all share the drift."""
+        lags = self._ahead(horizon.steps)[1][..., None]
+        season = np.arange(horizon.steps) % self.last.shape[1]
+        shared_changes = np.minimum(lags, lags.mT) * (season[:, None] == season)
+        mse, std_error = self.mse[:, None, None], self.std_error[:, None, None]
+        return shared_changes * mse + lags * lags.mT * std_error**2
+
     def extra_draws(self) -> Ints:
         """One for the drift's own error, then one per season if there are nulls to cross."""
         return np.where((self.age > 1).any(axis=1), 1 + self.last.shape[1], 1)

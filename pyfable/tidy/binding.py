@@ -1,4 +1,4 @@
-"""`bind_rows`, for tsibbles, fables and plain frames."""
+"""`bind_rows`, for tsibbles, mables, fables and plain frames."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,9 @@ import polars as pl
 
 from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call
+from pyfable.tidy.cycle.joining import bound_mables
 from pyfable.tidy.fable.fable import Fable
+from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.table import Table
 from pyfable.tidy.tsibble.reshaping import bound
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -43,13 +45,15 @@ def bind_rows(*tables: Any, id: str | None = None) -> Any:
         return bound(listed[0], listed[1:])
     if all(isinstance(table, Fable) for table in listed):
         return _bound_fables(listed)
+    if all(isinstance(table, Mable) for table in listed):
+        return bound_mables(listed)
     if isinstance(listed[0], pl.DataFrame):
         frames = [table.to_polars() if isinstance(table, Table) else table for table in listed]
         if all(isinstance(frame, pl.DataFrame) for frame in frames):
             return pl.concat(frames, how="diagonal_relaxed")
     kinds = " and ".join(dict.fromkeys(type(table).__name__ for table in listed))
     raise bad_call(
-        f"`bind_rows` takes tsibbles, fables or polars frames, not {kinds}.",
+        f"`bind_rows` takes tsibbles, mables, fables or polars frames, not {kinds}.",
         "for their plain columns, call `.to_polars()` on each.",
     )
 

@@ -16,6 +16,7 @@ __all__ = [
     "converters",
     "correlations",
     "cross_validation",
+    "departing",
     "features",
     "frame_verbs",
     "gaps",
@@ -27,7 +28,10 @@ __all__ = [
     "reconciling",
     "reshaping",
     "saved",
+    "streaming",
+    "sums",
     "time_verbs",
+    "updating",
     "windows",
 ]
 
@@ -60,8 +64,14 @@ if TYPE_CHECKING:
     from pyfable.classic import converters
     from pyfable.io import saved
     from pyfable.tidy import plots as plotting
-    from pyfable.tidy.analysis import correlations, features, outliers as outlying
-    from pyfable.tidy.fable import cross_validation, paths
+    from pyfable.tidy.analysis import (
+        correlations,
+        departures as departing,
+        features,
+        outliers as outlying,
+    )
+    from pyfable.tidy.cycle import streaming, updating
+    from pyfable.tidy.fable import cross_validation, paths, sums
     from pyfable.tidy.mable import impulses, modelling, reconciling
     from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, reshaping, time_verbs, windows
 else:
@@ -69,6 +79,10 @@ else:
     saved = _LazyModule("pyfable.io.saved")
     plotting = _LazyModule("pyfable.tidy.plots")
     correlations = _LazyModule("pyfable.tidy.analysis.correlations")
+    departing = _LazyModule("pyfable.tidy.analysis.departures")
+    streaming = _LazyModule("pyfable.tidy.cycle.streaming")
+    updating = _LazyModule("pyfable.tidy.cycle.updating")
+    sums = _LazyModule("pyfable.tidy.fable.sums")
     features = _LazyModule("pyfable.tidy.analysis.features")
     cross_validation = _LazyModule("pyfable.tidy.fable.cross_validation")
     outlying = _LazyModule("pyfable.tidy.analysis.outliers")

@@ -1,13 +1,14 @@
 """Finding which of the listed departures from R lies behind a difference."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from pyfable.compose.departing import Watched
 from pyfable.core.arrays import Floats
-from pyfable.core.departures import departures, reproducible
+from pyfable.core.departures import departures
 from pyfable.core.options import using_match_r
 from pyfable.core.status import INFINITE_VALUE, OUTSIDE_TRANSFORMATION, REASONS
 from pyfable.models.ets.as_r import REPRODUCED_MAGNITUDES
@@ -83,17 +84,6 @@ class Clue(NamedTuple):
     @property
     def explanation(self) -> Explanation:
         return Explanation((self.departure,), self.evidence)
-
-
-class _Watched(frozenset[str]):
-    """Departures to reproduce. It notes those that the code asks about."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.consulted: set[object] = set()
-
-    def __contains__(self, name: object) -> bool:
-        self.consulted.add(name)
-        return super().__contains__(name)
 
 
 _POWERS = r"box_cox|BoxCox|\^|/"
@@ -241,11 +231,11 @@ def explanation(
         with using_match_r(match_r):
             return question.ours(series)[0]
 
-    every = _Watched(reproducible())
+    every = Watched()
     matched = answer_under(every)
     if matched.agrees(theirs, tolerance):
         # Switch off one at a time. Those that R's numbers cannot do without are the cause.
-        needed = candidates = [name for name in reproducible() if name in every.consulted]
+        needed = candidates = every.consulted()
         for name in candidates:
             others = [other for other in needed if other != name]
             if others and answer_under(frozenset(others)).agrees(theirs, tolerance):

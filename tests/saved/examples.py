@@ -56,7 +56,9 @@ def models():
         bagged=pf.bagged_model(pf.NAIVE("y"), times=2),
         parts=pf.decomposition_model(pf.STL("y"), pf.NAIVE("season_adjust")),
     )
-    return fit.stream(future_of(fit, 1).with_columns(y=pl.lit(120.0)).filter(k="a"))
+    return fit.stream(
+        future_of(fit, 1).with_columns(y=pl.lit(120.0)).filter(k="a"), absent="unchanged"
+    )
 
 
 def demand():
@@ -67,6 +69,13 @@ def demand():
         tsb=pf.TSB("y"),
         imapa=pf.IMAPA("y"),
     )
+
+
+def assortment():
+    """A new series, and one that was left behind."""
+    fit = shops().filter(pl.col("k") != "c").model(ets=pf.ETS("log(y)"))
+    rows = future_of(fit, 1).with_columns(y=pl.lit(120.0)).filter(k="a")
+    return fit.stream(pf.bind_rows(rows, with_predictors(keyed({"new": wave(4, 33)}, "1q"))))
 
 
 def network():
@@ -115,6 +124,7 @@ EXAMPLES = {
         decompositions,
         x13,
         demand,
+        assortment,
         network,
         tbats,
         autoregressions,

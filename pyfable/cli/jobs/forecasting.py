@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
+import numpy as np
+import polars as pl
 
 import pyfable as pf
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.inputs import Gaps, left_out, load, load_update, revised
+from pyfable.cli.jobs.hierarchies import keys_in, reconciled, with_aggregates
+from pyfable.cli.jobs.inputs import Gaps, left_out, load, load_update, only_value
+from pyfable.cli.jobs.life_cycle import ended_early, failures_of, without_idle_ends
 from pyfable.cli.jobs.outputs import drafts, write_table
-from pyfable.core.formula.syntax import names_in
+from pyfable.core.errors import bad_call, listing, warn
+from pyfable.core.formula.syntax import Name, names_in
 from pyfable.io.reading.reader import read_tsibble
-from pyfable.tidy.mable.streaming import run_over
+from pyfable.models.contract import Update
+from pyfable.tidy.cycle.merging import matching_rows
+from pyfable.tidy.cycle.totals import with_totals_of
+from pyfable.tidy.cycle.updating import Carried, carry
+from pyfable.tidy.mable.column import response_panel
 
 if TYPE_CHECKING:
     from pyfable.tidy.mable.mable import Mable
@@ -32,57 +42,95 @@ _SHARED_SPELLING = (
 )
 
 
+class Run(NamedTuple):
+    """The options that say what to forecast, and how to put it."""
+
+    h: int | str | None
+    new_data: Path | None
+    level: list[float]
+    quantile: list[float]
+    total: str | None
+    cumulative: bool
+    ends: str
+
+
+def _run(given: dict[str, Any]) -> Run:
+    return Run(*(given.pop(name) for name in Run._fields))
+
+
 def forecast(
-    h: int | str | None,
-    level: list[float],
-    new_data: Path | None,
-    threads: int | None,
-    quiet: bool,
-    **given: Any,
+    hierarchy: str | None, reconcile: str | None, threads: int | None, quiet: bool, **given: Any
 ) -> None:
+    tell, outputs, run = reporter(quiet, threads), _outputs(given), _run(given)
+    if reconcile and not hierarchy:
+        raise click.UsageError("--reconcile needs --hierarchy, such as 'region / store'.")
+    if hierarchy:
+        given["key"] = given["key"] or keys_in(hierarchy)
+    with drafts([given["file"], run.new_data], **outputs) as files:
+        read, models = load(**given)
+        notes = [f"Read {_described(read)}."]
+        tell(notes[0])
+        resolved = [model.resolve(read.columns) for model in models.values()]
+        regressors = [name for _, model in resolved for name in model.regressors]
+        responses = [name for left, _ in resolved if left for name in names_in(left)]
+        responses = responses or [only_value(read, regressors)]
+        future = _future(run, read, given, responses, regressors)
+        data = _alive(read, run, given, responses)
+        if hierarchy:
+            data = with_aggregates(data, hierarchy, responses)
+        ended = ended_early(data) if run.ends == "same" else None
+        fit = data.model(**models)
+        if hierarchy and reconcile != "none":
+            fit = reconciled(fit, reconcile or "wls_var")
+        fit = fit if ended is None else fit.with_ended(ended)
+        summary, complete = _write_forecasts(fit, run, future, files)
+    _finish(tell, summary + left_out(read), outputs, complete)
 
-    tell, outputs = reporter(quiet, threads), _outputs(given)
-    with drafts([given["file"], new_data], **outputs) as files:
-        data, models = load(**given)
-        tell(f"Read {_described(data)}.")
-        future = _future(new_data, h, data, given)
-        if future is None and any(m.resolve(data.columns)[1].regressors for m in models.values()):
-            raise click.UsageError("The model has regressors; give their future with --new-data.")
-        summary, complete = _write_forecasts(data.model(**models), h, future, level, files)
-    _finish(tell, summary + left_out(data), outputs, complete)
+
+def update(saved: Path, file: Path, threads: int | None, quiet: bool, **given: Any) -> None:
+    tell, outputs, run = reporter(quiet, threads), _outputs(given), _run(given)
+    protected = [file, run.new_data, None if outputs["save"] == saved else saved]
+    with drafts(protected, **outputs) as files:
+        before = pf.load(saved)
+        old, reading = before.data, {k: v for k, v in given.items() if k not in ("gaps", "force")}
+        responses = list(names_in(before.response_expression))
+        regressors = [name for one in before.models.values() for name in one.model.regressors]
+        reading["index"] = given["index"] or [old.index]
+        reading["time_zone"] = given["time_zone"] or old.interval.time_zone
+        gaps = Gaps(given["gaps"], given["force"], responses, regressors)
+        read, data = load_update(file, before, gaps, **reading)
+        future = _future(run, old, reading, responses, regressors)
+        data = with_totals_of(before, _alive(data, run, given, responses))
+        ended = ended_early(data) if run.ends == "same" else None
+        carried = carry(before, data, Update.EXTEND)
+        notes = list(_changes(before, carried))
+        for note in notes:
+            tell(note)
+        fit = carried.mable if ended is None else carried.mable.with_ended(ended)
+        summary, complete = _write_forecasts(fit.warn_of_failures(), run, future, files)
+    _finish(tell, summary + left_out(read), outputs, complete)
 
 
-def update(
-    saved: Path,
-    file: Path,
-    h: int | str | None,
-    level: list[float],
-    new_data: Path | None,
-    threads: int | None,
-    quiet: bool,
-    gaps: str,
-    force: bool,
-    **given: Any,
-) -> None:
+def _alive(data: Tsibble, run: Run, given: dict[str, Any], responses: list[str]) -> Tsibble:
+    """Without the periods that were filled in after a series had stopped."""
+    has_zeros = given["gaps"] == "zero" or given["duplicates"] == "sum"
+    if run.ends == "own" or not (has_zeros or given["gaps"] == "missing"):
+        return data
+    return without_idle_ends(data, responses[0], 0 if has_zeros else np.nan)
 
-    tell, outputs = reporter(quiet, threads), _outputs(given)
-    with drafts([file, new_data, None if outputs["save"] == saved else saved], **outputs) as files:
-        fit = pf.load(saved)
-        old = fit.data
-        responses = list(names_in(fit.response_expression))
-        regressors = [name for column in fit.models.values() for name in column.model.regressors]
-        given["index"] = given["index"] or [old.index]
-        given["time_zone"] = given["time_zone"] or old.interval.time_zone
-        data, rows = load_update(file, old, Gaps(gaps, force, responses, regressors), **given)
-        tell(f"Adding {rows.height:,} new rows to {old.n_keys:,} series.")
-        history, revisions = revised(old, data)
-        if revisions:
-            tell(f"Taking in {revisions:,} revised values.")
-            fit = run_over(fit, history)
-        fit = fit.stream(rows)
-        future = _future(new_data, h, fit.data, given)
-        summary, complete = _write_forecasts(fit, h, future, level, files)
-    _finish(tell, summary + left_out(data), outputs, complete)
+
+def _changes(before: Mable, carried: Carried) -> Iterator[str]:
+    old, new = before.data, carried.mable.data
+    places = matching_rows(new.to_polars(), old.to_polars(), old)
+    was, now = (response_panel(data, before.response_expression).values for data in (old, new))
+    revised = (places >= 0) & (now != was[places]) & ~np.isnan(now)
+    yield f"Added {np.sum(places < 0):,} new rows to {new.n_keys:,} series."
+    if revised.any():
+        yield f"Took in {revised.sum():,} revised values."
+    if carried.is_new.any():
+        yield f"Fitted {carried.is_new.sum():,} new series."
+    if carried.is_refitted.any():
+        yield f"Fitted {carried.is_refitted.sum():,} series afresh, for their new data."
 
 
 def _outputs(given: dict[str, Any]) -> dict[str, Path | None]:
@@ -95,39 +143,61 @@ def _described(data: Tsibble) -> str:
     return f"{data.n_keys:,} series, {span} [{data.interval}], in {len(data):,} rows"
 
 
-def _future(path: Path | None, h: Any, data: Tsibble, given: dict[str, Any]) -> Tsibble | None:
-
-    if path is None:
+def _future(
+    run: Run, data: Tsibble, given: dict[str, Any], responses: list[str], regressors: list[str]
+) -> Tsibble | None:
+    needed = [name for name in regressors if name in data.measured_vars and name not in responses]
+    if run.new_data is None:
+        if needed:
+            raise click.UsageError("The model has regressors; give their future with --new-data.")
         return None
-    if h is not None:
+    if run.h is not None:
         raise click.UsageError("Give either --h or --new-data, whose times set the horizon.")
     spelling = {name: value for name, value in given.items() if name in _SHARED_SPELLING}
-    return read_tsibble(path, key=data.key, **spelling)
+    plan = read_tsibble(run.new_data, key=data.key, **spelling)
+    planned = [name for name in plan.measured_vars if plan[name].dtype != pl.String]
+    if unused := [name for name in planned if name not in (*regressors, *responses)]:
+        problem = f"No model uses {listing(unused)} of {run.new_data.name}."
+        formula = f"AUTO({Name(responses[0])} ~ {' + '.join(str(Name(name)) for name in unused)})"
+        if not needed:
+            raise bad_call(
+                problem, f"forecast with `--model {shlex.quote(formula)}`, or give `--h`."
+            )
+        warn(problem)
+    return plan
 
 
 def _write_forecasts(
-    fit: Mable, h: Any, future: Tsibble | None, levels: list[float], files: dict[str, Path]
+    fit: Mable, run: Run, plan: Tsibble | None, files: dict[str, Path]
 ) -> tuple[str, bool]:
-    """A summary, and whether every series has its forecasts."""
-
-    failures = fit.failures()
-    if failures.height == fit.data.n_keys * len(fit.models):
+    """A summary, and whether every live series has its forecasts."""
+    if fit.failures().height == fit.data.n_keys * len(fit.models):
         raise click.ClickException("No series could be fitted, so nothing was written.")
-    forecasts = fit.forecast(h, future)
-    table = forecasts.hilo(levels)
+    forecasts = fit.forecast(run.h, None if plan is None else with_totals_of(fit, plan))
+    if run.total:
+        forecasts = forecasts.total(run.total)
+    if run.cumulative:
+        forecasts = forecasts.cumulative()
+    table = forecasts.hilo(run.level)
+    if run.quantile:
+        table = table.hstack(forecasts.quantile(run.quantile).drop(forecasts.columns))
     if "plot" in files:
         import matplotlib
 
         matplotlib.use("Agg")
-        forecasts.autoplot(fit.data, level=levels or (80, 95)).savefig(files["plot"], dpi=120)
+        figure = forecasts.autoplot(fit.data, level=run.level or (80, 95))
+        figure.savefig(files["plot"], dpi=120)
     if "save" in files:
         fit.save(files["save"])
     if "failures" in files:
-        write_table(failures, files["failures"])
+        write_table(failures_of(fit), files["failures"])
     write_table(table, files.get("output"))
     lacking = table[".mean"].null_count()
     summary = f"Made {table.height - lacking:,} forecasts with {', '.join(fit.models)}"
-    return summary + (f"; {lacking:,} more are empty." if lacking else "."), not lacking
+    summary += f"; {lacking:,} more are empty." if lacking else "."
+    if fit.ended is not None:
+        summary += f" {fit.ended.sum():,} series are discontinued."
+    return summary, not lacking
 
 
 def _finish(

@@ -1,5 +1,6 @@
 """A fitted AUTO: its members' forecasts, with the clock and the regressors put back."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from pyfable.compose.auto.cleaning import cleaned, tamed
 from pyfable.compose.auto.effects import Effects
 from pyfable.compose.auto.report import report
-from pyfable.compose.auto.rosters import Calendar
+from pyfable.compose.auto.rosters import Calendar, Kind
 from pyfable.compose.auto.shifts import Shifts
 from pyfable.compose.auto.team import Team
 from pyfable.compose.auto.timeline import Timeline
@@ -18,6 +19,7 @@ from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.covariances import with_variances
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_row, per_series, record, shared
+from pyfable.core.status import FIRST_MODEL_STATUS, REASONS
 from pyfable.models.contract import SERIES, Fit, Model, Update
 from pyfable.models.matched.distribution import Matched, credible
 from pyfable.models.matched.fit import MatchedFit
@@ -25,6 +27,8 @@ from pyfable.models.matched.kernels import REAL
 
 # Estimated states and parameters add about this many parts in n to a forecast's variance.
 ESTIMATES = 3
+# A new item's first few values call for other members than its later history will.
+OUTGROWN, GROWTH = FIRST_MODEL_STATUS, 1.5
 
 
 def floors_of(support: Ints) -> Floats:
@@ -38,6 +42,7 @@ class AutoFit(MatchedFit):
     support: Ints = per_series()
     kinds: Ints = per_series()  # see `rosters.Kind`
     wild_counts: Ints = per_series()
+    learnt_from: Ints = per_series()  # the observations that chose the members
     effects: Effects | None = per_row()
     shifts: Shifts | None = per_row()
     timeline: Timeline = per_row()
@@ -50,6 +55,10 @@ class AutoFit(MatchedFit):
             and np.array_equal(self.timeline.laid_out(self.y).lengths, self.blend.y.lengths)
             and all(isinstance(team, Team) for team in self.blend.fits)
         )
+
+    @property
+    def reasons(self) -> Mapping[int, str]:
+        return REASONS | {OUTGROWN: "the series has outgrown the data that chose its members"}
 
     def labels(self) -> pl.Series:
         return self.same_label("AUTO")
@@ -139,10 +148,14 @@ class AutoFit(MatchedFit):
             else team
             for number, team in enumerate(blend.fits)
         )
+        has_launched = (self.kinds == Kind.SPARSE) & (
+            base.counts(base.values) < self.learnt_from / 2
+        )
+        is_outgrown = has_launched | (base.counts(base.values) > GROWTH * self.learnt_from)
         return replace(
             self,
             y=y,
-            status=blend.status,
+            status=np.where(is_outgrown & (update is Update.EXTEND), OUTGROWN, blend.status),
             support=support,
             wild_counts=y.sums(wild).astype(np.int64),
             effects=effects,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -62,6 +62,8 @@ class Auto(Model):
     terms: Terms = field(default_factory=Terms)
     pooled: bool = False
 
+    is_from_r: ClassVar[bool] = False
+
     @classmethod
     def of(
         cls,
@@ -96,6 +98,7 @@ class Auto(Model):
         if shifts := Shifts.find(base, is_sparse, calendar.periods):
             base = shifts.removed_from(base)
 
+        learnt_from = base.counts(base.values).astype(np.int64)
         timeline = Timeline.of(base, context, calendar.history)
         base = timeline.laid_out(base)
         kinds = calendar.kinds(base, is_sparse)
@@ -116,6 +119,7 @@ class Auto(Model):
             support,
             kinds,
             wild_counts,
+            learnt_from,
             effects,
             shifts,
             timeline,

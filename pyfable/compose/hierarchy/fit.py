@@ -103,16 +103,24 @@ class ReconciledFit(PreparedFit):
         return needed
 
     def refit(self, y: Panel, context: Context, update: Update) -> "ReconciledFit":
-        """The new data are reconciled afresh, so they must be a full hierarchy."""
-        full = self.hierarchy
-        if len(y) < len(full.base.y):
+        return self.rebuilt(self.full_base().updated(y, context, update), context)
+
+    def full_base(self) -> PreparedFit:
+        """The base model's fit, for other data. They are reconciled afresh, so they need it all."""
+        base = self.hierarchy.base
+        if len(self.y) < len(base.y):
             raise bad_call(
-                f"A reconciled model can be refitted only with all its {len(full.base.y):,} "
-                f"series, not with {len(y):,}.",
+                f"A reconciled model can be refitted only with all its {len(base.y):,} series, not "
+                f"with {len(self.y):,}.",
                 "refit the base model, and reconcile after that.",
             )
-        base = full.base.take(self.places).updated(y, context, update)
-        if full.check_sums:
-            require_sums(y, context)
-        branches = find_branches(y, context)
-        return ReconciledFit.over(replace(full, base=base, context=context, branches=branches))
+        return base
+
+    def rebuilt(self, base: PreparedFit, context: Context) -> "ReconciledFit":
+        """Another fit, reconciled in the same way."""
+        if self.hierarchy.check_sums:
+            require_sums(base.y, context)
+        branches = find_branches(base.y, context)
+        return ReconciledFit.over(
+            replace(self.hierarchy, base=base, context=context, branches=branches)
+        )

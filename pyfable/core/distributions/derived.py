@@ -111,6 +111,8 @@ class Joint(Derived):
     simulate: Callable[[int, int], Sampled]
     # Those that remain, if not all.
     series: Ints | None = None
+    # From some of all the series to the covariances between their steps.
+    covariances: Callable[[Ints], Floats] | None = None
 
     @property
     def is_compact(self) -> bool:

@@ -159,6 +159,7 @@ def _auto_fit(fields: Fields, build: Build) -> Fields:
         "support": np.where(fields["never_negative"], support_of(y), REAL),
         "kinds": zeros,
         "wild_counts": zeros,
+        "learnt_from": y.lengths,
         "effects": None,
         "shifts": None,
         "timeline": build("auto.timeline", {"lengths": y.lengths, "starts": zeros}),

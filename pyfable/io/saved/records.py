@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.compose.custom import Custom
-from pyfable.core.arrays import Ints
+from pyfable.core.arrays import Bools, Ints
 from pyfable.core.errors import bad_call
 from pyfable.core.formula.syntax import Node
 from pyfable.core.options import current_match_r, using_match_r
@@ -45,18 +45,20 @@ class SavedMable:
     offsets: Ints
     response: Node
     models: Mapping[str, ModelColumn]
+    ended: Bools | None = None
 
     @classmethod
     def of(cls, mable: Mable) -> Self:
         data = mable.data
         table = data.to_polars(), data.index, data.key, data.interval, data.offsets
-        return cls(*table, mable.response_expression, mable.models)
+        return cls(*table, mable.response_expression, mable.models, mable.ended)
 
     def is_consistent(self) -> bool:
         fits = [column.fit for column in self.models.values()]
         return (
             self.frame[self.index].null_count() == 0
             and np.array_equal(self.offsets, series_offsets(self.frame, self.key))
+            and (self.ended is None or self.ended.shape == (self.offsets.size - 1,))
             and bool(fits)
             and all(np.array_equal(fit.y.offsets, self.offsets) for fit in fits)
             and all(map(_explains_its_failures, fits))
@@ -64,7 +66,7 @@ class SavedMable:
 
     def to_mable(self) -> Mable:
         data = Tsibble(self.frame, self.index, self.key, self.interval, self.offsets)
-        return Mable(data, self.response, self.models)
+        return Mable(data, self.response, self.models, self.ended)
 
 
 def _explains_its_failures(fit: Fit) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -52,6 +53,8 @@ def IMAPA(formula: Formula = None) -> Definition:
 @record("intermittent.aggregated")
 class Aggregated(Model):
     every_width: bool
+
+    is_from_r: ClassVar[bool] = False
 
     def fit(self, y: Panel, context: Context) -> "AggregatedFit":
         status = demand_status(y)

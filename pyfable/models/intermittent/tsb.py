@@ -1,6 +1,7 @@
 """The method of Teunter, Syntetos and Babai (2011)."""
 
 from numbers import Real
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,8 @@ def TSB(
 class Tsb(Model):
     demand_param: float = 0.1
     probability_param: float = 0.1
+
+    is_from_r: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pyfable.core.context import Context
 from pyfable.core.formula.syntax import Call, Literal, Node
@@ -52,6 +52,8 @@ class Global(Model):
     learner: Learner = field(default_factory=Linear)
     terms: Terms = field(default_factory=Terms)
     periods: tuple[float | str, ...] = ()  # if none, the calendar's
+
+    is_from_r: ClassVar[bool] = False
 
     @classmethod
     def of(

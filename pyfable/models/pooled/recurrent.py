@@ -1,6 +1,7 @@
 """The model `RNN`: an LSTM across series, on what exponential smoothing leaves (Smyl 2020)."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -66,6 +67,8 @@ class Recurrent(Model):
     epochs: int = 12
     period: float | str | None = None
     seed: int = 0
+
+    is_from_r: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         one_of("hybrid", self.hybrid, (True, False))

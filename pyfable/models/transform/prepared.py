@@ -78,6 +78,10 @@ class PreparedFit(Fit):
             return self.inner.failure_reasons()
         return super().failure_reasons().zip_with(pl.Series(refused), self.inner.failure_reasons())
 
+    def modelled(self) -> Floats:
+        """The values on the scale of the model."""
+        return self.inner.y.values
+
     def labels(self) -> pl.Series:
         return self.inner.labels()
 

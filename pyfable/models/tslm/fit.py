@@ -115,6 +115,28 @@ class TslmFit(InnovationsFit):
             return Normal(means, variances)
         return StudentT(means, variances, self.freedom[:, None])
 
+    def covariances(self, horizon: Horizon) -> Floats:
+        """Steps share the coefficients' error, x'(X'X)⁻¹z. The leverage of x + z holds that twice."""
+        source, steps, count = (
+            self.source or Sample(self.y, self.design),
+            horizon.steps,
+            len(self.y),
+        )
+        x, starts = self._means(horizon, 0, count)[1]
+        x = x.reshape(len(x), -1, steps)
+        pairs = (x[..., None] + x[..., None, :]).reshape(len(x), -1)
+        leverages = np.empty((count, steps * steps))
+        new_leverages(
+            batch_of(source.y, source.design, self.included, 0, count),
+            pairs,
+            starts * steps,
+            leverages,
+        )
+        leverages = leverages.reshape(count, steps, steps)
+        own = np.diagonal(leverages, axis1=1, axis2=2)[..., None] / 4
+        with np.errstate(invalid="ignore"):
+            return self.sigma2[:, None, None] * ((leverages - own - own.mT) / 2 + np.eye(steps))
+
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         return self._means(horizon, 0, len(self.y))[0][:, :, None] + innovations
 

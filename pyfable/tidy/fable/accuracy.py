@@ -100,7 +100,7 @@ def forecast_accuracy(
     ['.model', '.type', 'MAE', 'MASE']
     """
     wanted, rows, training = chosen_measures(measures), fable.to_tsibble(), fable.mable.data
-    data = aligned(training, data, "data")
+    data = aligned(training, fable.mable.comparable(data), "data")
     if not len(data):
         raise bad_call("The data has no rows to compare the forecasts with.")
     if data.has_gaps()[".gaps"].any():

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.distributions.base import Distribution, Gathered
 from pyfable.core.errors import bad_call, require_columns
-from pyfable.core.formula.syntax import Name
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.fable import accuracy
 from pyfable.tidy.fable.grouping import GroupedFable
 from pyfable.tidy.fable.hilo import Forecasts
-from pyfable.tidy.methods import plotting
+from pyfable.tidy.methods import departing, plotting, sums
 from pyfable.tidy.table import MEAN, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -23,11 +22,22 @@ if TYPE_CHECKING:
     from pyfable.tidy.mable.mable import Mable
 
 
+class Asked(NamedTuple):
+    """The arguments that `Mable.forecast` was given."""
+
+    h: Any
+    new_data: Any
+    settings: Mapping[str, Any]
+
+
 class Fable(Forecasts):
     """Made by `Mable.forecast`."""
 
-    def __init__(self, rows: Tsibble, distribution: Gathered, mable: Mable) -> None:
+    def __init__(
+        self, rows: Tsibble, distribution: Gathered, mable: Mable, asked_for: Asked | None = None
+    ) -> None:
         self._rows, self._distribution, self.mable = rows, distribution, mable
+        self.asked_for = asked_for
 
     @property
     def distribution(self) -> Gathered:
@@ -74,12 +84,13 @@ class Fable(Forecasts):
                 f"{MEAN!r} belongs to the distributions, and must stay.",
                 "add a column with another name, or go through `.to_polars()`.",
             )
-        return Fable(result.drop("(row)"), self.distribution.take(rows), self.mable)
+        return Fable(result.drop("(row)"), self.distribution.take(rows), self.mable, self.asked_for)
 
     def without_models(self, rows: Tsibble, cells: Distribution, history: Tsibble) -> Fable:
         """Forecasts of the same response, which no fit stands behind."""
-        mable = type(self.mable)(history, Name(self.response), {})
-        return Fable(rows, Gathered((cells,), np.arange(len(rows))), mable)
+        return Fable(
+            rows, Gathered((cells,), np.arange(len(rows))), self.mable.without_models(history)
+        )
 
     def filter(self, *predicates: Any, **equal_to: Any) -> Fable:
         """As for a tsibble."""
@@ -119,7 +130,7 @@ class Fable(Forecasts):
         """Keep these columns, and the keys, the index and the distributions with their means."""
         named = [name for name in columns if name not in (MEAN, self.response)]
         require_columns(named, self.columns, "fable")
-        return Fable(self._rows.select(*named, MEAN), self.distribution, self.mable)
+        return Fable(self._rows.select(*named, MEAN), self.distribution, self.mable, self.asked_for)
 
     def group_by(self, *columns: str | Sequence[str]) -> GroupedFable:
         """Group by columns for the next verb, as a tsibble does.
@@ -161,12 +172,20 @@ class Fable(Forecasts):
                 raise bad_call(f"These are forecasts of {self.response!r}, not of {name!r}.")
         return self
 
+    cumulative = sums.cumulative
+    total = sums.total
+    departures = departing.of_fable
     accuracy = accuracy.forecast_accuracy
     autoplot = plotting.plot_forecasts
     autolayer = plotting.layer_forecasts
 
     def _heading(self) -> list[str]:
         return heading("fable", self, self.interval, self.key, self._rows.n_keys)
+
+    def _footing(self, hidden_columns: Sequence[str] = ()) -> list[str]:
+        return super()._footing(hidden_columns) + self.departures_line()
+
+    departures_line = departing.line_for_fable
 
     def _preview(self) -> Mapping[str, Shown]:
         shown = preview(self.to_polars(), self.index, self.interval)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,9 @@ from pyfable.core.context import Horizon
 from pyfable.core.distributions.base import WILD_SPREAD, Distribution, Gathered
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.keys import describe_series
+from pyfable.core.wording import where_discontinued_are
 from pyfable.numerics.extents import extents_of
-from pyfable.tidy.fable.fable import Fable
+from pyfable.tidy.fable.fable import Asked, Fable
 from pyfable.tidy.mable.column import ModelColumn
 from pyfable.tidy.mable.future import Request, future_of, request
 from pyfable.tidy.mable.scenarios import SCENARIO
@@ -96,7 +98,7 @@ def forecast(
     frame = stack(data.key_data(), tables)
     distribution = Gathered(tuple(parts), frame.drop_in_place("(cell)").to_numpy())
     rows = Tsibble(frame, data.index, (*data.key, MODEL), data.interval)
-    return Fable(rows, distribution, mable)
+    return Fable(rows, distribution, mable, asked_for=Asked(h, new_data, settings))
 
 
 def _horizon(
@@ -104,10 +106,30 @@ def _horizon(
 ) -> tuple[Request, Horizon]:
     regressors = dict.fromkeys(name for c in mable.models.values() for name in c.model.regressors)
     asked = request(mable.data, h, new_data, tuple(regressors))
+    if mable.ended is not None:
+        asked = _without_discontinued(asked, mable)
     times, seed = whole_number("times", times), whole_number("seed", seed, least=0)
     others = partial(future_of, new_data)
     horizon = Horizon(asked.steps, asked.future, times, bool(bootstrap), seed, asked.wanted, others)
     return asked, horizon
+
+
+def _without_discontinued(asked: Request, mable: Mable) -> Request:
+    assert mable.ended is not None
+    cells = asked.cells[~mable.ended[asked.series]]
+    if not cells.size:
+        raise bad_call(
+            "All these series are discontinued, so there is nothing to forecast.",
+            'to forecast them from their own ends, use `.stream(..., absent="unchanged")`.',
+        )
+    ended = np.flatnonzero(mable.ended)
+    warn(
+        f"{ended.size:,} series are discontinued, and have no forecasts (first: "
+        f"{describe_series(mable.data.key_data(), ended[0])}). {where_discontinued_are()}"
+    )
+    wanted = np.zeros((mable.data.n_keys, asked.steps), np.bool_)
+    wanted.flat[cells] = True
+    return replace(asked, cells=cells, wanted=wanted)
 
 
 def _unusable_forecasts(
@@ -155,7 +177,9 @@ def _together(scenarios: Mapping[str, Fable], key: str) -> Fable:
     )
     rows = Tsibble(frame, first.index, (key, *first.key), first.interval)
     parts = tuple(fable.distribution for fable in scenarios.values())
-    return Fable(rows, Gathered(parts, np.arange(frame.height)), first.mable)
+    return Fable(
+        rows, Gathered(parts, np.arange(frame.height)), first.mable, asked_for=first.asked_for
+    )
 
 
 def generate(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -12,24 +12,30 @@ import numpy as np
 import polars as pl
 
 from pyfable.compose.combination import Combination, CombinationFit, Weights, combination_rule
-from pyfable.core.arrays import Ints, ranges
+from pyfable.core.arrays import Bools, Ints, ranges
 from pyfable.core.errors import bad_call, require_columns, warn
-from pyfable.core.formula.syntax import Node
+from pyfable.core.formula.syntax import Name, Node
 from pyfable.core.keys import describe_series
 from pyfable.core.status import OK
 from pyfable.core.wording import where_failures_are
-from pyfable.models.contract import Update
 from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.tidy.fable import accuracy
-from pyfable.tidy.keys import find_series, keyed
-from pyfable.tidy.mable import arithmetic, forecasting, streaming, summaries
-from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
-from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.methods import impulses, outlying, plotting, reconciling, saved
+from pyfable.tidy.keys import keyed
+from pyfable.tidy.mable import arithmetic, forecasting, summaries
+from pyfable.tidy.mable.column import ModelColumn, response_name
+from pyfable.tidy.methods import (
+    departing,
+    impulses,
+    outlying,
+    plotting,
+    reconciling,
+    saved,
+    streaming,
+    updating,
+)
 from pyfable.tidy.stacking import per_model, stack
 from pyfable.tidy.table import Shown, Table, chosen_columns, heading, preview, stacked
 from pyfable.tidy.tsibble.frame_verbs import condition
-from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 SHOWN_REASONS = 5
@@ -38,8 +44,16 @@ SHOWN_REASONS = 5
 class Mable(Table):
     """Made by `Tsibble.model`."""
 
-    def __init__(self, data: Tsibble, response: Node, models: Mapping[str, ModelColumn]) -> None:
+    def __init__(
+        self,
+        data: Tsibble,
+        response: Node,
+        models: Mapping[str, ModelColumn],
+        ended: Bools | None = None,
+    ) -> None:
         self.data, self.response_expression, self.models = data, response, dict(models)
+        # The series that are discontinued, and get no forecasts; None if there are none.
+        self.ended = ended
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -51,9 +65,34 @@ class Mable(Table):
         """The name of what is modelled."""
         return response_name(self.response_expression)
 
-    def with_models(self, models: Mapping[str, ModelColumn], data: Tsibble | None = None) -> Mable:
-        """A mable of the same response with these models, fitted to its own data or to other."""
-        return Mable(self.data if data is None else data, self.response_expression, models)
+    def with_models(self, models: Mapping[str, ModelColumn]) -> Mable:
+        """A mable of the same series, with these models."""
+        return Mable(self.data, self.response_expression, models, self.ended)
+
+    def with_ended(self, ended: Bools) -> Mable:
+        """A mable in which these series, and no others, are discontinued."""
+        return Mable(
+            self.data, self.response_expression, self.models, ended if ended.any() else None
+        )
+
+    def discontinued(self) -> pl.DataFrame:
+        """The keys and last times of the series that `stream` left behind."""
+        series = np.flatnonzero([] if self.ended is None else self.ended)
+        last = self.data[self.data.index].gather(self.data.offsets[series + 1] - 1)
+        return keyed(self.data.key_data(), series, last)
+
+    def without_models(self, history: Tsibble) -> Mable:
+        """What stands behind forecasts that were summed over series: their data, summed likewise."""
+        return Mable(history, Name(self.response), {})
+
+    def comparable(self, data: Any) -> Any:
+        """Actual values in the form of this mable's forecasts, which for sums means summed."""
+        return data
+
+    @property
+    def fitted_mable(self) -> Mable:
+        """The mable that has the models. One that stands behind a fable of sums has none itself."""
+        return self
 
     def to_polars(self) -> pl.DataFrame:
         """The keys, and each model's label; null where it failed."""
@@ -110,7 +149,10 @@ class Mable(Table):
             )
         rows = ranges(self.data.offsets[series], np.diff(self.data.offsets)[series])
         models = {name: replace(c, fit=c.fit.take(series)) for name, c in self.models.items()}
-        return self.with_models(models, self.data.with_frame(self.data.to_polars()[rows]))
+        taken = Mable(
+            self.data.with_frame(self.data.to_polars()[rows]), self.response_expression, models
+        )
+        return taken if self.ended is None else taken.with_ended(self.ended[series])
 
     def select(self, *models: str | list[str]) -> Mable:
         """Keep these models. The keys always stay."""
@@ -153,45 +195,13 @@ class Mable(Table):
         column = ModelColumn("A combination", model, self.response_expression, fit)
         return self.with_models(self.models | {name: column})
 
-    def refit(self, new_data: Any, *, reestimate: bool = False, reinitialise: bool = True) -> Mable:
-        """Apply each series' model to new data, without choosing it again.
-
-        The parameters stay unless `reestimate`. ETS estimates its initial states again unless
-        `reinitialise` is False; it then starts from the states that it had reached by the new
-        data's first period. Series that the new data lacks are left out.
-        """
-        data = aligned(self.data, new_data, "new data")
-        require_columns(self.key, data.columns, "new data")
-        if (
-            isinstance(new_data, Tsibble)
-            and len(data) > data.n_keys
-            and new_data.interval != data.interval
-        ):
-            raise bad_call(f"The model's interval is {data.interval}, not {new_data.interval}.")
-        series = find_series(data.key_data(), data.n_keys, self.data.key_data(), "new data")
-        if (unknown := np.flatnonzero(series < 0)).size or not len(data):
-            first = f" (first: {describe_series(data.key_data(), unknown[0])})" if len(data) else ""
-            raise bad_call(
-                f"{unknown.size:,} of the new data's {data.n_keys:,} series have no model{first}.",
-                "filter them out, or fit them with `.model()`.",
-            )
-        update = Update.REINITIALISE if reinitialise else Update.APPLY
-        update = Update.REESTIMATE if reestimate else update
-        y, models = response_panel(data, self.response_expression), {}
-        delays = (data.ends()[0] - self.data.ends()[0][series]) // data.interval.stride
-        for name, column in self.models.items():
-            if column.model.model.needs_consecutive_rows:
-                require_no_gaps(data, column.family)
-            context = replace(context_of(data, column.model.regressors), delays=delays)
-            fit = column.fit.take(series).updated(y, context, update)
-            models[name] = replace(column, fit=fit)
-        return self.with_models(models, data).warn_of_failures()
-
     with_columns = arithmetic.with_columns
     forecast = forecasting.forecast
     reconcile = reconciling.reconcile
     save = saved.save
+    refit = updating.refit
     stream = update = streaming.stream
+    departures = departing.of_mable
     generate = forecasting.generate
     IRF = impulses.IRF
     accuracy = accuracy.training_accuracy
@@ -211,6 +221,11 @@ class Mable(Table):
 
     def _heading(self) -> list[str]:
         return heading("mable", self, None, self.key, self.data.n_keys)
+
+    def _footing(self, hidden_columns: Sequence[str] = ()) -> list[str]:
+        return super()._footing(hidden_columns) + self.departures_line()
+
+    departures_line = departing.line_for_mable
 
     def _preview(self) -> Mapping[str, Shown]:
         shown = preview(self.to_polars(), longest=60)

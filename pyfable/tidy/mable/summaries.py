@@ -37,7 +37,8 @@ def report(mable: Mable, most: int = 10) -> None:
         blocks.append(
             f"# {count - most:,} more series: choose with `.filter()`, or see `.glance()`."
         )
-    print("\n\n".join(blocks))
+    shown = mable if count <= most else mable.head(most)
+    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.departures_line())]))
 
 
 def _one_report(mable: Mable, column: ModelColumn, series: int) -> str:
@@ -148,7 +149,7 @@ def components(mable: Mable) -> Dable:
         )
         data_rows = ranges(offsets_from(lengths)[:-1] + parts.rows_before, fit.y.lengths)
         observed = np.full(ordinals.size, np.nan)
-        observed[data_rows] = fit.inner.y.values
+        observed[data_rows] = fit.modelled()
         series = np.repeat(np.arange(data.n_keys), lengths)
         tables[name] = per_model(
             series,

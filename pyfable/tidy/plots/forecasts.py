@@ -102,7 +102,7 @@ def plot_forecasts(
     mable = fable.mable.take(np.unique(of_mable))
     of_mable = np.searchsorted(np.unique(of_mable), of_mable)
     steps = None if history is None else steps_in(history, rows.interval, "history")
-    observed = {} if data is None else _observations(mable, data, steps)
+    observed = {} if data is None else _observations(mable, fable.mable.comparable(data), steps)
     fits = _fitted_values(mable, shown[MODEL].unique(), steps) if fitted else {}
     cells = fable.distribution.take(rows_of(rows, layout.series))
     bounds = list(zip(*cells.intervals(levels), strict=True)) if levels else []

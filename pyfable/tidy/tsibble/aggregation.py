@@ -66,9 +66,15 @@ def aggregate_key(
 
     if isinstance(spec, pl.Expr):
         spec, columns = None, (spec, *columns)
-    key, levels = _levels(data, spec)
+    return aggregated(data, *_levels(data, spec), expressions(columns, named))
+
+
+def aggregated(
+    data: Tsibble, key: tuple[str, ...], levels: list[set[str]], given: list[pl.Expr]
+) -> Tsibble:
+    """`levels` has the keys that each level keeps apart."""
     frame = data.to_polars()
-    summaries = _summaries(frame, expressions(columns, named), (*key, data.index))
+    summaries = _summaries(frame, given, (*key, data.index))
     runs = series_offsets(frame, key)
     heads = frame.select(key)[runs[:-1]]
     _refuse_aggregates(data, heads)

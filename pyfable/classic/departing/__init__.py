@@ -1,0 +1,1 @@
+"""How a classic result finds the departures from R that changed it: by making its call again."""

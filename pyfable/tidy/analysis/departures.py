@@ -1,0 +1,221 @@
+"""The departures from R that changed a mable or a fable, series by series."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from pyfable.compose.departing import (
+    TOLERANCE,
+    Watched,
+    adding,
+    experiment,
+    relative_changes,
+    unreproduced,
+)
+from pyfable.compose.hierarchy.fit import ReconciledFit
+from pyfable.core.arrays import Bools, Floats, Ints, places_within
+from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, MatchR, notice
+from pyfable.models.contract import SERIES, Model
+from pyfable.tidy.fable.fable import Asked, Fable
+from pyfable.tidy.keys import find_series
+from pyfable.tidy.mable.column import ModelColumn, context_of
+from pyfable.tidy.mable.mable import Mable
+from pyfable.tidy.stacking import stack
+from pyfable.tidy.table import MODEL
+
+_STATISTICS = ("sigma2", "log_lik", "AICc")
+_SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
+
+
+def of_mable(mable: Mable) -> pl.DataFrame:
+    """The departures from R that changed each series' model or its forecasts.
+
+    The columns are the keys, ``.model``, ``departure`` and ``effect``. The manual's page of
+    differences explains each name, and ``pf.options(match_r=...)`` reproduces most. The models
+    are fitted again to find them, so this takes a few times as long as the fit did.
+
+    >>> fit = pf.datasets.air_passengers().model(ets=pf.ETS())
+    >>> fit.departures().row(0)
+    ('ets', 'ets.damped_moments', "R's means differ by up to 0.039%")
+    """
+    everything = np.arange(mable.data.n_keys)
+    return _table(mable, dict.fromkeys(mable.models, everything), None)
+
+
+def of_fable(fable: Fable) -> pl.DataFrame:
+    """The departures from R that changed these forecasts' means or bounds, as for a mable."""
+    return _table(fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
+
+
+def line_for_mable(mable: Mable) -> list[str]:
+    return _line(mable, mable, dict.fromkeys(mable.models, np.arange(mable.data.n_keys)), None)
+
+
+def line_for_fable(fable: Fable) -> list[str]:
+    return _line(fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
+
+
+def _series_of(fable: Fable) -> dict[str, Ints]:
+    """For each model, the series of the mable that the fable has."""
+    mable, keys = fable.mable.fitted_mable, fable.to_tsibble().key_data()
+    if not mable.models or not set(mable.key) <= set(keys.columns):
+        return {}
+    series = find_series(keys, keys.height, mable.data.key_data(), "forecasts")
+    own = {name: series[(keys[MODEL] == name).to_numpy() & (series >= 0)] for name in mable.models}
+    return {name: np.unique(places) for name, places in own.items() if places.size}
+
+
+def _line(
+    table: Mable | Fable, mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None
+) -> list[str]:
+    """For a printout. It is kept, and looks at the first series only if there are many."""
+    if "_departures" not in vars(table):
+        lengths, firsts = np.diff(mable.data.offsets), {}
+        for name, series in wanted.items():
+            cost = lengths.sum() if _needs_all(mable.models[name]) else np.cumsum(lengths[series])
+            firsts[name] = series[np.broadcast_to(cost <= ROWS_FOR_A_PRINTOUT, series.shape)]
+        names = _table(mable, firsts, asked)["departure"].unique(maintain_order=True).to_list()
+        is_partial = any(firsts[name].size < series.size for name, series in wanted.items())
+        among = " in its first series" if is_partial else ""
+        vars(table)["_departures"] = [notice(names, among)] if names else []
+    return vars(table)["_departures"]
+
+
+def _table(mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None) -> pl.DataFrame:
+    tables = {}
+    for name, series in wanted.items():
+        rows = [pl.DataFrame(schema=_SCHEMA)]
+        if series.size and _is_from_r(mable.models[name].model):
+            for departure, places, effects in _found(mable.select(name), series, asked):
+                table = pl.DataFrame({SERIES: places}).with_columns(
+                    departure=pl.lit(departure), effect=effects
+                )
+                rows.append(table)
+        tables[name] = pl.concat(rows).sort(SERIES, maintain_order=True)
+    return stack(mable.data.key_data(), tables or {"": pl.DataFrame(schema=_SCHEMA)})
+
+
+def _is_from_r(model: Model) -> bool:
+    return model.is_from_r and all(map(_is_from_r, model.submodels))
+
+
+def _needs_all(column: ModelColumn) -> bool:
+    return column.model.pools_series or isinstance(column.fit, ReconciledFit)
+
+
+def _found(
+    mable: Mable, series: Ints, asked: Asked | None
+) -> Iterator[tuple[str, Ints, pl.Series | pl.Expr]]:
+    """For a mable of one model: each departure, its series, and what it did to each."""
+    (column,) = mable.models.values()
+    for name, affected, effect in unreproduced(column.fit.take(series)):
+        yield name, series[affected], pl.lit(effect)
+    own, every = column.fit.match_r, Watched()
+    if own is True:
+        return
+    matched = _Answers.afresh(mable, series, every, asked)
+    with experiment(own):
+        series = series[_Answers.of(_part(mable, series), asked).differences(matched)[0]]
+    if not series.size:
+        return
+    # A fit that has met new data since is compared as it would be if fitted to them now.
+    ours, matched = (_Answers.afresh(mable, series, chosen, asked) for chosen in (own, every))
+    unexplained, candidates = ours.differences(matched)[0], every.consulted(own)
+    for name in candidates:
+        changed, effects = ours.differences(
+            _Answers.afresh(mable, series, adding(name, own), asked)
+        )
+        unexplained &= ~changed
+        yield name, series[changed], effects.filter(changed)
+    # Some act only together with another.
+    for name in candidates if unexplained.any() else ():
+        others = _Answers.afresh(mable, series, frozenset(every) - {name}, asked)
+        changed, effects = others.differences(matched)
+        yield name, series[changed & unexplained], effects.filter(changed & unexplained)
+
+
+def _part(mable: Mable, series: Ints) -> Mable:
+    whole = Mable(mable.data, mable.response_expression, mable.models)
+    return whole if series.size == mable.data.n_keys else whole.take(series)
+
+
+class _Answers(NamedTuple):
+    """What a user would see of each series."""
+
+    labels: pl.Series
+    numbers: Mapping[str, Floats]  # each has a row per series
+
+    @classmethod
+    def afresh(cls, mable: Mable, series: Ints, match_r: MatchR, asked: Asked | None) -> _Answers:
+        ((name, column),) = mable.models.items()
+        part, model = mable if _needs_all(column) else _part(mable, series), column.model
+        y = part.models[name].fit.y
+        context = context_of(part.data, (*model.regressors, *model.transformation.columns))
+        with experiment(match_r):
+            try:
+                fit = model.fit(y, context)
+                if isinstance(column.fit, ReconciledFit):
+                    fit = column.fit.rebuilt(fit, context)
+                part = part.with_models({name: replace(column, fit=fit)})
+                return cls.of(_part(part, series) if _needs_all(column) else part, asked)
+            except ValueError:  # R refuses the call
+                return cls(pl.Series(dtype=pl.String).clear(series.size), {})
+
+    @classmethod
+    def of(cls, mable: Mable, asked: Asked | None) -> _Answers:
+        ((name, column),) = mable.models.items()
+        fit, found = column.fit, {}
+        if column.model.model.forecasts and (asked or not column.model.regressors):
+            h, new_data, settings = asked or Asked(None, None, {})
+            fable = mable.forecast(h, new_data, **settings)
+            keys, rows = mable.data.key_data(), fable.to_tsibble()
+            lengths = np.zeros(len(fit.y), np.int64)
+            lengths[find_series(rows.key_data(), rows.n_keys, keys, "forecasts")] = np.diff(
+                rows.offsets
+            )
+            bounds = fable.distribution.quantiles([0.025, 0.975])
+            found["means"] = _by_series(fable.distribution.mean(), lengths)
+            found["bounds"] = np.hstack([_by_series(side, lengths) for side in bounds])
+        if asked is None:
+            found["fitted values"] = _by_series(fit.fitted(), fit.y.lengths)
+            statistics = fit.glance()
+            found |= {
+                f"values of {k}": statistics[k][:, None] for k in _STATISTICS if k in statistics
+            }
+        return cls(mable.to_polars()[name], found)
+
+    def differences(self, theirs: _Answers) -> tuple[Bools, pl.Series]:
+        """The series that differ, and in words the first thing that does."""
+        effects = [
+            pl.when(theirs.labels.is_null() & self.labels.is_not_null()).then(pl.lit("R fails"))
+        ]
+        effects.append(
+            pl.when(self.labels.ne_missing(theirs.labels)).then("R chooses " + theirs.labels)
+        )
+        for what in (name for name in self.numbers if name in theirs.numbers):
+            changes = pl.Series(relative_changes(self.numbers[what], theirs.numbers[what]))
+            amount = (100 * changes).round_sig_figs(2).cast(pl.String).str.strip_suffix(".0")
+            effects.append(pl.when(changes.is_infinite()).then(pl.lit(f"R lacks some {what}")))
+            effects.append(
+                pl.when(changes > TOLERANCE).then(f"R's {what} differ by up to " + amount + "%")
+            )
+        words = pl.select(effect=pl.coalesce(effects)).to_series()
+        return words.is_not_null().to_numpy().copy(), words
+
+
+def _by_series(values: Floats, lengths: Ints) -> Floats:
+    """A row for each series: its values, or for a long one the sums of up to 200 stretches."""
+    width = min(int(lengths.max(initial=1)), 200)
+    series, places = np.repeat(np.arange(lengths.size), lengths), places_within(lengths)
+    cells = series * width + places * width // np.maximum(lengths, width)[series]
+    known = ~np.isnan(values)
+    sums, counts = (
+        np.bincount(cells[known], weights, lengths.size * width)
+        for weights in (values[known], None)
+    )
+    return np.where(counts > 0, sums, np.nan).reshape(-1, width)

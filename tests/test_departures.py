@@ -1,0 +1,79 @@
+"""Results say which departures from R changed them."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import pyfable as pf
+from pyfable import classic
+from tests.recipes import keyed, level_series, quarterly_series, replaced, series, wave
+
+WALKING_SEASON = 100 + np.cumsum(np.random.default_rng(0).normal(size=(12, 4)), axis=0).ravel() * 5
+
+
+@pytest.fixture(scope="module")
+def fit():
+    data = keyed({"plain": level_series(), "seasonal": WALKING_SEASON}, "1q")
+    return data.model(ets=pf.ETS(error="A", trend="N"), naive=pf.NAIVE(), auto=pf.AUTO())
+
+
+def test_only_the_series_and_models_that_changed_are_named(fit):
+    for table in (fit.departures(), fit.forecast(h=8).departures()):
+        assert table.columns == ["k", ".model", "departure", "effect"]
+        assert table.drop("effect").rows() == [("seasonal", "ets", "ets.seasonal_variance")]
+        assert "R's bounds differ by up to" in table["effect"].item()
+    # Gamma acts one step early in R, which is not before the fourth.
+    assert fit.forecast(h=3).departures().is_empty()
+    assert fit.forecast(h=8).filter(k="plain").departures().is_empty()
+
+
+def test_a_printout_that_is_affected_ends_with_one_line(fit, capsys, recwarn):
+    fit.report()
+    for text in (repr(fit), repr(fit.forecast(h=8)), capsys.readouterr().out):
+        assert text.count("ets.seasonal_variance") == 1
+        assert "match_r" in text.splitlines()[-1]
+    assert "ets.seasonal_variance" in fit._repr_html_()
+    assert "match_r" not in repr(fit.select("naive")) + repr(fit.filter(k="plain"))
+    assert not recwarn
+
+
+def test_what_is_reproduced_is_no_departure():
+    with pf.options(match_r="ets.seasonal_variance"):
+        matched = series(WALKING_SEASON, "1q").model(pf.ETS(error="A", trend="N"))
+    assert matched.forecast(h=8).departures().is_empty()
+
+
+def test_departures_in_the_fit_itself_and_those_that_cannot_be_reproduced():
+    holed = series(replaced(quarterly_series(), 9, np.nan), "1q").model(pf.ETS())
+    assert "ets.nulls" in holed.departures()["departure"]
+    ending = series(replaced(level_series(), 30, np.nan)).model(pf.ARIMA("y ~ pdq(1, 0, 0)"))
+    assert "tidy.trailing_nulls" in ending.forecast(h=2).departures()["departure"]
+
+
+def test_classic_results_name_theirs():
+    y = classic.ts(WALKING_SEASON, frequency=4)
+    model = classic.ets(y, model="ANA")
+    assert model.departures == ()
+    assert "match_r" not in repr(model)
+    short = classic.ts(wave(12, 30), frequency=12)
+    for forecast in (classic.stlf(short), classic.forecast(classic.stl(short, "periodic"))):
+        assert forecast.departures == ("decomposition.few_cycles",)
+        for text in (repr(forecast), classic.summary(forecast)):
+            assert text.count("decomposition.few_cycles") == 1
+            assert "match_r" in text.splitlines()[-1]
+    assert pickle.loads(pickle.dumps(forecast)).departures == forecast.departures
+
+
+def test_a_forecast_names_what_changed_its_model():
+    weekly = classic.ts(wave(26, 130), frequency=26)
+    assert "forecast.long_period" in classic.ets(weekly).forecast(h=4).departures
+
+
+def test_looking_for_departures_leaves_the_random_stream_alone():
+    def draw_after(look):
+        classic.set_seed(1)
+        look(classic.nnetar(classic.ts(level_series()), repeats=1))
+        return classic.runif(1)
+
+    assert draw_after(repr) == draw_after(id)
