@@ -1,4 +1,4 @@
-"""Plots of models from `es` and `sma`, and of their forecasts."""
+"""Plots of smooth's models, and of their forecasts."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from pyfable.classic.arguments import checks_switches
 from pyfable.classic.forecasts import level_of
 from pyfable.classic.plots.series import canvas, plot_panels
 from pyfable.classic.series import Ts
+from pyfable.classic.smooth.complex import Ces
 from pyfable.classic.smooth.exponential import Es
-from pyfable.classic.smooth.results import Smooth
+from pyfable.classic.smooth.results import Estimated, Smooth
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.panel import Panel
@@ -64,9 +65,11 @@ def plot_model(
     numbers = [whole_number("which", number, most=16) for number in np.ravel(which).tolist()]
     percent, heading = level_of(level), model.model if main is None else main
     if _STATES in numbers or not numbers:
-        if len(numbers) != 1 or not isinstance(model, Es):
-            raise bad_call("Ask for some plots; that of the states, 12, alone and of a single ETS.")
-        states = {name: model.states[name] for name in model.initial}
+        if len(numbers) != 1 or not isinstance(model, Es | Ces):
+            raise bad_call(
+                "Ask for some plots; that of the states, 12, alone and of a single ETS or CES."
+            )
+        states = {name: model.states[name] for name in model.states.names or ()}
         return plot_panels(
             {"actuals": model.data, **states, "residuals": model.residuals}, main=heading
         )
@@ -96,7 +99,7 @@ def plot_smooth_forecast(
 ) -> Figure:
     model, mean = forecast.model, forecast.mean
     data, fitted, holdout = model.data, model.fitted, model.holdout
-    heading = f"Forecast from {model.model} with Normal distribution"
+    heading = f"Forecast from {model.model} with {_distribution_of(model)} distribution"
     if forecast.cumulative:
         heading = f"Cumulative {heading}"
         data, fitted, holdout = (_totals(data, forecast.h), _totals(fitted, forecast.h), None)
@@ -117,6 +120,10 @@ def plot_smooth_forecast(
     patches, levels = band_keys(list(bands), _FORECAST)
     style.legend(figure, lines + patches, names + levels)
     return figure
+
+
+def _distribution_of(model: Smooth) -> str:
+    return model.distribution_name if isinstance(model, Estimated) else "Normal"
 
 
 def _totals(series: Ts, size: int) -> Ts:
@@ -151,7 +158,7 @@ def _draw_scatter(
     errors, freedom = model.residuals.values, model.nobs - model.nparam
     centred = errors - np.nanmean(errors)
     with np.errstate(divide="ignore", invalid="ignore"):
-        standard = centred / (model.scale * np.sqrt(model.nobs / freedom))
+        standard = centred / np.sqrt(np.nansum(errors**2) / freedom)
         student = centred / np.sqrt((np.nansum(centred**2) - centred**2) / (freedom - 1))
     y = {
         "Actuals": model.data.values,

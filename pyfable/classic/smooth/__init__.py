@@ -1,3 +1,3 @@
-"""The smooth package: `es`, `sma` and their results."""
+"""The smooth package: `es`, `adam`, `oes`, `ces`, `sma`, `msdecompose` and their results."""
 
 from pyfable.classic.smooth import generics as generics  # registers the results' methods

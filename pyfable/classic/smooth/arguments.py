@@ -1,15 +1,18 @@
-"""The arguments that `es`, `sma` and their forecasts share."""
+"""The arguments that smooth's functions and their forecasts share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pyfable.classic.forecasts import LONGEST_HORIZON
 from pyfable.classic.series import Series, Ts, as_observed
-from pyfable.core.errors import bad_call, one_of, whole_number
+from pyfable.core.errors import bad_call, one_of, warn, whole_number
+from pyfable.models.es.options import numbers
+from pyfable.models.es.pools import parse_pool
 
+# R's arguments, and what to say of each where a function lacks it.
 _UNSUPPORTED = {
-    "Regressors": ("xreg", "regressors", "initialX", "formula", "newdata"),
-    "Occurrence models": ("occurrence",),
+    "Regressors are not supported here": ("xreg", "regressors", "initialX", "formula", "newdata"),
+    "Occurrence models are not supported here": ("occurrence",),
 }
 
 
@@ -26,6 +29,24 @@ def split_sample(y: Series, h: int, holdout: bool) -> tuple[Ts, Ts | None, int]:
     return data[:-steps], data[-steps:], steps
 
 
+def seasonal_periods(lags: int | Sequence[int] | None, data: Ts) -> list[int]:
+    """In ascending order, or just 1. Of several, any that the data do not outlast is dropped."""
+    if lags is None:
+        return [data.period]
+    periods = sorted({whole_number("lags", lag) for lag in numbers("`lags`", lags)} - {1})
+    while len(periods) > 1 and periods[-1] >= data.n_observed:
+        warn(f"The data have too few values for a season of {periods.pop()}, so it is left out.")
+    return periods or [1]
+
+
+def without_impossible_season(model: str, data: Ts, period: int) -> str:
+    if parse_pool(model).code[-1] not in "AM" or 1 < period < data.n_observed:
+        return model
+    lack = "no seasonal period" if period == 1 else "too few values for a season"
+    warn(f"The data have {lack}, so {model[:-1]}N is fitted in place of {model}.")
+    return model[:-1] + "N"
+
+
 def is_silent(silent: bool | str) -> bool:
     """Older versions of smooth took "all", which handouts abbreviate."""
     return bool(one_of("silent", silent, (True, False, "a", "all")))
@@ -37,8 +58,8 @@ def refuse_others(function: str, arguments: Mapping[str, Any]) -> None:
         for feature, names in _UNSUPPORTED.items():
             if name in names:
                 raise bad_call(
-                    f"{feature} are not supported, so `{function}()` cannot take `{name}`.",
-                    "`Arima()` and `tslm()` take regressors." if "xreg" in names else None,
+                    f"{feature}, so `{function}()` cannot take `{name}`.",
+                    "`adam()` has them.",
                 )
         hint = "pass it to `forecast()`." if name in ("interval", "level", "cumulative") else None
         raise bad_call(f"`{function}()` has no argument `{name}`.", hint)

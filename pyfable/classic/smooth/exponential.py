@@ -1,6 +1,7 @@
 """The results of `es`."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,22 @@ from pyfable.classic.fitted_models import later_start
 from pyfable.classic.forecasts import level_of
 from pyfable.classic.series import Ts
 from pyfable.classic.smooth.results import Smooth, StateSpace, rounded_vector
-from pyfable.core.arrays import Bools, Floats
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.options import matches_r
 from pyfable.core.printing.rformat import format_number, format_numbers, format_table
 from pyfable.models.es.fit import EsFit, coasted
-from pyfable.models.es.options import TERMS, smoothing_terms
+from pyfable.models.es.layout import gamma_at, states_at
 from pyfable.models.es.uncertainty import covariance
+from pyfable.models.ets.forms import NAMES
 from pyfable.models.ets.layout import (
     ALPHA,
     BETA,
-    GAMMA,
     LEVEL,
     LEVELS,
     PHI,
     SEASONALS,
-    SEASONS,
     SLOPE,
     SLOPES,
 )
@@ -55,6 +55,8 @@ class Es(StateSpace):
     # The optimiser's final point, which holds seeds where states are backcast, and what it set.
     estimates: Floats = field(repr=False)
     free: Bools = field(repr=False)
+    # Where each of `B` lies in a point.
+    entries: Ints = field(repr=False)
 
     @property
     def allowance(self) -> float:
@@ -62,7 +64,7 @@ class Es(StateSpace):
 
     @property
     def letters(self) -> str:
-        return self.model[4:-1]
+        return "".join(NAMES[self.engine.form[0]])
 
     @property
     def point(self) -> Floats:
@@ -72,9 +74,19 @@ class Es(StateSpace):
 
     @property
     def persistence(self) -> Named:
-        return Named(
-            (term, self.point[TERMS.index(term)]) for term in smoothing_terms(self.letters)
-        )
+        terms = {"alpha": ALPHA, **({"beta": BETA} if self.letters[1] != "N" else {})}
+        for k, number in enumerate(self._season_numbers):
+            terms[f"gamma{number}"] = gamma_at(self.engine.method, k)
+        return Named((term, self.point[at]) for term, at in terms.items())
+
+    @property
+    def _season_numbers(self) -> list[str]:
+        count = len(self.lags) - 1
+        return [str(k + 1) for k in range(count)] if count > 1 else [""] * count
+
+    def _seasons_in(self, point: Floats) -> list[Floats]:
+        firsts = [states_at(self.engine.method, k) for k in range(len(self.lags))]
+        return [point[first:stop].copy() for first, stop in pairwise(firsts)]
 
     @property
     def phi(self) -> float:
@@ -82,7 +94,8 @@ class Es(StateSpace):
 
     @property
     def lags(self) -> list[int]:
-        return [1] if self.letters[-1] == "N" else [1, self.engine.period]
+        method = self.engine.method
+        return [1] if self.letters[-1] == "N" else [1, *method.periods[: method.seasons]]
 
     @property
     def initial(self) -> dict[str, Any]:
@@ -99,8 +112,8 @@ class Es(StateSpace):
         states: dict[str, Any] = {"level": float(point[LEVEL])}
         if self.letters[1] != "N":
             states["trend"] = float(point[SLOPE])
-        if self.letters[-1] != "N":
-            states["seasonal"] = point[SEASONS:].copy()
+        if seasons := self._seasons_in(point):
+            states["seasonal"] = seasons if len(seasons) > 1 else seasons[0]
         return states
 
     @property
@@ -109,26 +122,29 @@ class Es(StateSpace):
         head = coasted(
             np.tile(self.point, (lead, 1)), self.engine.form.repeat(lead), np.arange(lead)
         )
-        history = self.engine.history()[:, first:]
-        columns = {
-            "level": (head[:, LEVEL], history[LEVELS]),
-            "trend": (head[:, SLOPE], history[SLOPES]),
-            "seasonal": (self.point[SEASONS:], history[SEASONALS]),
-        }
-        names = list(self.initial)
-        values = np.column_stack([np.concatenate(columns[name]) for name in names])
-        return self.data.like(values, names, shift=first - lead)
+        history = self.engine.history(SEASONALS + self.engine.method.seasons)[:, first:]
+        columns = {"level": np.append(head[:, LEVEL], history[LEVELS])}
+        if self.letters[1] != "N":
+            columns["trend"] = np.append(head[:, SLOPE], history[SLOPES])
+        for k, start in enumerate(self._seasons_in(self.point)):
+            before = start[np.arange(-lead, 0) % start.size]
+            columns[f"seasonal{self._season_numbers[k]}"] = np.append(
+                before, history[SEASONALS + k]
+            )
+        return self.data.like(
+            np.column_stack(list(columns.values())), list(columns), shift=first - lead
+        )
 
     @property
     def transition(self) -> Floats:
-        matrix = np.eye(len(self.initial))
+        matrix = np.eye(len(self.persistence))
         if "trend" in self.initial:
             matrix[:2, 1] = self.phi
         return matrix
 
     @property
     def measurement(self) -> Floats:
-        weights = [self.phi if name == "trend" else 1.0 for name in self.initial]
+        weights = [self.phi if name == "beta" else 1.0 for name in self.persistence]
         return np.tile(
             weights, (len(self.data) + len(() if self.forecast is None else self.forecast), 1)
         )
@@ -138,7 +154,7 @@ class Es(StateSpace):
         return self.letters[0] == "M"
 
     def is_linear_within(self, steps: int) -> bool:
-        return self.letters[1] != "M" and (self.letters[-1] != "M" or steps <= self.engine.period)
+        return self.letters[1] != "M" and (self.letters[-1] != "M" or steps <= self.lags[1])
 
     def skipped(self) -> int:
         return int(self.engine.skipped[0])
@@ -168,7 +184,8 @@ class Es(StateSpace):
                 "The likelihood is not at an interior maximum, as happens when an estimate is on "
                 "its bound, so the standard errors are unreliable."
             )
-        return Table(matrix, list(self.B), list(self.B))
+        order = np.searchsorted(np.flatnonzero(self.free), self.entries)
+        return Table(matrix[np.ix_(order, order)], list(self.B), list(self.B))
 
     def confint(self, level: float = 0.95) -> Table:
         """Standard errors and confidence intervals, cut at the usual bounds where those apply."""
@@ -183,8 +200,9 @@ class Es(StateSpace):
         least, most = np.full((2, self.point.size), [[-np.inf], [np.inf]])
         if self.bounds == "usual":
             least[:LEVEL], most[:LEVEL] = 0.0, 1.0
-            most[BETA], most[GAMMA] = self.point[ALPHA], 1 - self.point[ALPHA]
-        limits = np.maximum(lower, least[self.free]), np.minimum(upper, most[self.free])
+            gammas = [gamma_at(self.engine.method, k) for k in range(self.engine.method.seasons)]
+            least[gammas], most[gammas], most[BETA] = 0.0, 1 - self.point[ALPHA], self.point[ALPHA]
+        limits = np.maximum(lower, least[self.entries]), np.minimum(upper, most[self.entries])
         names = ["S.E.", *(f"{format_number(100 * p)}%" for p in (tail, 1 - tail))]
         return Table(np.column_stack([errors, *limits]), list(self.B), names)
 

@@ -1,4 +1,4 @@
-"""Forecasts and intervals from `es` and `sma`."""
+"""Forecasts and intervals from smooth's models."""
 
 from __future__ import annotations
 
@@ -13,12 +13,11 @@ from pyfable.classic import generics, plots
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.containers import Named, Printout
 from pyfable.classic.forecasts import LONGEST_HORIZON, Forecast, Levels, levels_of
-from pyfable.classic.random_stream import rnorm
 from pyfable.classic.series import Series, Ts
 from pyfable.classic.smooth.arguments import refuse_others
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.classic.smooth.exponential import EsCombined
-from pyfable.classic.smooth.results import EXPLODES, Smooth, StateSpace, rmultistep
+from pyfable.classic.smooth.results import EXPLODES, Estimated, Smooth, StateSpace, rmultistep
 from pyfable.core.arrays import Floats
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.derived import Derived
@@ -47,7 +46,7 @@ _LEAST_WEIGHT = 0.01
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SmoothForecast(Forecast):
-    """A forecast from `es` or `sma`. As in R, `level` holds fractions, in the order given."""
+    """A smooth model's forecast. As in R, `level` holds fractions, in the order given."""
 
     interval: str
     side: str
@@ -83,7 +82,8 @@ def _accuracy(object: SmoothForecast, holdout: Series | None = None) -> Named:
 @checks_switches
 def forecast_smooth(
     model: Smooth,
-    h: int = 10,
+    h: int | None = None,
+    newdata: Any = None,
     *,
     interval: str = "none",
     level: Levels = 0.95,
@@ -92,14 +92,16 @@ def forecast_smooth(
     nsim: int = 10_000,
     **others: Any,
 ) -> SmoothForecast:
-    """What ``forecast()`` does with a model from `es` or `sma`.
+    """What ``forecast()`` does with a model from `es`, `adam`, `oes`, `ces` or `sma`.
 
     Parameters
     ----------
     h
-        Steps to forecast.
+        Steps to forecast: by default 10, or as many as the regressors have future values.
+    newdata
+        The regressors' future values, if they are not those of the holdout.
     interval
-        "none"; "approximate" (normal, by formula); "simulated"; "prediction", which simulates
+        "none"; "approximate" (by formula); "simulated"; "prediction", which simulates
         only where the formula is not enough; or, from in-sample multistep errors,
         "semiparametric" (their variances), "empirical" (their quantiles) or "nonparametric"
         (quantiles that follow a power of the horizon).
@@ -124,7 +126,11 @@ def forecast_smooth(
         )
     interval = match_arg("interval", interval, INTERVALS)
     side = match_arg("side", side, ("both", "upper", "lower"))
-    steps = whole_number("h", h, most=LONGEST_HORIZON)
+    asked = None if h is None else whole_number("h", h, most=LONGEST_HORIZON)
+    members = []
+    for member, weight in _weighted_members(model):
+        prepared, steps = member.looking_ahead(newdata, asked)
+        members.append((prepared, weight))
     levels = [levels_of(one)[0] / 100 for one in np.atleast_1d(level)] or levels_of(level)
     outside = {"both": (0.5, 0.5), "upper": (0.0, 1.0), "lower": (1.0, 0.0)}[side]
     tails = [outside[0] * (1 - one) for one in levels] + [
@@ -137,7 +143,6 @@ def forecast_smooth(
         whole_number("nsim", nsim, 2),
     )
 
-    members = _weighted_members(model)
     table = sum(weight * request.answer(member, interval) for member, weight in members)
     assert isinstance(table, np.ndarray)
     if np.isnan(table).any() or np.isinf(table[:, 0]).any():
@@ -170,9 +175,9 @@ def _bound_name(side: str, tail: float) -> str:
     return f"{side.title()} {percent}%" if tail in (0, 1) else f"{side.title()} bound ({percent}%)"
 
 
-def _weighted_members(model: Smooth) -> Sequence[tuple[StateSpace, float]]:
+def _weighted_members(model: Smooth) -> Sequence[tuple[Estimated, float]]:
     """The models to average. Those with under a hundredth of the weight are left out, as in R."""
-    if isinstance(model, StateSpace):
+    if isinstance(model, Estimated):
         return [(model, 1.0)]
     assert isinstance(model, EsCombined)
     kept = {name: weight for name, weight in model.ICw.items() if weight >= _LEAST_WEIGHT}
@@ -186,17 +191,29 @@ class _Request:
     cumulative: bool
     nsim: int
 
-    def resolved(self, model: StateSpace, interval: str) -> str:
-        if interval not in ("prediction", "parametric"):
+    def resolved(self, model: Estimated, interval: str) -> str:
+        if interval == "none":
             return interval
-        return "approximate" if model.is_linear_within(self.steps) else "simulated"
+        if not isinstance(model, StateSpace):
+            raise bad_call("A forecast of a probability has no intervals.")
+        if interval in ("prediction", "parametric"):
+            interval = "approximate" if model.is_linear_within(self.steps) else "simulated"
+        if model.is_intermittent and interval not in ("approximate", "simulated"):
+            raise bad_call(
+                f"{interval.title()} intervals are not supported with an occurrence model.",
+                'use `interval="prediction"`.',
+            )
+        # Only a sum of normal values has a formula.
+        lacks_formula = interval == "approximate" and self.cumulative and not model.is_normal
+        return "simulated" if lacks_formula else interval
 
-    def answer(self, model: StateSpace, interval: str) -> Floats:
+    def answer(self, model: Estimated, interval: str) -> Floats:
         """The point forecasts, then a column for each tail probability."""
         path, interval = model.path(self.steps), self.resolved(model, interval)
         mean = path.sum(keepdims=True) if self.cumulative else path
         if interval == "none":
             return mean[:, None]
+        assert isinstance(model, StateSpace)
         inner = (self.tails > 0) & (self.tails < 1)
         if interval == "simulated":
             paths = self._simulate(model)
@@ -218,11 +235,7 @@ class _Request:
                 f"Simulating would take {rows * self.nsim:,} draws; the limit is {MOST_DRAWS:,}.",
                 'lower `nsim`, or use `interval="approximate"`.',
             )
-        # R corrects the standard deviation for degrees of freedom as if it were the variance.
-        inflated = matches_r("smooth.simulated_variance", model.match_r) and model.scale > 0
-        deviation = model.sigma**2 / model.scale if inflated else model.sigma
-        deviation *= model.allowance
-        errors = np.ascontiguousarray(rnorm(rows * self.nsim, 0, deviation).reshape(-1, rows).T)
+        errors = np.ascontiguousarray(model.draw_errors(rows * self.nsim).reshape(-1, rows).T)
         if self.nsim <= 500:
             drift = errors.mean(axis=1, keepdims=True)
             errors = (1 + errors) / (1 + drift) - 1 if model.has_relative_errors else errors - drift
@@ -239,13 +252,12 @@ class _Request:
         units *= model.allowance
 
         if interval == "approximate" or (interval == "semiparametric" and self.steps == 1):
+            if not (self.cumulative and model.is_normal):
+                return model.approximate(self.steps)
             effects = model.effects(model.skipped() + self.steps)
-            if self.cumulative:
-                weights = np.concatenate([np.zeros(model.skipped()), units])
-                reach = scipy.signal.convolve(effects, weights[::-1])[: effects.size]
-                return Normal(mean[None], np.array([[model.sigma**2 * (reach @ reach)]]))
-            ratios = np.cumsum(effects**2)[model.skipped() :]
-            return Normal(mean[None], (ratios * (model.sigma * units) ** 2)[None])
+            weights = np.concatenate([np.zeros(model.skipped()), units])
+            reach = scipy.signal.convolve(effects, weights[::-1])[: effects.size]
+            return Normal(mean[None], np.array([[model.sigma**2 * (reach @ reach)]]))
 
         if self.steps >= model.nobs or model.skipped():
             raise bad_call(
@@ -261,7 +273,7 @@ class _Request:
         if self.cumulative:
             errors, units = errors @ units[:, None], np.ones(1)
         if interval == "semiparametric":
-            return Normal(mean[None], (np.mean(errors**2, axis=0) * units**2)[None])
+            return model.shaped(mean[None], (np.mean(errors**2, axis=0) * units**2)[None])
         empirical = Sampled(HeldPaths((mean + errors * units).T[None]))
         if interval == "empirical" or errors.shape[1] == 1:
             return empirical

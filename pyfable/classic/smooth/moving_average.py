@@ -128,6 +128,7 @@ def sma(
         residuals=data.like(values - fitted),
         forecast=data.after(engine.simulate(calm, calm, Horizon(steps)).ravel()) if steps else None,
         nParam=parameter_table(1, False, order),
+        function="sma",
         loss="MSE",
         ICs=Named(zip(map(str, tried), criteria, strict=True)),
         timeElapsed=time.perf_counter() - began,

@@ -1,24 +1,27 @@
-"""What the results of `es` and `sma` have in common."""
+"""What the results of smooth's functions have in common."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pyfable.classic import plots
 from pyfable.classic.containers import Named, Printout, Record, Table, format_rounded
+from pyfable.classic.random_stream import rnorm
 from pyfable.classic.series import Ts
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.core.arrays import Floats
 from pyfable.core.departures import MatchR
+from pyfable.core.distributions.base import Distribution
+from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.options import current_match_r, matches_r
 from pyfable.core.printing.rformat import format_named
-from pyfable.models.es.estimation import smooth_criteria
+from pyfable.models.es.criteria import smooth_criteria
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,12 +29,14 @@ if TYPE_CHECKING:
 
 MOST_MULTISTEP_ERRORS = 200_000_000
 EXPLODES = "Some forecasts or bounds are not finite: the model explodes over this horizon."
+# The losses that maximise each distribution's likelihood.
+_LOSSES_OF = {"dnorm": ("MSE", "MSEh", "MSCE", "GPL"), "dlaplace": ("MAE",), "ds": ("HAM",)}
 _PARAMETER_KINDS = ("Internal", "Xreg", "Occurrence", "Scale", "All")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Smooth(Record, ABC):
-    """A model from `es` or `sma`. R equivalent: the class ``smooth``.
+    """A model from `es`, `adam`, `oes`, `ces` or `sma`. R equivalent: the class ``smooth``.
 
     Attributes
     ----------
@@ -127,7 +132,7 @@ class Smooth(Record, ABC):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StateSpace(Smooth):
+class Estimated(Smooth):
     """A single model, with a likelihood.
 
     Attributes
@@ -144,32 +149,22 @@ class StateSpace(Smooth):
     initialType: str
     lossValue: float
     logLik: float
+    # The function that its printout names.
+    function: str = field(default="es", repr=False)
 
     @property
-    def has_relative_errors(self) -> bool:
-        return False
+    def distribution_name(self) -> str:
+        return "Normal"
 
     @abstractmethod
     def path(self, steps: int) -> Floats:
         """Point forecasts."""
 
-    @abstractmethod
-    def effects(self, steps: int) -> Floats:
-        """How an error moves the values 0, 1, ... steps later."""
-
-    @abstractmethod
-    def paths(self, errors: Floats) -> Floats:
-        """Future values from errors, both of shape (steps, paths)."""
-
-    @abstractmethod
-    def multistep_errors(self, steps: int) -> Floats: ...
-
-    def is_linear_within(self, steps: int) -> bool:
-        return True
-
-    def skipped(self) -> int:
-        """Missing values after the last observation."""
-        return 0
+    def looking_ahead(self, newdata: Any, steps: int | None) -> tuple[Self, int]:
+        """The model with its regressors' future values, and the number of steps."""
+        if newdata is not None:
+            raise bad_call("The model has no regressors, so it cannot use `newdata`.")
+        return self, steps or 10
 
     @abstractmethod
     def _parameters_text(self) -> str: ...
@@ -202,7 +197,7 @@ class StateSpace(Smooth):
                 f"Time elapsed: {format_rounded(self.timeElapsed, 2)} seconds",
                 self._heading(),
                 f"With {self.initialType} initialisation",
-                "Distribution assumed in the model: Normal",
+                *self._setting_lines(),
                 self._loss_text(),
                 self._parameters_text(),
                 self._counts_text(),
@@ -217,7 +212,7 @@ class StateSpace(Smooth):
             "",
             self._heading(),
             f"Response variable: {self.series}",
-            "Distribution used in the estimation: Normal",
+            f"Distribution used in the estimation: {self.distribution_name}",
             self._loss_text(),
             self._coefficients_text(level),
             f"Error standard deviation: {format_rounded(self.sigma)}",
@@ -226,9 +221,11 @@ class StateSpace(Smooth):
         ]
         return Printout("\n".join(lines))
 
+    def _setting_lines(self) -> list[str]:
+        return [f"Distribution assumed in the model: {self.distribution_name}"]
+
     def _heading(self) -> str:
-        function = "sma" if self.model.startswith("SMA") else "es"
-        return f"Model estimated using {function}() function: {self.model}"
+        return f"Model estimated using {self.function}() function: {self.model}"
 
     def _loss_text(self) -> str:
         value = format_rounded(self.lossValue)
@@ -241,18 +238,73 @@ class StateSpace(Smooth):
         )
 
     def _criteria_text(self) -> str:
-        if self.loss not in ("likelihood", "MSE", "MSEh", "MSCE", "GPL"):
+        if self.loss not in ("likelihood", *_LOSSES_OF.get(self.distribution, ())):
             return "Information criteria are unavailable for the chosen loss & distribution."
         return f"Information criteria:\n{rounded_vector(self.criteria)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StateSpace(Estimated):
+    """A single model with errors, from which intervals follow."""
+
+    @property
+    def has_relative_errors(self) -> bool:
+        return False
+
+    @property
+    def is_normal(self) -> bool:
+        return True
+
+    @property
+    def is_intermittent(self) -> bool:
+        return False
+
+    @abstractmethod
+    def effects(self, steps: int) -> Floats:
+        """How an error moves the values 0, 1, ... steps later."""
+
+    @abstractmethod
+    def paths(self, errors: Floats) -> Floats:
+        """Future values from errors, both of shape (steps, paths)."""
+
+    @abstractmethod
+    def multistep_errors(self, steps: int) -> Floats: ...
+
+    def is_linear_within(self, steps: int) -> bool:
+        return True
+
+    def skipped(self) -> int:
+        """Missing values after the last observation."""
+        return 0
+
+    def approximate(self, steps: int) -> Distribution:
+        """Each step's distribution, by formula."""
+        path = self.path(steps)
+        units = (abs(path) if self.has_relative_errors else np.ones(steps)) * self.allowance
+        ratios = np.cumsum(self.effects(self.skipped() + steps) ** 2)[self.skipped() :]
+        return Normal(path[None], (ratios * (self.sigma * units) ** 2)[None])
+
+    def shaped(self, mean: Floats, variance: Floats) -> Distribution:
+        """The model's kind of distribution, with these moments."""
+        return Normal(mean, variance)
+
+    def draw_errors(self, count: int) -> Floats:
+        # R corrects the standard deviation for degrees of freedom as if it were the variance.
+        inflated = matches_r("smooth.simulated_variance", self.match_r) and self.scale > 0
+        deviation = self.sigma**2 / self.scale if inflated else self.sigma
+        return rnorm(count, 0, deviation * self.allowance)
 
 
 def rounded_vector(values: Mapping[str, float]) -> str:
     return format_named({name: round(value, 4) for name, value in values.items()})
 
 
-def parameter_table(estimated: float, scale: bool, provided: int) -> Table:
+def parameter_table(
+    estimated: float, scale: bool, provided: int, regressors: int = 0, occurrence: int = 0
+) -> Table:
+    """`estimated` includes the `regressors`."""
     counts: list[list[float]] = [
-        [estimated, 0, 0, scale, estimated + scale],
+        [estimated - regressors, regressors, occurrence, scale, estimated + occurrence + scale],
         [provided, 0, 0, 0, provided],
     ]
     return Table(counts, ["Estimated", "Provided"], [f"nParam{kind}" for kind in _PARAMETER_KINDS])
@@ -261,7 +313,7 @@ def parameter_table(estimated: float, scale: bool, provided: int) -> Table:
 def modelType(object: Smooth) -> str:
     """A model's letters, such as "MAdM". R equivalent: ``smooth::modelType``."""
     name = _checked(object, "modelType").model
-    return name[4:-1] if name.startswith("ETS") else "NNN"
+    return name.partition("(")[2].partition(")")[0] if "ETS" in name else "NNN"
 
 
 def actuals(object: Smooth) -> Ts:
@@ -277,7 +329,7 @@ def rmultistep(object: StateSpace, h: int = 10) -> Ts:
     R equivalent: ``smooth::rmultistep``, which has already seen observation ``t``.
     """
     if not isinstance(_checked(object, "rmultistep"), StateSpace):
-        raise bad_call("`rmultistep()` needs a single model, not a combination.")
+        raise bad_call("`rmultistep()` needs a single model, not a combination or a probability.")
     steps = whole_number("h", h, most=min(object.nobs - 1, MOST_MULTISTEP_ERRORS // object.nobs))
     first = object.data.first_observed
     names = [f"Series {step + 1}" for step in range(steps)]
@@ -286,5 +338,5 @@ def rmultistep(object: StateSpace, h: int = 10) -> Ts:
 
 def _checked(object: Any, function: str) -> Smooth:
     if not isinstance(object, Smooth):
-        raise bad_call(f"`{function}()` needs a model from `es()` or `sma()`.")
+        raise bad_call(f"`{function}()` needs a model from smooth, such as that of `es()`.")
     return object

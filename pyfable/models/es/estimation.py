@@ -1,7 +1,7 @@
 """Estimating candidate models for a batch of series, and choosing among them."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,14 +11,25 @@ from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import PerSeries, per_series, record
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, OUT_OF_RANGE, TOO_SHORT
+from pyfable.models.es.criteria import TIE, log_likelihood_of, parameter_count, smooth_criteria
 from pyfable.models.es.kernels.estimate import Jobs, estimate
 from pyfable.models.es.kernels.recursion import WIDTH
+from pyfable.models.es.kernels.regression import impute, starting_coefficients
 from pyfable.models.es.kernels.replay import NOTHING, replay
+from pyfable.models.es.layout import (
+    DIRECT,
+    LOG_NORMAL,
+    Extras,
+    coefficients_at,
+    states_at,
+    width_of,
+)
 from pyfable.models.es.options import Options
 from pyfable.models.es.pools import NUMBER, Branch, Pool
 from pyfable.models.ets.forms import FORMS, HAS, NEUTRAL
 from pyfable.models.ets.layout import (
     ALPHA,
+    ERROR,
     LEVEL,
     MULTIPLICATIVE,
     NONE,
@@ -27,11 +38,10 @@ from pyfable.models.ets.layout import (
     SLOPE,
     TREND,
 )
-from pyfable.numerics.criteria import bicc, information_criteria
 from pyfable.numerics.extents import extents_of
 
-# Criteria this close are equal but for rounding, as those of ANN and MNN are at alpha = 0.
-_TIE = 1e-9
+Result = TypeVar("Result")
+
 _LEAST_WEIGHT = 1e-5
 _SECONDS_PER_VALUE = 2e-7
 
@@ -49,49 +59,42 @@ class EsEstimates(PerSeries):
     log_likelihood: Floats = per_series("members")
 
 
-def smooth_criteria(log_likelihood: Any, parameters: Any, observations: Any) -> dict[str, Any]:
-    """The four information criteria that the smooth package reports."""
-    counts = -2 * log_likelihood, parameters, observations
-    return information_criteria(*counts) | {"BICc": bicc(*counts)}
-
-
-def parameter_count(estimated: Ints, loss: str) -> Floats:
-    """The scale counts only when the loss is the likelihood; backcast states never do."""
-    return np.maximum(estimated + (loss == "likelihood"), 1.0)
-
-
-def log_likelihood_of(value: Floats, jacobian: Floats, size: Ints, options: Options) -> Floats:
-    """Normal, Laplace or S, whichever the loss maximises."""
-    if options.loss == "likelihood":
-        return -value
-    logged = value if options.loss in ("GTMSE", "GPL") else np.log(np.maximum(value, 1e-300))
-    if options.loss == "MAE":
-        each = np.log(2) + 1 + logged
-    elif options.loss == "HAM":
-        each = 2 + 2 * logged
-    else:
-        each = (
-            np.log(2 * np.pi) + 1 + logged / (options.horizon if options.loss == "GPL" else 1)
-        ) / 2
-    return -size * each - jacobian
-
-
 class Candidates:
     """The models estimated so far for some series, in tables of series by model."""
 
-    def __init__(self, y: Panel, period: int, options: Options) -> None:
+    def __init__(
+        self, y: Panel, period: int, options: Options, extras: Extras | None = None
+    ) -> None:
+        """`period` is the longest. Of the `extras`, only the regressors are needed."""
         self.values, self.period, self.options = y.values, period, options
         self.observed, self.starts, stops, lowest, magnitude = extents_of(y)
         self.lengths, self.positive = stops - self.starts, lowest > 0
         self.status = np.where(self.observed == 0, NO_DATA, OK)
         self.status[(magnitude > 1e140) | ((magnitude < 1e-140) & (magnitude > 0))] = OUT_OF_RANGE
-        self.method = options.method(period)
+        self.method = method = options.method(period)
+        self.extras, self.demands = extras, self.observed
+        if method.intermittent or method.link >= DIRECT:
+            self.positive, self.demands = lowest >= 0, y.sums(abs(y.values) > 0).astype(np.int64)
+        if method.distribution >= LOG_NORMAL:
+            self.status[(self.status == OK) & ~self.positive] = NOT_POSITIVE
+        if extras is not None and method.regressors:
+            self.coefficients = starting_coefficients(
+                y.values, y.offsets, extras.x, method.intermittent
+            )
+        if extras is not None and method.intermittent:
+            self.extras = extras._replace(logs=self._imputed_logs())
         shape = (len(y), len(NUMBER))
         self.done, self.attempted = np.zeros(shape, np.bool_), np.zeros(len(y), np.bool_)
         self.criteria = np.full(shape, np.nan)
         self.loss, self.log_likelihood = np.empty(shape), np.empty(shape)
-        self.points = np.empty((*shape, SEASONS + period))
+        self.points = np.empty((*shape, width_of(method)))
         self.free = np.zeros(self.points.shape, np.bool_)
+
+    def _imputed_logs(self) -> Floats:
+        logs = np.tile(np.log(np.where(self.values > 0, self.values, np.nan)), (2, 1))
+        for row, period in zip(logs, (1, self.period), strict=True):
+            impute(row, self.starts, self.lengths, period)
+        return logs
 
     def search(self) -> list[Branch]:
         """Estimate whatever the pool calls for. Return the models that each series may take."""
@@ -108,7 +111,9 @@ class Candidates:
         period, optimises = self.period, not self.options.backcasts
         seasonal = (self.observed > period) & (period > 1)
         largest = 4 + seasonal + optimises * (2 + seasonal * period)
-        few = np.where(self.observed <= largest, self.observed, 0)
+        spare = np.maximum(self.demands - self.method.regressors, 1)
+        few = np.where(spare <= largest, spare, 0)
+        seasonal &= (few == 0) | (self.demands > period)
         regimes = np.where(self.status == OK, 4 * few + 2 * seasonal + self.positive, -1)
         for regime in sorted(set(regimes.tolist()) - {-1}):
             series, pool = np.flatnonzero(regimes == regime), self.options.pool
@@ -134,7 +139,7 @@ class Candidates:
     def _improves(self, series: Ints, leader: str, rival: str) -> Bools:
         self._estimate_all([(series, (leader, rival))])
         old, new = self.criteria[series, NUMBER[leader]], self.criteria[series, NUMBER[rival]]
-        return (new < old - _TIE) | (np.isnan(old) & ~np.isnan(new))
+        return (new < old - TIE) | (np.isnan(old) & ~np.isnan(new))
 
     def _estimate_all(self, branches: Iterable[Branch]) -> None:
         wanted = np.zeros_like(self.done)
@@ -145,19 +150,33 @@ class Candidates:
             known = np.tile(self.options.known_point(self.period), (series.size, 1))
             self.estimate(series, models, known)
 
-    def estimate(self, series: Ints, models: Ints, points: Floats) -> None:
-        """Estimate a model for each series listed. NaN marks what is unknown in their points."""
-        self.done[series, models] = True
-        forms, size = FORMS[models], self.observed[series]
+    def free_entries(self, series: Ints, models: Ints, points: Floats) -> Bools:
+        """Say which NaNs to estimate. Fill in what the models lack, and the coefficients' seeds."""
+        forms, method, first = FORMS[models], self.method, coefficients_at(self.method)
         trendless, plain = forms[:, TREND] == NONE, forms[:, SEASON] == NONE
         np.copyto(
             points[:, :LEVEL], NEUTRAL, where=np.isnan(points[:, :LEVEL]) & ~HAS[models, :LEVEL]
         )
-        points[trendless, SLOPE] = points[plain, SEASONS:] = 0.0
+        points[trendless, SLOPE] = points[plain, SEASONS:first] = 0.0
         # Three values are too few to learn how fast the level moves.
-        points[np.isnan(points[:, ALPHA]) & (size <= 3) & trendless & plain, ALPHA] = 0.0
+        are_few = self.demands[series] <= 3
+        points[np.isnan(points[:, ALPHA]) & are_few & trendless & plain, ALPHA] = 0.0
         free = np.isnan(points)
-        free[:, LEVEL if self.method.backcast else -1 :] = False
+        ends = [states_at(method, season + 1) for season in range(method.seasons)]
+        free[:, [end - 1 for end in ends]] = False
+        free[:, LEVEL : ends[-1]] &= not method.backcast
+        if method.regressors:
+            own = slice(first, first + method.regressors)
+            seeds = self.coefficients[series, (forms[:, ERROR] == MULTIPLICATIVE).astype(np.int64)]
+            np.copyto(points[:, own], np.nan_to_num(seeds), where=free[:, own])
+            free[:, own] &= ~np.isnan(seeds) & (self.options.initial != "complete")
+        return free
+
+    def estimate(self, series: Ints, models: Ints, points: Floats) -> None:
+        """Estimate a model for each series listed. NaN marks what is unknown in their points."""
+        self.done[series, models] = True
+        forms, size = FORMS[models], self.observed[series]
+        free = self.free_entries(series, models, points)
         self.free[series, models], estimated = free, free.sum(axis=1)
 
         cycle = np.where(np.isnan(points[:, SEASONS]), self.period, 0)
@@ -176,10 +195,11 @@ class Candidates:
         )
         if self.options.initial == "two-stage":
             self._start_from_backcast(jobs)
-        loss, jacobian = estimate(self.values, jobs, self.method)
+        loss, jacobian = estimate(self.values, self.extras, jobs, self.method)
 
         log_likelihood = log_likelihood_of(loss, jacobian, size, self.options)
         count = parameter_count(estimated, self.options.loss)
+        count -= self.method.link >= DIRECT  # a probability has no scale
         criteria = smooth_criteria(log_likelihood, count, size)[self.options.ic]
         self.points[series, models], self.criteria[series, models] = jobs.points, criteria
         self.loss[series, models], self.log_likelihood[series, models] = loss, log_likelihood
@@ -187,16 +207,20 @@ class Candidates:
 
     def _start_from_backcast(self, jobs: Jobs) -> None:
         """Move the starting points to a backcast fit's. Without a season, R keeps the seeds."""
-        first = jobs._replace(free=jobs.free & (np.arange(jobs.free.shape[1]) < LEVEL))
         method = self.method._replace(backcast=True)
-        estimate(self.values, first, method)
+        first = jobs._replace(free=jobs.free.copy())
+        first.free[:, LEVEL : states_at(method, method.seasons)] = False
+        first.free[:, coefficients_at(method) :][:, : method.regressors] = False
+        estimate(self.values, self.extras, first, method)
         seeds = jobs.points.copy()
-        replay(self.values, first, method, NOTHING, NOTHING)
-        seasons, kinds = jobs.points[:, SEASONS:], jobs.forms[:, SEASON]
+        replay(self.values, self.extras, first, method, NOTHING, NOTHING)
+        kinds = jobs.forms[:, SEASON]
         scaled = kinds == MULTIPLICATIVE
-        with np.errstate(invalid="ignore", divide="ignore"):
-            seasons[scaled] /= np.exp(np.log(seasons[scaled]).mean(axis=1, keepdims=True))
-            seasons[~scaled] -= seasons[~scaled].mean(axis=1, keepdims=True)
+        for season in range(method.seasons):
+            states = jobs.points[:, states_at(method, season) : states_at(method, season + 1)]
+            with np.errstate(invalid="ignore", divide="ignore"):
+                states[scaled] /= np.exp(np.log(states[scaled]).mean(axis=1, keepdims=True))
+                states[~scaled] -= states[~scaled].mean(axis=1, keepdims=True)
         keeps = (kinds == NONE) | ~np.isfinite(jobs.points).all(axis=1)
         jobs.points[keeps] = seeds[keeps]
 
@@ -219,7 +243,7 @@ class Candidates:
                     shares / np.maximum(shares.sum(axis=1), 1)[:, None]
                 )
             else:
-                best = excess <= _TIE
+                best = excess <= TIE
                 models[series, 0], weights[series, 0] = (
                     numbers[best.argmax(axis=1)],
                     best.any(axis=1),
@@ -246,17 +270,38 @@ class Candidates:
         )
 
 
-def in_chunks(
-    y: Panel, period: int, options: Options, task: Callable[[Candidates, slice], EsEstimates]
-) -> EsEstimates:
-    """Share a panel among threads. The task gets a range of series, with no candidates yet."""
+# It gets a range of series, with no candidates yet.
+Task = Callable[[Candidates, slice], EsEstimates]
 
-    def run(start: int, stop: int) -> EsEstimates:
+
+def select_model(candidates: Candidates, _: slice) -> EsEstimates:
+    return candidates.choose(candidates.search())
+
+
+def in_chunks(
+    y: Panel, period: int, options: Options, task: Task, extras: Extras | None = None
+) -> EsEstimates:
+    def run(chunk: Panel, series: slice) -> EsEstimates:
+        rows = slice(y.offsets[series.start], y.offsets[series.stop])
+        own = None if extras is None else extras._replace(x=extras.x[rows])
+        return task(Candidates(chunk, period, options, own), series)
+
+    return EsEstimates.join(
+        map_chunks(y, period, options, run, 1 if extras is None else 2 + 2 * extras.x.shape[1])
+    )
+
+
+def map_chunks(
+    y: Panel, period: int, options: Options, task: Callable[[Panel, slice], Result], cost: float
+) -> list[Result]:
+    """Share a panel among threads. `cost` is the task's, in searches without regressors."""
+
+    def run(start: int, stop: int) -> Result:
         offsets = y.offsets[start : stop + 1]
         chunk = Panel(y.values[offsets[0] : offsets[-1]], offsets - offsets[0])
-        return task(Candidates(chunk, period, options), slice(start, stop))
+        return task(chunk, slice(start, stop))
 
     models = len(options.pool.models) if options.pool.exhaustive else 7
-    effort = (1 if options.backcasts else 1 + period / 4) * (1 + options.horizon / 2)
+    effort = (1 if options.backcasts else 1 + period / 4) * (1 + options.horizon / 2) * cost
     seconds = np.asarray((y.lengths + period + 20) * (models * effort * _SECONDS_PER_VALUE))
-    return EsEstimates.join(run_in_chunks(run, seconds, "Fitting ES"))
+    return run_in_chunks(run, seconds, "Fitting ES")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -17,16 +17,11 @@ from pyfable.core.state import per_row, per_series, record, shared
 from pyfable.core.status import NOT_ESTIMABLE, NOT_POSITIVE, OK, REASONS, TOO_SHORT
 from pyfable.models.blend import Blend, first_failure
 from pyfable.models.contract import Update
-from pyfable.models.es.estimation import (
-    Candidates,
-    EsEstimates,
-    in_chunks,
-    parameter_count,
-    smooth_criteria,
-)
+from pyfable.models.es.criteria import parameter_count, smooth_criteria
+from pyfable.models.es.estimation import Candidates, EsEstimates, Task, in_chunks
 from pyfable.models.es.kernels.estimate import Jobs
-from pyfable.models.es.kernels.replay import NOTHING, replay
-from pyfable.models.es.layout import Method
+from pyfable.models.es.kernels.replay import NOT_FREE, NOTHING, replay
+from pyfable.models.es.layout import Extras, Method, states_at
 from pyfable.models.es.options import Options
 from pyfable.models.es.pools import NUMBER
 from pyfable.models.ets.forms import FORMS, LABELS, SEASONAL
@@ -49,7 +44,6 @@ from pyfable.models.pooling import Pooling
 from pyfable.numerics.extents import extents_of
 
 _LABELS = [label.replace("ETS", "ES") for label in LABELS]
-_NOT_FREE = np.zeros((0, 0), np.bool_)
 ES_REASONS = {
     **REASONS,
     TOO_SHORT: "too few observations: ES needs two more than it has parameters, "
@@ -101,8 +95,16 @@ class EsFit(StateSpaceFit):
 
     @classmethod
     def of(
-        cls, y: Panel, options: Options, period: int, estimates: EsEstimates, member: int = 0
+        cls,
+        y: Panel,
+        options: Options,
+        period: int,
+        estimates: EsEstimates,
+        member: int = 0,
+        extras: Extras | None = None,
+        **others: Any,
     ) -> Self:
+        """`others` are a subclass's fields."""
         own = {name: values[:, member].copy() for name, values in estimates.own_fields()}
         status, form, points, estimated = (
             own["status"],
@@ -112,8 +114,8 @@ class EsFit(StateSpaceFit):
         )
         extents, fits = extents_of(y), status == OK
         lengths = np.where(fits, extents.stop - extents.first, 0)
-        jobs = Jobs(extents.first, lengths, FORMS[form], points, _NOT_FREE)
-        final, squares = replay(y.values, jobs, options.method(period), NOTHING, NOTHING)
+        jobs = Jobs(extents.first, lengths, FORMS[form], points, NOT_FREE)
+        final, squares = replay(y.values, extras, jobs, options.method(period), NOTHING, NOTHING)
         freedom = extents.observed - np.maximum(estimated, 1)
         if matches_r("smooth.zeros"):  # smooth sums the errors at zeros, but does not count them
             without_zeros = freedom - y.sums(y.values == 0).astype(np.int64)
@@ -137,7 +139,12 @@ class EsFit(StateSpaceFit):
             observed=extents.observed,
             loss=own["loss"],
             log_likelihood=own["log_likelihood"],
+            **others,
         )
+
+    def as_seen(self) -> tuple[Panel, Extras | None]:
+        """The data as the kernels take them."""
+        return self.y, None
 
     def allowance(self) -> Floats:
         """How many times smooth's error variance `sigma2` is."""
@@ -152,10 +159,11 @@ class EsFit(StateSpaceFit):
         return pl.Series(_LABELS).gather(self.form)
 
     def _replay(self, history: Floats, errors: Floats) -> None:
-        starts = extents_of(self.y).first
-        lengths = np.where(self.status == OK, self.y.offsets[1:] - starts, 0)
-        jobs = Jobs(starts, lengths, FORMS[self.form], self.points.copy(), _NOT_FREE)
-        replay(self.y.values, jobs, self.method, history, errors)
+        y, extras = self.as_seen()
+        starts = extents_of(y).first
+        lengths = np.where(self.status == OK, y.offsets[1:] - starts, 0)
+        jobs = Jobs(starts, lengths, FORMS[self.form], self.points.copy(), NOT_FREE)
+        replay(y.values, extras, jobs, self.method, history, errors)
 
     def history(self, rows: int = SEASONALS + 1) -> Floats:
         history = np.full((rows, self.y.values.size), np.nan)
@@ -164,7 +172,7 @@ class EsFit(StateSpaceFit):
 
     def multistep_errors(self, steps: int) -> Floats:
         """The first series' in-sample forecast errors, a row per origin and a column per step."""
-        length = self.y.offsets[1] - extents_of(self.y).first[0]
+        length = self.y.offsets[1] - extents_of(self.as_seen()[0]).first[0]
         origins = length - steps if self.method.multistep_errors else length - steps + 1
         errors = np.zeros((max(origins, 0), steps))
         self._replay(NOTHING, errors)
@@ -207,13 +215,13 @@ class EsFit(StateSpaceFit):
         summary = {"sigma2": self.sigma2, "log_lik": self.log_likelihood, **self.criteria()}
         return {**summary, "loss": self.loss}
 
-    def refit(self, y: Panel, context: Context, update: Update) -> "EsFit":
+    def refit(self, y: Panel, context: Context, update: Update) -> Self:
         options, points = self.options, self.points.copy()
         start = LaterStart.of(self.y, y, context)
         if update is Update.REESTIMATE:
             points[:] = options.known_point(self.period)
         elif update is Update.REINITIALISE:
-            points[:, LEVEL:] = np.nan
+            points[:, LEVEL : states_at(self.method, self.method.seasons)] = np.nan
         else:
             options, points = replace(options, initial="provided"), self.points_at(start)
 
@@ -228,13 +236,18 @@ class EsFit(StateSpaceFit):
             whole = np.ones((models.size, 1))
             return candidates.collect(models[:, None], whole, whole > 0)
 
-        estimates = in_chunks(y, self.period, options, estimate)
-        fit = EsFit.of(y, options, self.period, estimates)
+        fit = self.estimated_again(y, context, options, estimate, update)
         if update is Update.APPLY:
             return replace(fit, sigma2=fit.sigma2 * self.allowance() ** start.overlap)
-        if update is not Update.EXTEND:
-            return fit
-        # The estimates took their degrees of freedom from these same observations.
+        return self.extended(fit) if update is Update.EXTEND else fit
+
+    def estimated_again(
+        self, y: Panel, context: Context, options: Options, task: Task, update: Update
+    ) -> Self:
+        return self.of(y, options, self.period, in_chunks(y, self.period, options, task))
+
+    def extended(self, fit: Self) -> Self:
+        """A refit to more of the same series, which this fit's estimates took freedom from."""
         freedom, assumed = (
             np.maximum(fit.observed - one.estimated.clip(1), 1) for one in (self, fit)
         )
@@ -245,14 +258,18 @@ class EsFit(StateSpaceFit):
     def points_at(self, start: LaterStart) -> Floats:
         """The points, with the starting states of a series that starts there."""
         first, lengths = start.spans[:, 0].copy(), start.passed * (self.status == OK)
-        points = self.points
+        points, method = self.points.copy(), self.method
         if lengths.any():
-            jobs = Jobs(first, lengths, FORMS[self.form], points.copy(), _NOT_FREE)
-            reached, _ = replay(self.y.values, jobs, self.method, NOTHING, NOTHING)
+            jobs = Jobs(first, lengths, FORMS[self.form], points.copy(), NOT_FREE)
+            y, extras = self.as_seen()
+            reached, _ = replay(y.values, extras, jobs, method, NOTHING, NOTHING)
             before = coasted(reached, self.form, np.where(SEASONAL[self.form], 1 - self.period, 0))
             moved = (lengths > 0) & np.isfinite(before).all(axis=1)
             points = np.where(moved[:, None], before, points)
-        return start.turned(points, SEASONS)
+        for season in range(method.seasons):
+            end = states_at(method, season + 1)
+            points[:, :end] = start.turned(points[:, :end], states_at(method, season))
+        return points
 
 
 @record("es.combination")

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from pyfable.core.arrays import Floats
+from pyfable.core.context import Context
 from pyfable.core.departures import MatchR
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.core.options import matches_r
 from pyfable.core.state import record
-from pyfable.models.es.layout import BOUNDS, LOSSES, MSEH, Method
+from pyfable.models.es.layout import BOUNDS, LOSSES, MOST_SEASONS, MSEH, Method
 from pyfable.models.es.pools import Pool, parse_pool
 from pyfable.models.ets.layout import SEASONS
 
@@ -21,6 +22,8 @@ INITIALS = ("backcasting", "optimal", "two-stage", "complete")
 # The names of a point's entries, bar the seasons.
 TERMS = ("alpha", "beta", "gamma", "phi", "level", "trend")
 LONGEST_LOSS_HORIZON = 1000
+# Nelder-Mead's work grows with the cube of the number of values that it sets.
+LONGEST_OPTIMISED_PERIOD = 400
 
 Persistence = float | Sequence[float] | Mapping[str, float] | None
 Initial = str | float | Sequence[float] | Mapping[str, Any] | None
@@ -50,7 +53,7 @@ class Options:
 
     def method(self, period: int, match_r: MatchR | None = None) -> Method:
         return Method(
-            period,
+            (period, *[0] * (MOST_SEASONS - 1)),
             self.backcasts,
             LOSSES.index(self.loss),
             self.horizon,
@@ -73,6 +76,31 @@ class Options:
                 )
             point[SEASONS:] = self.seasons
         return point
+
+
+def usable_period(options: Options, requested: float | str | None, context: Context) -> int:
+    """A seasonal period as a whole number, which is 1 if no model has a season."""
+    seasonal = [name[-1] != "N" for name in options.pool.models]
+    if not any(seasonal):
+        return 1
+    exact = context.seasonal_period(requested)
+    period = round(exact)
+    if abs(period - exact) > 0.005 * exact:  # a year of 52.18 weeks passes
+        raise bad_call(f"ES needs a whole seasonal period, not {exact:g}.")
+    if period == 1 and all(seasonal):
+        raise bad_call(
+            "A seasonal model needs a seasonal period, and this data's is 1.",
+            "give one, as in `period=4`.",
+        )
+    return period
+
+
+def refuse_idle_horizon(options: Options, arguments: Mapping[str, Any]) -> None:
+    if "h" in arguments and not options.horizon:
+        raise bad_call(
+            f"`h` is the horizon of a multistep loss, which {options.loss} is not.",
+            "give the forecast horizon to `.forecast(h=)`.",
+        )
 
 
 def smoothing_terms(name: str) -> list[str]:
@@ -101,11 +129,11 @@ def parse_options(
         )
     known = _smoothing(persistence, pool.code)
     if phi is not None:
-        known["phi"] = _one_number("phi", phi)
+        known["phi"] = one_number("phi", phi)
         if not 0 <= known["phi"] <= 2:
             raise bad_call(f"`phi` must be from 0 to 2, not {phi!r}.")
     seasons = numbers("the initial seasons", states.pop("seasonal", ()))
-    known |= {name: _one_number(f"the initial {name}", value) for name, value in states.items()}
+    known |= {name: one_number(f"the initial {name}", value) for name, value in states.items()}
     _check_components(pool.code, known, seasons)
 
     multistep = LOSSES.index(one_of("loss", loss, LOSSES)) >= MSEH
@@ -155,7 +183,7 @@ def numbers(what: str, given: Any) -> tuple[float, ...]:
     return values
 
 
-def _one_number(what: str, given: Any) -> float:
+def one_number(what: str, given: Any) -> float:
     values = numbers(what, given)
     if len(values) != 1:
         raise bad_call(f"One number is needed for {what}, not {len(values)}.")
@@ -167,7 +195,7 @@ def _smoothing(persistence: Persistence, name: str) -> dict[str, float]:
         return {}
     if isinstance(persistence, Mapping):
         return {
-            one_of("persistence", _SMOOTHING_OF.get(key, key), TERMS[:3]): _one_number(key, value)
+            one_of("persistence", _SMOOTHING_OF.get(key, key), TERMS[:3]): one_number(key, value)
             for key, value in persistence.items()
         }
     terms, values = smoothing_terms(name), numbers("`persistence`", persistence)

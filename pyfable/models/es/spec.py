@@ -6,17 +6,25 @@ from typing import Any, Literal
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
+from pyfable.core.formula.syntax import Node
 from pyfable.core.panel import Panel
 from pyfable.core.state import record
+from pyfable.models.adam.spec import Adam, build_adam
 from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula
-from pyfable.models.es.estimation import Candidates, EsEstimates, in_chunks
+from pyfable.models.design import Terms
+from pyfable.models.es.estimation import in_chunks, select_model
 from pyfable.models.es.fit import EsCombination, EsFit, fit_from
-from pyfable.models.es.options import Initial, Options, Persistence, parse_options
+from pyfable.models.es.options import (
+    LONGEST_OPTIMISED_PERIOD,
+    Initial,
+    Options,
+    Persistence,
+    parse_options,
+    refuse_idle_horizon,
+    usable_period,
+)
 from pyfable.models.registry import register
-
-# Nelder-Mead's work grows with the cube of the number of values that it sets.
-LONGEST_OPTIMISED_PERIOD = 400
 
 
 @register
@@ -40,6 +48,7 @@ def ES(
     ----------
     formula
         A column, or a transformation of one such as "log(y)". By default, the only measured one.
+        A right side has regressors, as for `ADAM`.
     model
         Error, trend and season, as in "MAdM". Z selects among all types, X among the additive
         and Y among the multiplicative; the default is "ZXZ". "FFF" tries all 30 models, "PPP" the
@@ -80,27 +89,12 @@ class Es(Model):
     period: float | str | None = None
 
     def fit(self, y: Panel, context: Context) -> EsFit | EsCombination:
-        def choose(candidates: Candidates, _: slice) -> EsEstimates:
-            return candidates.choose(candidates.search())
-
         period = self.period_for(y, context)
-        return fit_from(y, self.options, period, in_chunks(y, period, self.options, choose))
+        return fit_from(y, self.options, period, in_chunks(y, period, self.options, select_model))
 
     def period_for(self, y: Panel, context: Context) -> int:
         """The period to use, which is 1 if no seasonal model is to be tried."""
-        options = self.options
-        seasonal = [name[-1] != "N" for name in options.pool.models]
-        if not any(seasonal):
-            return 1
-        exact = context.seasonal_period(self.period)
-        period = round(exact)
-        if abs(period - exact) > 0.005 * exact:  # a year of 52.18 weeks passes
-            raise bad_call(f"ES needs a whole seasonal period, not {exact:g}.")
-        if period == 1 and all(seasonal):
-            raise bad_call(
-                "A seasonal model needs a seasonal period, and this data's is 1.",
-                "give one, as in `period=4`.",
-            )
+        options, period = self.options, usable_period(self.options, self.period, context)
         if options.seasons:
             options.known_point(period)  # checks their number
         elif period >= y.lengths.max(initial=0):
@@ -114,14 +108,14 @@ class Es(Model):
         return period
 
 
-def _build(period: float | str | None = None, **arguments: Any) -> Es:
+def _build(
+    predictors: Sequence[Node] = (), period: float | str | None = None, **arguments: Any
+) -> Es | Adam:
+    if Terms.of(predictors).products:
+        return build_adam(predictors, period, distribution="dnorm", family="ES", **arguments)
     options = parse_options(**arguments)
-    if "h" in arguments and not options.horizon:
-        raise bad_call(
-            f"`h` is the horizon of a multistep loss, which {options.loss} is not.",
-            "give the forecast horizon to `.forecast(h=)`.",
-        )
+    refuse_idle_horizon(options, arguments)
     return Es(options, period)
 
 
-_FAMILY = Family("ES", _build)
+_FAMILY = Family("ES", _build, takes_predictors=True)

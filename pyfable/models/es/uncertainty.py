@@ -4,9 +4,10 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.errors import bad_call
-from pyfable.models.es.estimation import log_likelihood_of
+from pyfable.models.es.criteria import log_likelihood_of
 from pyfable.models.es.fit import EsFit
 from pyfable.models.es.kernels.estimate import Jobs, estimate
+from pyfable.models.es.layout import states_at
 from pyfable.models.ets.forms import FORMS
 from pyfable.models.ets.layout import MULTIPLICATIVE, SEASON, SEASONS
 from pyfable.numerics.extents import extents_of
@@ -54,14 +55,14 @@ def covariance(fit: EsFit, start: Floats, free: Bools) -> tuple[Floats, bool]:
 
 
 def _log_likelihoods(fit: EsFit, points: Floats, *, normalise: bool) -> Floats:
-    count, form, extents = len(points), FORMS[fit.form], extents_of(fit.y)
-    if normalise:
-        others = points[:, SEASONS:-1]
+    (y, extras), method = fit.as_seen(), fit.method._replace(backcast=fit.options.backcasts)
+    count, form, extents = len(points), FORMS[fit.form], extents_of(y)
+    for season in range(method.seasons if normalise else 0):
+        last = states_at(method, season + 1) - 1
+        others = points[:, states_at(method, season) : last]
         scaled = form[0, SEASON] == MULTIPLICATIVE
-        points[:, -1] = 1 / others.prod(axis=1) if scaled else -others.sum(axis=1)
+        points[:, last] = 1 / others.prod(axis=1) if scaled else -others.sum(axis=1)
     spans = extents.first.repeat(count), (extents.stop - extents.first).repeat(count)
     jobs = Jobs(*spans, form.repeat(count, axis=0), points, np.zeros(points.shape, np.bool_))
-    loss, jacobian = estimate(
-        fit.y.values, jobs, fit.method._replace(backcast=fit.options.backcasts)
-    )
+    loss, jacobian = estimate(y.values, extras, jobs, method)
     return log_likelihood_of(loss, jacobian, extents.observed, fit.options)

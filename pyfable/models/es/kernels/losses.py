@@ -5,17 +5,30 @@ import math
 import numpy as np
 
 from pyfable.core.arrays import Floats
-from pyfable.models.es.kernels.recursion import (
+from pyfable.models.es.kernels.recursion import equations
+from pyfable.models.es.kernels.workspace import (
     LENGTH,
     SCALE,
     WIDTH,
     Workspace,
-    equations,
+    effect_at,
     history_row,
+    is_observed,
     longest_of,
     row,
 )
-from pyfable.models.es.layout import GPL, GTMSE, HAM, LIKELIHOOD, MAE, MSCE, MSEH, TMSE, Method
+from pyfable.models.es.layout import (
+    GPL,
+    GTMSE,
+    HAM,
+    LIKELIHOOD,
+    MAE,
+    MSCE,
+    MSEH,
+    TMSE,
+    Method,
+    longest_period,
+)
 from pyfable.models.ets.kernels.equations import predict
 from pyfable.models.ets.layout import ERROR, LEVELS, MULTIPLICATIVE, SEASONALS, SLOPES
 from pyfable.numerics.jit import hot, inlined
@@ -36,26 +49,41 @@ LOSS, JACOBIAN, SQUARES, SCORES = range(4)
 
 _LOG_TWO_PI = math.log(2 * math.pi)
 # Errors below this share of the data are rounding. Perfect fits then tie, and the simplest wins.
-_RESOLUTION = 1e-14
+RESOLUTION = 1e-14
+
+# A mantissa and a power of two, so that a sum of logarithms takes only one.
+Product = tuple[Lanes, Lanes]
+
+
+@inlined
+def times(product: Product, factor: Lanes) -> Product:
+    mantissa, power = split_exponent(product[0] * factor)
+    return mantissa, product[1] + power
+
+
+@inlined
+def log_of(product: Product) -> Lanes:
+    """The logarithm of its absolute value."""
+    return fma(product[1], LOG_TWO, log(abs(product[0])))
 
 
 @hot
-def score_one_step(space: Workspace, loss: int, scores: Floats) -> None:
+def score_one_step(space: Workspace, method: Method, scores: Floats) -> None:
     """Fill in `scores`. The loss is NaN where a relative error had a negative base."""
-    relative = row(space.jobs, ERROR) == MULTIPLICATIVE
+    loss, relative = method.loss, row(space.jobs, ERROR) == MULTIPLICATIVE
     any_relative = bits(relative) != 0
-    count = squares = sizes = exponent = broadcast(0.0, WIDTH)
-    product = broadcast(1.0, WIDTH)
-    negative = product < 0.0
+    count = squares = sizes = effects = broadcast(0.0, WIDTH)
+    product, negative = (count + 1.0, count), count < 0.0
     for t in range(longest_of(space)):
         value, fitted = row(space.y, t), row(space.fitted, t)
-        observed = value == value
+        observed = is_observed(value)
         error = select(observed, value - fitted, 0.0)
         if any_relative:
             base = select(relative & observed, fitted, 1.0)
             error, negative = error / base, negative | (base <= 0.0)
-            product, power = split_exponent(product * base)
-            exponent += power
+            product = times(product, base)
+            if method.regressors:
+                effects += select(relative & observed, effect_at(space, method, t), 0.0)
         count += select(observed, 1.0, 0.0)
         squares = fma(error, error, squares)
         if loss == MAE:
@@ -63,9 +91,9 @@ def score_one_step(space: Workspace, loss: int, scores: Floats) -> None:
         elif loss == HAM:
             sizes += abs(error) ** 0.5
 
-    jacobian = select(negative, np.nan, fma(exponent, LOG_TWO, log(abs(product))))
+    jacobian = select(negative, np.nan, log_of(product) + effects)
     if loss == LIKELIHOOD:
-        least = select(relative, 1.0, row(space.jobs, SCALE)) * _RESOLUTION
+        least = select(relative, 1.0, row(space.jobs, SCALE)) * RESOLUTION
         variance = select(squares < count * least * least, least * least, squares / count)
         mean = fma(0.5 * count, log(variance) + (_LOG_TWO_PI + 1), jacobian)
     else:
@@ -81,15 +109,20 @@ def errors_from(space: Workspace, method: Method, origin: int, errors: Floats) -
 
     R starts from states that have already seen ``y[origin]``.
     """
-    model, period = equations(space, method), method.period
-    relative = row(space.jobs, ERROR) == MULTIPLICATIVE
+    model, head = equations(space, method), longest_period(method)
+    relative, proportional = model.relative, model.products[1]
     seen = origin + 1 if method.multistep_errors else origin
-    level = row(space.history, history_row(period + seen - 1, LEVELS))
-    slope = row(space.history, history_row(period + seen - 1, SLOPES))
+    level = row(space.history, history_row(method, head + seen - 1, LEVELS))
+    slope = row(space.history, history_row(method, head + seen - 1, SLOPES))
     for step in range(len(errors)):
-        season = row(space.history, history_row(seen + (origin + step - seen) % period, SEASONALS))
-        if step >= period:
-            season = select(model.slips_sign, abs(season), season)
+        season = select(proportional, 1.0, 0.0)
+        for k in range(method.seasons):
+            period = method.periods[k]
+            latest = head + seen - period + (origin + step - seen) % period
+            own = row(space.history, history_row(method, latest, SEASONALS + k))
+            if step >= period:
+                own = select(model.slips_sign, abs(own), own)
+            season = select(proportional, season * own, season + own)
         slope, level, forecast = predict(level, slope, season, model.phi, model.products)
         error = (row(space.y, origin + step) - forecast) / select(relative, forecast, 1.0)
         store(errors, step * WIDTH, error)

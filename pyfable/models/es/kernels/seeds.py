@@ -5,9 +5,21 @@ import math
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
+from pyfable.models.es.layout import (
+    DIRECT,
+    GENERALISED,
+    PAIRED_ODDS,
+    Extras,
+    Method,
+    coefficients_at,
+    gamma_at,
+    longest_period,
+    states_at,
+)
 from pyfable.models.ets.layout import (
     ADDITIVE,
     ALPHA,
+    BETA,
     ERROR,
     LEVEL,
     MULTIPLICATIVE,
@@ -18,54 +30,112 @@ from pyfable.models.ets.layout import (
     SLOPE,
     TREND,
 )
-from pyfable.numerics.jit import hot
+from pyfable.numerics.jit import hot, inlined
+
+_SEEDS, _LOGS, _ROUGHER, _SMOOTHER, _GROUPS = range(5)
+SCRATCH_ROWS = _GROUPS + 3
 
 
 @hot
-def fill_gaps(
-    point: Floats, y: Floats, form: Ints, backcast: bool, scratch: Floats, seeds: Floats
+def fill_gaps(point: Floats, scratch: Floats) -> None:
+    """Replace the NaNs of a point by the seeds."""
+    for j in range(point.size):
+        if math.isnan(point[j]):
+            point[j] = scratch[_SEEDS, j]
+
+
+@hot
+def seed(
+    point: Floats,
+    y: Floats,
+    extras: Extras | None,
+    start: int,
+    form: Ints,
+    method: Method,
+    scratch: Floats,
 ) -> None:
-    """Replace the NaNs of a point by starting values.
+    """Put starting values in `scratch`, whose rows are as long as the series and the point.
 
     States come from a straight line through the data, or through their logarithms for a
-    multiplicative component. `scratch` is as long as the series and `seeds` as the point.
+    multiplicative component. The series' extras begin at `start`, and any coefficients must be
+    in the point.
     """
-    error, trend, season = form[ERROR], form[TREND], form[SEASON]
-    seeds[ALPHA], seeds[ALPHA + 1], seeds[ALPHA + 2] = _smoothing(error, trend, season, backcast)
+    seeds, (error, trend, season) = scratch[_SEEDS], (form[ERROR], form[TREND], form[SEASON])
+    seeds[ALPHA], seeds[BETA], gamma = _smoothing(error, trend, season, method.backcast)
+    for k in range(method.seasons):
+        seeds[gamma_at(method, k)] = gamma
     seeds[PHI] = 0.95
+    if method.distribution == GENERALISED:
+        seeds[point.size - 1] = 2.0
 
-    logs = scratch[: y.size]
+    if method.link >= DIRECT:
+        error, trend, season = ADDITIVE, min(trend, ADDITIVE), min(season, ADDITIVE)
+
+    logs = scratch[_LOGS, : y.size]
     log_season = season != NONE and MULTIPLICATIVE in (error, season)
-    least = np.inf
+    least, demands, demand = np.inf, 0, 0.0
     for t in range(y.size):
-        if y[t] < least:
+        if y[t] < least and not (method.intermittent and y[t] == 0):
             least = y[t]
+        if abs(y[t]) > 0:
+            demands, demand = demands + 1, demand + y[t]
         if log_season or trend == MULTIPLICATIVE:
             logs[t] = math.log(y[t])
+            if extras is not None and method.intermittent:
+                logs[t] = extras.logs[int(season != NONE), start + t]
 
-    seasons = seeds[SEASONS:]
     mean, centre, slope = _line(logs if trend == MULTIPLICATIVE else y)
-    level = mean - slope * (centre + (1 if season == NONE else seasons.size))
+    level = mean - slope * (centre + (1 if season == NONE else longest_period(method)))
     if trend == NONE:
-        level = mean
+        level = demand / demands if method.intermittent else mean
     elif trend == MULTIPLICATIVE:
         level, slope = math.exp(level), math.exp(slope)
     elif season == MULTIPLICATIVE and slope < -least:
         slope = 0.0
-    seeds[LEVEL] = y[0] if error == MULTIPLICATIVE and level <= 0 else level
-    seeds[SLOPE] = slope
+    if extras is not None and season != NONE:
+        effect = 0.0
+        for j in range(method.regressors):
+            effect += point[coefficients_at(method) + j] * extras.x[start, j]
+        level = level / math.exp(effect) if error == MULTIPLICATIVE else level - effect
+    if error == MULTIPLICATIVE and level <= 0:
+        level = y[0] if y[0] > 0 else _line(y)[0]
+    seeds[LEVEL], seeds[SLOPE] = level, slope
 
     if season != NONE:
-        _seasonal_means(logs if log_season else y, seasons)
-        for slot in range(seasons.size):
+        _seasons(logs if log_season else y, method, extras, scratch)
+        for j in range(SEASONS, states_at(method, method.seasons)):
             if season == MULTIPLICATIVE:
-                seasons[slot] = math.exp(seasons[slot])
+                seeds[j] = math.exp(seeds[j])
             elif log_season:
-                seasons[slot] *= least
+                seeds[j] *= least
 
-    for j in range(point.size):
-        if math.isnan(point[j]):
-            point[j] = seeds[j]
+
+@hot
+def as_occurrence(scratch: Floats, y: Floats, form: Ints, method: Method, flipped: bool) -> None:
+    """Turn additive states for ones and zeros into the model's own, with no slope."""
+    seeds = scratch[_SEEDS]
+    chance = seeds[LEVEL] if 0 <= seeds[LEVEL] <= 1 else _line(y)[0]
+    odds = (1 - chance) / chance if flipped else chance / (1 - chance)
+    if method.link == DIRECT:
+        seeds[LEVEL] = chance
+    else:
+        seeds[LEVEL] = math.log(odds) if form[ERROR] == ADDITIVE else odds
+    seeds[SLOPE] = 1.0 if form[TREND] == MULTIPLICATIVE else 0.0
+    if form[SEASON] == MULTIPLICATIVE:
+        for j in range(SEASONS, states_at(method, method.seasons)):
+            seeds[j] = seeds[j] / chance + 1
+
+
+@inlined
+def starts_at_zero(form: Ints, method: Method) -> bool:
+    """Whether R starts this occurrence model's estimates from zero: mostly, the mixed models."""
+    if method.link <= DIRECT:
+        return method.link == DIRECT
+    error, trend, season = form[ERROR], form[TREND], form[SEASON]
+    if error == ADDITIVE:
+        return (trend == MULTIPLICATIVE) != (season == MULTIPLICATIVE)
+    is_man = trend == ADDITIVE and season == NONE
+    return season == ADDITIVE or (is_man and method.link != PAIRED_ODDS)
 
 
 @hot
@@ -97,15 +167,68 @@ def _line(y: Floats) -> tuple[float, float, float]:
 
 
 @hot
-def _seasonal_means(y: Floats, seasons: Floats) -> None:
-    """Each season's mean deviation from the line, centred."""
+def _seasons(y: Floats, method: Method, extras: Extras | None, scratch: Floats) -> None:
+    """Each season lies between two ever smoother versions of the series. The last is a line."""
+    seeds = scratch[_SEEDS]
+    rougher, smoother = scratch[_ROUGHER, : y.size], scratch[_SMOOTHER, : y.size]
+    for t in range(y.size):
+        rougher[t] = y[t]
+    last = method.seasons - 1
+    if extras is not None:
+        for k in range(last):
+            stepped_line(y, method.periods[k], method.periods[last], smoother, scratch[_GROUPS:])
+            for t in range(y.size):
+                rougher[t] -= smoother[t]
+            _seasonal_means(rougher, seeds[states_at(method, k) : states_at(method, k + 1)])
+            rougher, smoother = smoother, rougher
+    seasons_about_line(y, seeds[states_at(method, last) : states_at(method, last + 1)], rougher)
+
+
+@hot
+def seasons_about_line(y: Floats, seasons: Floats, copy: Floats) -> None:
+    """The seasons of `copy`, which is `y` or a smoothing of it, about the line through `y`."""
     mean, centre, slope = _line(y)
+    for t in range(y.size):
+        copy[t] = copy[t] - mean - slope * (t - centre)
+    _seasonal_means(copy, seasons)
+
+
+@hot
+def stepped_line(y: Floats, block: int, cycle: int, line: Floats, scratch: Floats) -> None:
+    """The least-squares line with an intercept for each block of a cycle.
+
+    `scratch` has three rows, each with room for those blocks.
+    """
+    groups, counts, totals, positions = -(-cycle // block), scratch[0], scratch[1], scratch[2]
+    for group in range(groups):
+        counts[group] = totals[group] = positions[group] = 0.0
+    for t in range(y.size):
+        group = t // block % groups
+        if not math.isnan(y[t]):
+            counts[group] += 1
+            totals[group] += y[t]
+            positions[group] += t
+    spread = covariation = 0.0
+    for t in range(y.size):
+        group = t // block % groups
+        line[t] = t - positions[group] / counts[group]
+        if not math.isnan(y[t]):
+            spread += line[t] ** 2
+            covariation += line[t] * (y[t] - totals[group] / counts[group])
+    for t in range(y.size):
+        group = t // block % groups
+        line[t] = totals[group] / counts[group] + covariation / spread * line[t]
+
+
+@hot
+def _seasonal_means(deviations: Floats, seasons: Floats) -> None:
+    """Each season's mean deviation, centred."""
     overall = 0.0
     for slot in range(seasons.size):
         count, total = 0, 0.0
-        for t in range(slot, y.size, seasons.size):
-            if not math.isnan(y[t]):
-                count, total = count + 1, total + (y[t] - mean - slope * (t - centre))
+        for t in range(slot, deviations.size, seasons.size):
+            if not math.isnan(deviations[t]):
+                count, total = count + 1, total + deviations[t]
         seasons[slot] = total / max(count, 1)
         overall += seasons[slot]
     for slot in range(seasons.size):

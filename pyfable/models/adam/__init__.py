@@ -1,0 +1,1 @@
+"""smooth's ADAM: the ES engine with regressors, several seasons, distributions and occurrence."""

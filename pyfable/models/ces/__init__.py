@@ -1,0 +1,1 @@
+"""Complex exponential smoothing (Svetunkov, Kourentzes and Ord, 2022)."""
