@@ -215,7 +215,9 @@ def _result(
 ) -> Es | EsCombined:
     options, train, steps = candidates.options, data.train, data.steps
     fitted_or_raise(fit, f"ETS({options.pool.code}) cannot be fitted")
-    criteria = Named((name, candidates.criteria[0, NUMBER[name]]) for name in tried)
+    # The occurrences add the same to each model's likelihood.
+    rest = (fit.joint_log_likelihood() - fit.log_likelihood)[0] if isinstance(fit, AdamFit) else 0
+    criteria = Named((name, candidates.criteria[0, NUMBER[name]] - 2 * rest) for name in tried)
     shared: dict[str, Any] = {
         "data": train,
         "holdout": data.test,
@@ -264,14 +266,12 @@ def _single(fit: EsFit, candidates: Candidates, data: Data, shared: Mapping[str,
     gammas = [gamma_at(method, season) for season in range(method.seasons)]
     entries = sorted(np.flatnonzero(free), key=lambda j: gammas[0] if j in gammas else j)
     fields: dict[str, Any] = {"model": f"ETS({name})", "logLik": float(fit.log_likelihood[0])}
-    kind, residuals, others = Es, fit.innovations_from(fitted), (0, 0)
+    kind, residuals, others = Es, fit.innovations(), (0, 0)
     if isinstance(fit, AdamFit):
         fit, kind, terms = with_future(fit, data.future[: data.steps]), Adam, fit.options.terms()
         provided += len(fit.options.later_gammas) + len(fit.options.coefficients)
-        others = (
-            free[coefficients_at(method) :][: method.regressors].sum(),
-            fit.occurrence_parameters()[0],
-        )
+        regressors = 0 if fit.options.coefficients else np.count_nonzero(fit.coefficients)
+        others = regressors, fit.occurrence_parameters()[0]
         fields, residuals = _adam_fields(fit, data), fit.innovations_from(fit.fitted_sizes())
         residuals[(train.values == 0) & method.intermittent] = 0.0
     return kind(

@@ -12,6 +12,8 @@ from pyfable.models.es.layout import GAMMA_LAW, INVERSE_GAUSSIAN, LOG_NORMAL
 _NAMES = ("", "N", "Laplace", "S", "GN", "LogN", "IG", "Gamma")
 # With a smaller squared coefficient of variation, the positive laws are normal to eight digits.
 _NEARLY_NORMAL = 1e-9
+# Where |x|**shape is below this it may underflow, and the generalised normal's density is flat.
+_FLAT = 1e-100
 
 
 @record()
@@ -81,8 +83,11 @@ class Demand(Parametric):
         p, shape, spread, law = self._cells(probabilities)
         scores = scipy.special.ndtri(p)
         if (at := shape != 2).any():
-            tail = scipy.special.gammainccinv(1 / shape[at], 2 * np.minimum(p[at], 1 - p[at]))
-            scores[at] = np.sign(p[at] - 0.5) * tail ** (1 / shape[at]) * _unit_scale(shape[at])
+            order, outside = 1 / shape[at], 2 * np.minimum(p[at], 1 - p[at])
+            powered = scipy.special.gammainccinv(order, outside)
+            flat = (1 - outside) * scipy.special.gamma(1 + order)
+            distance = np.where(powered < _FLAT, flat, powered**order)
+            scores[at] = np.sign(p[at] - 0.5) * distance * _unit_scale(shape[at])
         ratios = np.ones(p.shape)
         if (at := law == LOG_NORMAL).any():
             logged = np.log1p(spread[at])
@@ -105,8 +110,9 @@ class Demand(Parametric):
         )
         found = scipy.special.ndtr(scores)
         if (at := shape != 2).any():
-            distance = abs(scores[at] / _unit_scale(shape[at])) ** shape[at]
-            tail = scipy.special.gammaincc(1 / shape[at], distance) / 2
+            order, distance = 1 / shape[at], abs(scores[at] / _unit_scale(shape[at]))
+            powered, flat = distance ** shape[at], 1 - distance / scipy.special.gamma(1 + order)
+            tail = np.where(powered < _FLAT, flat, scipy.special.gammaincc(order, powered)) / 2
             found[at] = np.where(scores[at] < 0, tail, 1 - tail)
         ratios = np.maximum(1 + excess / abs(self.size_mean), 0)
         if (at := law == LOG_NORMAL).any():

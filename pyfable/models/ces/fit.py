@@ -177,9 +177,11 @@ class CesFit(InnovationsFit):
         """How an error moves each series' values 0, 1, ... steps later."""
         impulse, still = np.zeros((len(self.y), steps, 1)), self.final.copy()
         impulse[:, 0], still[:, LEVEL:] = 1.0, 0.0
-        return kernels.simulate(self.kind, still, 0 * self.skipped, impulse, np.zeros((0, 0, 0)))[
-            ..., 0
-        ]
+        effects = kernels.simulate(self.kind, still, 0 * self.skipped, impulse, np.zeros((0, 0, 0)))
+        simple, later = self.kind == SIMPLE, np.arange(self.period, steps)
+        if simple.any() and self.matches_r("smooth.simple_ces_variance"):
+            effects[simple, self.period :] = effects[simple][:, later - later % self.period]
+        return effects[..., 0]
 
     def forecast(self, horizon: Horizon) -> Normal:
         steps, calm = horizon.steps, np.zeros((len(self.y), horizon.steps, 1))

@@ -35,7 +35,7 @@ from pyfable.numerics.optim import bounded_nelder_mead as simplex
 from pyfable.numerics.optim.bounded_nelder_mead import LOWER, TRIAL, UPPER
 
 # R's first search is by BOBYQA, whose path rounding decides. Its second is this Nelder-Mead.
-_SEARCHES = 2
+_SEARCHES = 3
 
 
 class Pair(NamedTuple):

@@ -30,7 +30,7 @@ from pyfable.models.es.layout import (
 )
 from pyfable.models.ets.layout import ERROR, MULTIPLICATIVE
 from pyfable.numerics.jit import hot, inlined
-from pyfable.numerics.lanes import broadcast, fma, lane, log, power, select, store
+from pyfable.numerics.lanes import Lanes, bits, broadcast, fma, lane, log, power, select, store
 
 _LOG_TWO_PI = math.log(2 * math.pi)
 # Below this variance the gamma's kernel is lost in rounding, and equals the normal's.
@@ -43,8 +43,8 @@ class Sums(NamedTuple):
     count: float
     zeros: float  # periods without demand
     spread: float  # of the terms whose mean estimates the scale
-    relative_errors: float
-    log_ratios: float  # log(y / mu)
+    relative_errors: float  # |y / mu| - 1
+    log_ratios: float  # log |y / mu|
     log_fitted: float
     log_fitted_at_zeros: float
 
@@ -72,7 +72,8 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
         whole = select(relative, fitted, fitted + effect)
         base = select(observed if is_positive else observed & relative, whole, 1.0)
         error, negative = error / base, negative | (base <= 0.0)
-        count, deviations = count + select(observed, 1.0, 0.0), deviations + error
+        count += select(observed, 1.0, 0.0)
+        deviations += select(error < -1.0, -2.0 - error, error)
         effects += select(observed & relative, effect, 0.0)
         fits = times(fits, base)
         if is_positive or law == BY_ERROR_TYPE:
@@ -82,11 +83,11 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
             logged = log(abs(1.0 + error))
             spread += fma(logged, logged, select(error < -1.0, math.pi**2, 0.0))
         elif law == INVERSE_GAUSSIAN:
-            spread += error * error / (1.0 + error)
+            spread += select(error < -1.0, np.nan, error * error / (1.0 + error))
         elif law == LAPLACE:
             spread += abs(error)
         elif law in (S_LAW, GENERALISED):
-            spread += select(error == 0.0, 0.0, power(abs(error), shape))
+            spread += _power_of(abs(error), shape)
         else:
             spread = fma(error, error, spread)
         if method.intermittent:
@@ -98,6 +99,8 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
             idle_fits = times(idle_fits, select(idle, whole, 1.0))
             idle_effects += select(idle & relative, effect, 0.0)
 
+    # A shape can grow until every term underflows.
+    spread = select((spread == 0.0) & (shape > 2.0), np.nan, spread)
     log_ratios, log_fitted = log_of(ratios), log_of(fits) + effects
     log_idle = select(idle_negative, np.nan, log_of(idle_fits) + idle_effects)
     jacobian = select(negative, np.nan, log_fitted)
@@ -124,6 +127,14 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
             loss, entropy = _generalised_normal(sums, lane(shape, i), least)
             loss += lane(jacobian, i)
         scores[LOSS, i] = loss + (0.0 if sums.zeros == 0 or entropy < 0 else entropy)
+
+
+@inlined
+def _power_of(size: Lanes, shape: Lanes) -> Lanes:
+    """The fast power is clipped, so the library's takes over near the limits of a double."""
+    fast = power(size, shape)
+    extreme = (size > 0.0) & ((fast > 1e300) | (fast < 1e-300))
+    return select(size == 0.0, 0.0, select(extreme, size**shape, fast) if bits(extreme) else fast)
 
 
 @inlined
