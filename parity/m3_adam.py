@@ -121,7 +121,7 @@ def studies():
         ),
         "adam_regressors": Study("adam", list(promoted(200)), named, has_regressors=True),
         "es_regressors": Study("es", list(promoted(200)), has_regressors=True),
-        # Of a general model's two additive sides only the sum counts, so rounding steers R's search.
+        # Only the sum of a general model's additive sides counts, so rounding steers the search.
         "oes_selection": Study(
             "oes",
             demand,

@@ -180,10 +180,9 @@ def test_units_hardly_matter(scale):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"xreg": [1, 2]}, "Regressors are not supported"),
+        ({"xreg": [1, 2]}, "has 2 rows"),
         ({"occurrence": "auto"}, "Occurrence models are not supported"),
         ({"interval": "parametric"}, "forecast"),
-        ({"lags": [4, 12]}, "Several seasonal periods"),
         ({"model": "AQA"}, "not an exponential smoothing model"),
         ({"model": ["ANN", "ZZZ"]}, "single models"),
         ({"loss": "TMSE"}, "needs a horizon"),

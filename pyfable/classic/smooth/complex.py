@@ -53,8 +53,10 @@ class Ces(StateSpace):
     @property
     def parameters(self) -> dict[str, complex]:
         point, kind = self.engine.points[0], self.engine.kind[0]
-        seasonal = {PARTIAL: {"b": float(point[B0])}, FULL: {"b": complex(point[B0], point[B1])}}
-        return {"a": complex(point[A0], point[A1]), **seasonal.get(kind, {})}
+        found = {"a": complex(point[A0], point[A1])}
+        if kind in (PARTIAL, FULL):
+            found["b"] = float(point[B0]) if kind == PARTIAL else complex(point[B0], point[B1])
+        return found
 
     @property
     def states(self) -> Ts:

@@ -137,7 +137,7 @@ def msdecompose(
         y=data,
         states=data.like(np.column_stack([level, change, *seasons]), ["level", "trend", *names]),
         initial={
-            "nonseasonal": Named({"level": restore(start), "trend": restore(slope)}),
+            "nonseasonal": Named({"level": float(restore(start)), "trend": float(restore(slope))}),
             "seasonal": [season[:lag] for season, lag in zip(seasons, periods, strict=False)],
         },
         seasonal=seasons,

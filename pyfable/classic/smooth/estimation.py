@@ -177,7 +177,7 @@ def adam(
         occurrence = match_arg("occurrence", occurrence, OCCURRENCES)
     distribution = match_arg("distribution", distribution, DISTRIBUTIONS)
     supplied = {"persistence": persistence, "phi": phi, "initial": initial, "initial_season": None}
-    settings = {"ic": ic, "loss": loss, "bounds": bounds, "occurrence": occurrence}
+    settings: dict[str, Any] = {"ic": ic, "loss": loss, "bounds": bounds, "occurrence": occurrence}
     settings |= {"distribution": distribution, "shape": shape}
     sample = _data(*_columns(data, formula), h, holdout)
     return fit_ets("adam", sample, model, lags, supplied, settings, silent)

@@ -29,7 +29,7 @@ from pyfable.models.arima.task import Regressors
 from pyfable.models.es import spec
 from pyfable.models.es.estimation import Candidates
 from pyfable.models.es.fit import EsCombination, EsFit, fit_from
-from pyfable.models.es.layout import BOUNDS, DISTRIBUTIONS, LOSSES, coefficients_at, gamma_at
+from pyfable.models.es.layout import BOUNDS, DISTRIBUTIONS, LOSSES, gamma_at
 from pyfable.models.es.options import (
     CRITERIA,
     INITIALS,
@@ -266,12 +266,13 @@ def _single(fit: EsFit, candidates: Candidates, data: Data, shared: Mapping[str,
     gammas = [gamma_at(method, season) for season in range(method.seasons)]
     entries = sorted(np.flatnonzero(free), key=lambda j: gammas[0] if j in gammas else j)
     fields: dict[str, Any] = {"model": f"ETS({name})", "logLik": float(fit.log_likelihood[0])}
-    kind, residuals, others = Es, fit.innovations(), (0, 0)
+    kind: type[Es] = Es
+    residuals, others = fit.innovations(), (0, 0)
     if isinstance(fit, AdamFit):
         fit, kind, terms = with_future(fit, data.future[: data.steps]), Adam, fit.options.terms()
         provided += len(fit.options.later_gammas) + len(fit.options.coefficients)
         regressors = 0 if fit.options.coefficients else np.count_nonzero(fit.coefficients)
-        others = regressors, fit.occurrence_parameters()[0]
+        others = int(regressors), int(fit.occurrence_parameters()[0])
         fields, residuals = _adam_fields(fit, data), fit.innovations_from(fit.fitted_sizes())
         residuals[(train.values == 0) & method.intermittent] = 0.0
     return kind(

@@ -16,7 +16,7 @@ from pyfable.classic.smooth.results import StateSpace, parameter_table
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, whole_number
-from pyfable.models.es.estimation import smooth_criteria
+from pyfable.models.es.criteria import smooth_criteria
 from pyfable.models.es.options import CRITERIA
 from pyfable.models.sma.model import LARGEST_ORDER, MovingAverage, MovingAverageFit
 

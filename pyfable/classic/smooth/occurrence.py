@@ -165,7 +165,7 @@ def oes(
     engine = Occurrence.of(data.panel(), chosen.for_data(periods if is_seasonal else (), ()), kind)
     result = replace(Oes.of(engine, data, test, steps), timeElapsed=time.perf_counter() - began)
     if kind not in ("auto", result.occurrence):
-        warn(f"The data cannot support {kind} occurrence, so the probability is fixed.")
+        warn(f"No {kind} model was found that fits the data, so the probability is fixed.")
     if plots:
         result.plot(7)
     return result

@@ -194,9 +194,9 @@ class AdamFit(EsFit):
             chance,
             shape[:, None],
             self.law[:, None],
+            self.has_relative_errors[:, None],
             chosen == layout.LOG_NORMAL and self.matches_r("smooth.positive_intervals"),
             self.occurrence is not None and self.matches_r("smooth.occurrence_intervals"),
-            self.has_relative_errors[:, None].astype(np.int64),
         )
 
     def forecast(self, horizon: Horizon) -> Demand:  # type: ignore[override]
@@ -233,7 +233,7 @@ class AdamFit(EsFit):
         one = np.ones((len(self.y), 1))
         law = replace(self.distribution(one, variance[:, None], one), shifts_log_normal=False)
         # The positive laws have mean 1. The others are centred on 0, to keep tiny errors' digits.
-        centre = 1.0 * (law.law >= layout.LOG_NORMAL)
+        centre = (law.law >= layout.LOG_NORMAL).astype(np.float64)
         return replace(law, size_mean=centre).inverse_cdf(uniform) - centre
 
     def _uniform(self, horizon: Horizon, steps: int, stream: int) -> Floats:

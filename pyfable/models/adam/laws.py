@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from pyfable.core.arrays import Floats, Ints
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.distributions.parametric import Parametric
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.state import per_series, record, shared
@@ -20,7 +20,7 @@ _FLAT = 1e-100
 class Demand(Parametric):
     """With probability `chance`, a size from one of ADAM's distributions; otherwise zero.
 
-    >>> half = Demand(*np.array([[[10.0]], [[100.0]], [[0.5]], [[2.0]]]), np.array([[GAMMA_LAW]]))
+    >>> half = Demand(*(np.array([[value]]) for value in (10.0, 100.0, 0.5, 2.0, GAMMA_LAW, True)))
     >>> half.mean(), half.quantile(0.4), half.quantile(0.75).round(2)
     (array([[5.]]), array([[0.]]), array([[6.93]]))
     """
@@ -31,10 +31,10 @@ class Demand(Parametric):
     # The symmetric laws are all generalised normal, of this shape.
     shape: Floats = per_series(1)
     law: Ints = per_series(1)
+    relative: Bools = per_series(1)  # whether the errors are
     # R's bounds, as departures.toml describes them under "smooth".
     shifts_log_normal: bool = shared(default=False)
     scales_by_chance: bool = shared(default=False)
-    relative: Ints | None = per_series(1, default=None)
 
     def mean(self) -> Floats:
         return self.chance * self.size_mean

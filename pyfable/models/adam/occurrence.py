@@ -32,6 +32,7 @@ from pyfable.models.ets.layout import FITTED, LEVEL, PHI
 from pyfable.numerics.extents import extents_of
 
 FIXED, GENERAL, ODDS_RATIO, INVERSE_ODDS_RATIO, _ = range(5)
+_CLEARLY_WORSE = 10.0  # in log-likelihood
 _LINKS = (DIRECT, PAIRED_ODDS, ODDS, INVERSE_ODDS, DIRECT)
 
 
@@ -76,12 +77,11 @@ class Occurrence(_Choice):
         def choose(chunk: Panel, _: slice) -> _Choice:
             search = _Search(chunk, options)
             choices = [search.fixed(), *(search.of_kind(kind) for kind in kinds if kind != FIXED)]
-            scores = np.array([search.criterion(one) for one in choices])
-            if occurrence != "auto":
-                scores[0] = np.inf
-                scores[1:][~np.isnan(scores[1:])] = 0.0
-            scores[np.isnan(scores)] = np.inf
-            best = (scores <= scores.min(axis=0) + TIE).argmax(axis=0)
+            if occurrence == "auto":
+                scores = np.nan_to_num([search.criterion(one) for one in choices], nan=np.inf)
+                best = (scores <= scores.min(axis=0) + TIE).argmax(axis=0)
+            else:
+                best = _is_usable(choices[-1], choices[0]) * (len(choices) - 1)
             return _Choice.join(choices).take(best * len(chunk) + np.arange(len(chunk)))
 
         found = _Choice.join(map_chunks(y, options.periods[-1], options, choose, len(kinds)))
@@ -90,6 +90,8 @@ class Occurrence(_Choice):
     def on(self, demand: Panel, restart: Bools, reestimate: bool) -> Self:
         """The same models for other data. Series that `restart` get new starting states."""
         y = demand.with_values(np.sign(abs(demand.values)))
+        # A certainty is given up as soon as it fails.
+        restart = restart | ((self.kind == FIXED) & (self.points[:, 0, LEVEL] % 1 == 0))
         search = _Search(y, self.options)
         found, points = search.fixed(), self.points.copy()
         points[:, :, LEVEL : states_at(search.method, search.method.seasons)] = np.nan
@@ -98,7 +100,7 @@ class Occurrence(_Choice):
         for kind in range(1, 5):
             series = np.flatnonzero((self.kind == kind) & restart & search.varies)
             search.estimate(kind, series, self.forms[series], points[series], found)
-        unusable = np.isnan(found.log_likelihood)
+        unusable = ~_is_usable(found, search.fixed())
         source = np.where(restart, np.where(unusable, 2, 1), 0)
         old = _Choice(self.kind, self.forms, self.points, self.free, self.log_likelihood)
         chosen = _Choice.join([old, found, search.fixed()]).take(
@@ -121,6 +123,15 @@ class Occurrence(_Choice):
             chances[ranges(*spans)] = found[ranges(*spans)]
         ahead = chances[ranges(offsets[1:] - steps, np.full(len(y), steps))]
         return chances[past], np.clip(ahead, 0, 1).reshape(len(y), steps)
+
+
+def _is_usable(found: _Choice, fixed: _Choice) -> Bools:
+    """The likelihood can be so rough that a search ends far below that of not smoothing at all."""
+    shortfall = fixed.log_likelihood - found.log_likelihood
+    is_stuck = shortfall > _CLEARLY_WORSE
+    if is_stuck.any() and matches_r("smooth.stuck_occurrence"):
+        is_stuck[:] = False
+    return ~np.isnan(shortfall) & ~is_stuck
 
 
 def _filter(

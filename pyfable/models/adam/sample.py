@@ -29,7 +29,7 @@ class Sample(NamedTuple):
     options: AdamOptions
 
     def has_infinite_regressor(self) -> Bools:
-        return self.y.sums(np.isinf(self.x.values).any(axis=1)) > 0
+        return self.y.sums(np.isinf(self.x.values).sum(axis=1)) > 0
 
     def as_seen(self) -> tuple[Panel, Extras]:
         """A row that lacks a regressor is missing. Demand that never occurs has a size of 1."""

@@ -89,7 +89,7 @@ class CesFit(InnovationsFit):
             kernels.estimate(y.values, jobs, frequency, admissible)
             points[own] = jobs.points
 
-        seconds = (y.lengths[series] + period) * _SECONDS_PER_VALUE
+        seconds = np.asarray((y.lengths[series] + period) * _SECONDS_PER_VALUE)
         run_in_chunks(estimate, seconds, "Fitting CES")
         blank = np.zeros(len(y))
         fit = cls(

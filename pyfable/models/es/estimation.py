@@ -13,10 +13,12 @@ from pyfable.core.state import PerSeries, per_series, record
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, OUT_OF_RANGE, TOO_SHORT
 from pyfable.models.es.criteria import TIE, log_likelihood_of, parameter_count, smooth_criteria
 from pyfable.models.es.kernels.estimate import Jobs, estimate
-from pyfable.models.es.kernels.recursion import WIDTH
 from pyfable.models.es.kernels.regression import impute, starting_coefficients
 from pyfable.models.es.kernels.replay import NOTHING, replay
+from pyfable.models.es.kernels.workspace import WIDTH
 from pyfable.models.es.layout import (
+    BY_ERROR_TYPE,
+    DATA,
     DIRECT,
     LOG_NORMAL,
     Extras,
@@ -43,6 +45,8 @@ from pyfable.numerics.extents import extents_of
 Result = TypeVar("Result")
 
 _LEAST_WEIGHT = 1e-5
+_NEAR_ZERO = 1e-4  # of the value before
+_WILD_LOG = 10.0
 _SECONDS_PER_VALUE = 2e-7
 
 
@@ -66,7 +70,7 @@ class Candidates:
         self, y: Panel, period: int, options: Options, extras: Extras | None = None
     ) -> None:
         """`period` is the longest. Of the `extras`, only the regressors are needed."""
-        self.values, self.period, self.options = y.values, period, options
+        self.y, self.values, self.period, self.options = y, y.values, period, options
         self.observed, self.starts, stops, lowest, magnitude = extents_of(y)
         self.lengths, self.positive = stops - self.starts, lowest > 0
         self.status = np.where(self.observed == 0, NO_DATA, OK)
@@ -91,9 +95,13 @@ class Candidates:
         self.free = np.zeros(self.points.shape, np.bool_)
 
     def _imputed_logs(self) -> Floats:
-        logs = np.tile(np.log(np.where(self.values > 0, self.values, np.nan)), (2, 1))
+        known = np.log(np.where(self.values > 0, self.values, np.nan))
+        logs, centre = np.tile(known, (2, 1)), self.y.spread(self.y.means(known))
         for row, period in zip(logs, (1, self.period), strict=True):
             impute(row, self.starts, self.lengths, period)
+            # Over a long run of zeros the regression's polynomial can leave all reason.
+            is_wild = self.y.sums(np.isnan(known) & (abs(row - centre) > _WILD_LOG)) > 0
+            np.copyto(row, known, where=self.y.spread(is_wild))
         return logs
 
     def search(self) -> list[Branch]:
@@ -114,7 +122,8 @@ class Candidates:
         spare = np.maximum(self.demands - self.method.regressors, 1)
         few = np.where(spare <= largest, spare, 0)
         seasonal &= (few == 0) | (self.demands > period)
-        regimes = np.where(self.status == OK, 4 * few + 2 * seasonal + self.positive, -1)
+        positive = self.positive & ~self._has_near_zeros()
+        regimes = np.where(self.status == OK, 4 * few + 2 * seasonal + positive, -1)
         for regime in sorted(set(regimes.tolist()) - {-1}):
             series, pool = np.flatnonzero(regimes == regime), self.options.pool
             if not regime & 1:
@@ -135,6 +144,17 @@ class Candidates:
                 yield series, pool
             else:
                 self.status[series] = problem
+
+    def _has_near_zeros(self) -> Bools:
+        """Where a value is all but zero, the gamma's likelihood rewards large errors."""
+        if self.method.distribution != BY_ERROR_TYPE or not self.options.pool.additive().models:
+            return np.zeros(len(self.y), np.bool_)
+        drops = np.append(False, self.values[1:] < _NEAR_ZERO * self.values[:-1])[
+            : self.values.size
+        ]
+        drops[self.starts[self.observed > 0]] = False
+        found = (self.y.sums(drops & (self.values > 0)) > 0) & (self.method.link == DATA)
+        return found & (found.any() and not matches_r("smooth.near_zeros"))
 
     def _improves(self, series: Ints, leader: str, rival: str) -> Bools:
         self._estimate_all([(series, (leader, rival))])

@@ -40,7 +40,7 @@ _NEARLY_NORMAL = 1e-9
 class Sums(NamedTuple):
     """Over one lane's observed values y, with fitted values mu, unless said otherwise."""
 
-    count: float
+    size: float
     zeros: float  # periods without demand
     spread: float  # of the terms whose mean estimates the scale
     relative_errors: float  # |y / mu| - 1
@@ -76,14 +76,15 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
         deviations += select(error < -1.0, -2.0 - error, error)
         effects += select(observed & relative, effect, 0.0)
         fits = times(fits, base)
-        if is_positive or law == BY_ERROR_TYPE:
-            ratios = times(ratios, select(observed, (base + (value - fitted)) / base, 1.0))
+        # One plus the error would lose a tiny ratio's digits.
+        ratio = select(observed, select(relative, value, value + effect) / base, 1.0)
+        ratios = times(ratios, ratio)
         if law == LOG_NORMAL:
             # R takes the modulus of a negative ratio's complex logarithm.
-            logged = log(abs(1.0 + error))
+            logged = log(abs(ratio))
             spread += fma(logged, logged, select(error < -1.0, math.pi**2, 0.0))
         elif law == INVERSE_GAUSSIAN:
-            spread += select(error < -1.0, np.nan, error * error / (1.0 + error))
+            spread += select(error < -1.0, np.nan, error * error / ratio)
         elif law == LAPLACE:
             spread += abs(error)
         elif law in (S_LAW, GENERALISED):
@@ -140,17 +141,17 @@ def _power_of(size: Lanes, shape: Lanes) -> Lanes:
 @inlined
 def _generalised_normal(sums: Sums, shape: float, least: float) -> tuple[float, float]:
     """The loss, and the zeros' entropy. Shapes 2, 1 and 1/2 are the normal, Laplace and S."""
-    periods = sums.count + sums.zeros
+    periods = sums.size + sums.zeros
     log_scale = math.log(shape * sums.spread / periods) / shape
     if log_scale < math.log(least) + math.log(shape) / shape:
         log_scale = math.log(least) + math.log(shape) / shape
     log_width = math.log(2 / shape) + log_scale + math.lgamma(1 / shape)
-    return sums.count * log_width + periods / shape, sums.zeros * (log_width + 1 / shape)
+    return sums.size * log_width + periods / shape, sums.zeros * (log_width + 1 / shape)
 
 
 @inlined
 def _mean_spread(sums: Sums) -> float:
-    mean = sums.spread / (sums.count + sums.zeros)
+    mean = sums.spread / (sums.size + sums.zeros)
     return RESOLUTION**2 if 0 <= mean < RESOLUTION**2 else mean
 
 
@@ -160,16 +161,16 @@ def _log_normal(sums: Sums) -> tuple[float, float]:
     # This is 2 |1 - sqrt|1 - mean||, without the cancellation.
     variance = 2 * abs(1 - abs(1 - mean) if mean > 1 else mean) / (1 + math.sqrt(abs(1 - mean)))
     log_width = (_LOG_TWO_PI + math.log(variance)) / 2
-    squares = mean * (sums.count + sums.zeros)
-    kernel = squares / (2 * variance) + sums.log_ratios / 2 + sums.count * variance / 8
-    loss = sums.log_fitted + sums.log_ratios + sums.count * log_width + kernel
+    squares = mean * (sums.size + sums.zeros)
+    kernel = squares / (2 * variance) + sums.log_ratios / 2 + sums.size * variance / 8
+    loss = sums.log_fitted + sums.log_ratios + sums.size * log_width + kernel
     return loss, sums.zeros * (log_width + 0.5) - variance / 2
 
 
 @inlined
 def _inverse_gaussian(sums: Sums) -> tuple[float, float]:
     log_dispersion = math.log(_mean_spread(sums))
-    loss = sums.count * (_LOG_TWO_PI + log_dispersion + 1) + sums.zeros + 3 * sums.log_ratios
+    loss = sums.size * (_LOG_TWO_PI + log_dispersion + 1) + sums.zeros + 3 * sums.log_ratios
     entropy = sums.zeros * (math.log(math.pi / 2) + 1 + log_dispersion) - sums.log_fitted_at_zeros
     return loss / 2 + sums.log_fitted, entropy / 2
 
@@ -180,9 +181,9 @@ def _gamma(sums: Sums) -> tuple[float, float]:
     shape = 1 / variance
     kernel = shape * (sums.relative_errors - sums.log_ratios)
     if variance < _NEARLY_NORMAL:
-        kernel = (sums.count + sums.zeros) / 2
+        kernel = (sums.size + sums.zeros) / 2
     height = _log_height(shape)
-    loss = sums.log_fitted + sums.log_ratios - sums.count * height + kernel
+    loss = sums.log_fitted + sums.log_ratios - sums.size * height + kernel
     if sums.zeros == 0:
         return loss, 0.0
     entropy = (shape - 1) * _log_less_digamma(shape) - height

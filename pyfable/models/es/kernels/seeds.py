@@ -153,11 +153,12 @@ def _smoothing(error: int, trend: int, season: int, backcast: bool) -> tuple[flo
 @hot
 def _line(y: Floats) -> tuple[float, float, float]:
     """The least-squares line through the observed values: their mean, its position, the slope."""
-    count, total, positions = 0, 0.0, 0.0
+    count, first, total, positions = 0, 0.0, 0.0, 0.0
     for t in range(y.size):
         if not math.isnan(y[t]):
-            count, total, positions = count + 1, total + (y[t] - y[0]), positions + t
-    mean, centre = y[0] + total / count, positions / count
+            first = first if count else y[t]
+            count, total, positions = count + 1, total + (y[t] - first), positions + t
+    mean, centre = first + total / count, positions / count
     spread = covariation = 0.0
     for t in range(y.size):
         if not math.isnan(y[t]):
