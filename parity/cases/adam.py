@@ -176,6 +176,7 @@ def series_for(law):
 
 POSITIVE = ("smooth.positive_intervals",)
 GENERAL = ("smooth.general_occurrence",)
+STUCK = "smooth.stuck_occurrence"
 HELD = {"h": 14, "holdout": True}
 
 CASES = [
@@ -214,7 +215,7 @@ CASES = [
     ),
     *(fit("demand", model=name, occurrence="direct") for name in ("ANN", "MNM", "MMN")),
     fit("fading", match_r=GENERAL, model="YYN", occurrence="auto"),
-    *(occurrence("fading", GENERAL, occurrence=kind) for kind in ("auto", *OCCURRENCES)),
+    *(occurrence("fading", (*GENERAL, STUCK), occurrence=kind) for kind in ("auto", *OCCURRENCES)),
     *(occurrence("demand", model=name, occurrence="odds-ratio") for name in ("ANA", "MMN", "ZXZ")),
     occurrence("demand", GENERAL, occurrence="auto"),
     occurrence("fading", occurrence="inverse-odds-ratio", initial="optimal"),
