@@ -240,6 +240,14 @@ def test_bad_calls_of_adam_name_the_cause(arguments, message):
         adam(**{"data": {"y": SALES, "price": PRICE}} | arguments)
 
 
+@pytest.mark.parametrize(
+    ("term", "message"), [('trend("A")', "as letters"), ("pdq(0, 1, 1)", "ARIMA terms")]
+)
+def test_other_models_terms_are_refused(term, message):
+    with pytest.raises(ValueError, match=message):
+        shop(36)[0].model(pf.ES(f"y ~ {term}"))
+
+
 def test_future_regressors_are_never_guessed():
     fit = es(SALES, "ANN", xreg={"price": PRICE})
     with pytest.raises(ValueError, match="needs values of its regressors: 'price'"):

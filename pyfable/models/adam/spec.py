@@ -8,6 +8,7 @@ import numpy as np
 
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call
+from pyfable.core.formula import syntax
 from pyfable.core.formula.syntax import Call, Node
 from pyfable.core.panel import Panel
 from pyfable.core.state import record
@@ -21,6 +22,7 @@ from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.design import Design, Terms
 from pyfable.models.es.estimation import select_model
 from pyfable.models.es.options import Initial, Persistence, refuse_idle_horizon, usable_period
+from pyfable.models.ets.forms import TRENDS
 from pyfable.models.registry import register
 
 Period = float | str
@@ -142,10 +144,23 @@ def build_adam(
             raise bad_call(
                 f"ADAM's ARIMA terms, such as `{term}`, are not supported.", "use `ARIMA()`."
             )
+        if isinstance(term, Call) and _names_a_component(term):
+            raise bad_call(
+                f"{options.family} takes its components as letters, not as `{term}`.",
+                'write them like `model="MAM"`.',
+            )
     terms = Terms.of(predictors)
     if terms.products and options.occurrence != "none":
         raise bad_call("Occurrence models with regressors are not supported.")
     return Adam(options, periods, terms if terms.products else None)
+
+
+def _names_a_component(term: Call) -> bool:
+    """As ETS's ``trend("A")`` does, where a regressor's ``trend()`` takes knots."""
+    letters = [syntax.Literal(text) for text in (*TRENDS, "Z")]
+    return term.function in ("error", "trend", "season") and any(
+        arg in letters for arg in term.args
+    )
 
 
 _FAMILY = Family("ADAM", build_adam, takes_predictors=True)
