@@ -83,6 +83,7 @@ nav:
   - Classic:
       - classic.md
       - smooth.md
+      - adam.md
       - tsutils.md
   - In production:
       - command-line.md

@@ -19,6 +19,7 @@ HOLT_WINTERS("y"); SMA("y"); SPLINE("y"); TSB("y"); ADIDA("y"); IMAPA("y"); GLOB
 AUTO("y ~ x + holidays('US')")
 TBATS("y")
 AR("y ~ x"); VAR("vars(y, x)"); NNETAR("y", n_networks=2); ARFIMA("y"); GARCH("y")
+ADAM("y ~ x", model="MNM"); CES("y")
 decomposition_model(STL("y"), NAIVE("season_adjust")); combination_model(MEAN("y"), RW("y"))
 bagged_model(MEAN("y"), times=10); best_model(MEAN("y"), NAIVE("y"), h=3)
 """
@@ -60,6 +61,7 @@ pair.augment(); pair.forecast(h=12); fit.forecast(new_data=scenarios(a=future, b
 fit.forecast(h=12, bootstrap=True, times=200).hilo(95); fit.save(scratch / "fit"); load(saved)
 repr(fc); fc.to_polars(); fc.to_tsibble(); fc.quantile(0.1, 0.9); fc.accuracy(later)
 fc.filter(region="region 0"); fc.filter_index(start=middle); fc.with_columns(z=1); fc.head()
+fc.cumulative(); fc.total("quarter"); fit.departures(); fc.departures(); fit.discontinued()
 base.reconcile(bottom_up("m")).forecast(h=12); base.reconcile(top_down("m")).forecast(h=12)
 base.reconcile(min_trace("m", "wls_var")).forecast(h=12)
 base.reconcile(min_trace("m", "mint_shrink")).forecast(h=12)

@@ -17,10 +17,12 @@ from .core.options import options as options
 from .io.r_files import read_rda as read_rda, read_rds as read_rds
 from .io.reading.reader import read_tsibble as read_tsibble
 from .io.saved import load as load
+from .models.adam.spec import ADAM as ADAM
 from .models.arfima.model import ARFIMA as ARFIMA
 from .models.arima.spec import ARIMA as ARIMA
 from .models.autoregression.spec import AR as AR, VAR as VAR
 from .models.brown.model import BROWN as BROWN
+from .models.ces.spec import CES as CES
 from .models.classical.model import classical_decomposition as classical_decomposition
 from .models.croston.model import CROSTON as CROSTON
 from .models.es.spec import ES as ES

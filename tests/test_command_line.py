@@ -144,10 +144,9 @@ def test_gaps():
 
 
 def test_failed_series(sales):
-    sales[:38].write_csv("sales.csv")
+    pl.concat([sales[:36], sales[-2:]]).write_csv("sales.csv")
     result = run("forecast", *TABLE, "-m", "SNAIVE", "--h", "1", "--failures", "f.csv", code=3)
     assert '1 series (first: store="012")' in result.stderr
-    assert "end before 2022 Dec" in result.stderr
     assert table(result.stdout_bytes)[".mean"].is_null().to_list() == [False, True]
     assert table("f.csv")["store"].to_list() == ["012"]
     sales[:2].write_csv("sales.csv")
@@ -197,8 +196,8 @@ def test_update_tells_of_revisions_and_new_series(sales):
     assert "revised" not in run("update", "fit.pyfable", "sales.csv").stderr
     sales.with_columns(units=sales["units"].scatter([3, 40], 1)).write_csv("sales.csv")
     assert "2 revised values" in run("update", "fit.pyfable", "sales.csv").stderr
-    sales[:3].with_columns(store=pl.lit("099")).write_csv("sales.csv")
-    assert 'store="099"' in run("update", "fit.pyfable", "sales.csv", code=1).stderr
+    sales[-3:].with_columns(store=pl.lit("099")).write_csv("sales.csv")
+    assert "1 new series" in run("update", "fit.pyfable", "sales.csv").stderr
 
 
 def test_text_stays_text_in_a_spreadsheet():

@@ -161,7 +161,8 @@ def test_twelve_monthly_commands(tmp_path):
             items.group_by("day", maintain_order=True).agg(pl.sum(".mean"))[".mean"], total
         )
         gone = {item for item, end in ENDS.items() if now >= end + 3}
-        assert set(items["item"]) == {i for i in ITEMS if LAUNCHES.get(i, 0) < now} - gone
+        assert set(items["item"]) == {item for item in ITEMS if LAUNCHES.get(item, 0) < now}
+        assert set(items.filter(pl.col("95%_upper") == 0)["item"]) == gone
         assert set(pl.read_csv(ended)["item"]) == gone
 
     history = pf.load(saved).data.filter(pf.is_aggregated("group"))

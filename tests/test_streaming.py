@@ -61,7 +61,9 @@ def test_no_estimate_changes_and_the_forecasts_move_on(model):
 def test_a_series_without_new_rows_stays_as_it_is(model):
     data = keyed(AWKWARD, "1q")
     fit, moved = data.model(m=model), pl.col("k").is_in(["a", "two points"]).fill_null(False)
-    streamed = fit.stream(pf.new_data(data, 2).filter(moved).with_columns(y=pl.lit(90)))
+    streamed = fit.stream(
+        pf.new_data(data, 2).filter(moved).with_columns(y=pl.lit(90)), absent="unchanged"
+    )
     for verb in (forecasts, lambda f: f.glance(), lambda f: f.failures()):
         assert_frame_equal(
             verb(streamed).filter(~moved), verb(fit).filter(~moved), check_exact=True
@@ -119,11 +121,8 @@ def test_a_reconciled_model_stays_reconciled_with_the_streamed_base():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (DATA, r'overlap.* in 2 series \(first: k="a" goes from 2007 Q4 to 2001 Q1\)'),
-        (DATA.filter_index(start="2007 Q4").filter(k="b"), r'overlap.* 1 series \(first: k="b"'),
         (LATER.filter_index(start="2008 Q2"), "ETS needs consecutive.* from 2007 Q4 to 2008 Q2"),
         (LATER.filter(pl.col("t") != date(2008, 7, 1)), "a gap.* from 2008 Q2 to 2008 Q4"),
-        (LATER.to_polars().with_columns(pl.col("k").replace("b", "z")), 'no model.*k="z"'),
         (LATER.to_polars().filter(k="a").drop("k"), "no column 'k' in the new rows"),
         (LATER.to_polars().drop("y"), "no column 'y' in the new rows"),
         (LATER.to_polars().with_columns(y=pl.lit("n/a")), "not numbers"),

@@ -104,9 +104,12 @@ from .random_stream import (
     set_seed as set_seed,
 )
 from .series import Ts as Ts, as_ts as as_ts, ts as ts
+from .smooth.complex import auto_ces as auto_ces, ces as ces
+from .smooth.decomposition import msdecompose as msdecompose
 from .smooth.error_measures import measures as measures
-from .smooth.estimation import es as es
+from .smooth.estimation import adam as adam, es as es
 from .smooth.moving_average import sma as sma
+from .smooth.occurrence import oes as oes
 from .smooth.results import (
     actuals as actuals,
     modelType as modelType,

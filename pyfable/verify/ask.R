@@ -54,6 +54,10 @@ ask_classic <- function(rows) {
   y <- ts(rows$y, frequency = question$period)
   method <- getExportedValue(question$package, question$name)
   if (question$spare_roots) method <- shadowed(method, etsmodel = sparing_roots("forecast"))
+  if (ncol(rows) > 1) {  # adam with regressors, whose last rows stand in for the future
+    y <- ts(as.matrix(rows), frequency = question$period)
+    question$arguments[c("h", "holdout")] <- list(question$h, TRUE)
+  }
   fit <- do.call(method, c(list(quote(y)), question$arguments))
   if (question$name == "garch") return(list(volatility = c(fitted(fit)[, 1])))
   if (question$name == "ar") fit$x <- y
@@ -62,7 +66,7 @@ ask_classic <- function(rows) {
   if (question$package == "tsutils") return(list(mean = c(forecast(fit, h = question$h)$mean)))
   if (question$package == "smooth") {
     ahead <- forecast(fit, h = question$h, interval = "approximate", level = 0.95)
-    label <- fit$model
+    label <- sub("\\[[A-Z]\\]$", "", fit$model)
   } else if (isTRUE(question$biasadj)) {
     ahead <- forecast(fit, h = question$h, level = 95, biasadj = TRUE)
     label <- ahead$method

@@ -27,7 +27,14 @@ TOLERANCE = 1e-6
 # Its likelihood is maximised by numerical gradients, which carry rounding into the estimates.
 ARIMA_TOLERANCE = 1e-3
 # Their searches stop short, at points that move with the last digit of the data.
-OTHER_TOLERANCES = {"arfima": 1e-3, "garch": 1e-3, "nnetar": 1e-2}
+OTHER_TOLERANCES = {
+    "arfima": 1e-3,
+    "garch": 1e-3,
+    "nnetar": 1e-2,
+    "ces": 1e-2,
+    "auto_ces": 1e-2,
+    "auto.ces": 1e-2,
+}
 BATCH = 8  # series in one call of R, between which the progress bar moves
 _COLUMNS = {
     "verdict": pl.String,

@@ -114,7 +114,7 @@ CONDITIONS = (
     ),
     Clue(
         "smooth.positive_data",
-        lambda c: c.asks("es") and c.refused_for("positive"),
+        lambda c: c.asks("es", "adam", "ces", "auto.ces") and c.refused_for("positive"),
         "pyfable refuses the series for that reason",
     ),
     Clue(
@@ -131,7 +131,7 @@ CONDITIONS = (
     Clue("tbats.period_two", lambda c: c.asks("tbats") and c.question.period == 2, "it is 2"),
     Clue(
         "smooth.nulls",
-        lambda c: c.asks("es") and (c.has_nulls or c.y.size <= 3),
+        lambda c: c.asks("es", "adam", "ces", "auto.ces") and (c.has_nulls or c.y.size <= 3),
         "the series has nulls, or three values at most",
     ),
     Clue(

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -12,10 +13,13 @@ import polars as pl
 from pyfable import classic
 from pyfable.classic.random_stream import seeded
 from pyfable.core.arrays import Floats, offsets_from, places_within, ranges
+from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, listing, require_columns
 from pyfable.core.formula.syntax import Call, Name, names_in
 from pyfable.core.status import OK
 from pyfable.core.wording import argument_name
+from pyfable.models.adam.spec import Adam
+from pyfable.models.ces.spec import Ces
 from pyfable.models.contract import Model
 from pyfable.models.definition import Definition
 from pyfable.models.design.terms import Terms, function_of
@@ -36,12 +40,15 @@ _FORECASTING = ("ses", "holt", "hw", "stlf", "naive", "snaive", "rwf", "meanf", 
 CLASSIC = {
     **dict.fromkeys(("ets", "auto_arima", "Arima", "arfima", "nnetar", *_FORECASTING), "forecast"),
     **dict.fromkeys(("tbats", "bats"), "forecast"),
-    **dict.fromkeys(("es", "sma"), "smooth"),
+    **dict.fromkeys(("es", "adam", "ces", "auto_ces", "sma"), "smooth"),
     **dict.fromkeys(("theta", "cmav", "decomp"), "tsutils"),
     "ar": "stats",
     "garch": "tseries",
 }
 _SEED = 1  # of a classic network's starting weights
+# Unsmoothed, several types are one model, and rounding picks its name. ask.R drops it too.
+_OCCURRENCE_TYPE = r"\[[A-Z]\]$"
+_SMOOTH = {"ES": "es", "ADAM": "adam", "CES": "auto.ces"}
 # They draw, simulate, hold data back or take other series, or `verify` sets them itself.
 _RESERVED = (
     "level fan simulate bootstrap holdout outplot silent trace xreg newxreg forecastfunction "
@@ -115,6 +122,15 @@ def _times_for_r(data: Tsibble) -> pl.Series:
     return times.dt.date() if unit in ("quarter", "month", "week", "day") else times
 
 
+def _adam_arguments(model: Adam, data: Tsibble, context: Context) -> dict[str, Any]:
+    """R gets the regressors as a matrix of numbers."""
+    is_plain = model.terms is None or model.terms.labels == list(model.regressors)
+    if not (is_plain and all(data[name].dtype.is_numeric() for name in model.regressors)):
+        raise unsupported("regressors other than numeric columns", "make them columns first.")
+    lags = [round(context.seasonal_period(period)) for period in model.periods]
+    return {"lags": lags, "distribution": model.options.distribution}
+
+
 class TidyQuestion(Question):
     def __init__(self, definition: Definition, data: Tsibble, h: int, value: str | None) -> None:
         if definition.formula is None and value is not None and type(definition) is Definition:
@@ -154,13 +170,21 @@ class TidyQuestion(Question):
             self.package, self.name, self.options = "tseries", "garch", {}
             order = model.estimation.p, model.estimation.q
             self.request: dict[str, Any] = {"arguments": {"order": order}}
-        elif isinstance(model, Es):
+        elif isinstance(model, Es | Adam | Ces):
             if transformation.steps or not isinstance(self.target, Name):
-                raise unsupported("ES of a transformed response", "make it a column first.")
-            self.package, self.name, self.columns = "smooth", "es", {self.target.name: "y"}
+                raise unsupported(
+                    f"{self.name} of a transformed response", "make it a column first."
+                )
+            self.package, self.name, self.columns = (
+                "smooth",
+                _SMOOTH[self.name],
+                self.columns | {self.target.name: "y"},
+            )
             self.options = {k: v for k, v in definition.keywords.items() if k != "period"}
             renamed = {"initial_season": "initialSeason"}
             arguments = {renamed.get(name, name): item for name, item in self.options.items()}
+            if isinstance(model, Adam):
+                self.name, arguments = "adam", arguments | _adam_arguments(model, data, context)
             self.request = {"arguments": _plain(arguments)}
         else:
             self.package, self.options = "fable", vars(model)
@@ -202,7 +226,9 @@ class TidyQuestion(Question):
         fitted, labels = fit.y.with_values(fit.fitted()), fit.labels()
         reasons = fit.failure_reasons()
         if self.package == "smooth":
-            labels = labels.str.replace("ES", "ETS").str.replace_all(",", "")
+            labels = labels.str.replace("^(i?)(ES|ADAM)", "${1}ETS")
+            labels = labels.str.replace_all(",([AMN])", "$1").str.replace_all(",", ", ")
+            labels = labels.str.replace(_OCCURRENCE_TYPE, "")
         return [
             Answer.of(label, fitted=fitted[i], mean=mean[i], lower=lower[i], upper=upper[i])
             if status == OK
@@ -277,7 +303,7 @@ class ClassicQuestion(Question):
             return Answer.of(mean=classic.forecast(fit, h=self.h).mean)
         if self.package == "smooth":
             ahead = classic.forecast(fit, h=self.h, interval="approximate", level=0.95)
-            label = fit.model
+            label = re.sub(_OCCURRENCE_TYPE, "", fit.model)
         else:
             ahead = fit if self.forecasting else classic.forecast(fit, h=self.h, level=95)
             label = ahead.method

@@ -103,6 +103,15 @@ def x13():
     return keyed({"a": quarterly_series()}, "1q").model(x13=pf.X_13ARIMA_SEATS("y", x11=True))
 
 
+def adam():
+    return shops().model(
+        seasons=pf.ADAM("y ~ x", period=[2, 4]),
+        mixed=pf.ES("y ~ x", model="CNN"),
+        sparse=pf.ADAM("y", model="MNN", occurrence="auto"),
+        ces=pf.CES("y"),
+    )
+
+
 def autoregressions():
     return shops().model(
         ar=pf.AR("y ~ x + order(0:4)"),
@@ -129,6 +138,7 @@ EXAMPLES = {
         tbats,
         autoregressions,
         system,
+        adam,
     )
 }
 

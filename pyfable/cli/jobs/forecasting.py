@@ -15,7 +15,12 @@ import pyfable as pf
 from pyfable.cli.conduct import SOME_FAILED, reporter
 from pyfable.cli.jobs.hierarchies import keys_in, reconciled, with_aggregates
 from pyfable.cli.jobs.inputs import Gaps, left_out, load, load_update, only_value
-from pyfable.cli.jobs.life_cycle import ended_early, failures_of, without_idle_ends
+from pyfable.cli.jobs.life_cycle import (
+    ended_early,
+    failures_of,
+    with_zero_forecasts,
+    without_idle_ends,
+)
 from pyfable.cli.jobs.outputs import drafts, write_table
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula.syntax import Name, names_in
@@ -52,10 +57,14 @@ class Run(NamedTuple):
     total: str | None
     cumulative: bool
     ends: str
+    filler: float | None  # what stands in a period without a row, if anything may
 
 
 def _run(given: dict[str, Any]) -> Run:
-    return Run(*(given.pop(name) for name in Run._fields))
+    filler = (
+        0 if given["duplicates"] == "sum" else {"zero": 0, "missing": np.nan}.get(given["gaps"])
+    )
+    return Run(**{name: given.pop(name) for name in Run._fields[:-1]}, filler=filler)
 
 
 def forecast(
@@ -75,7 +84,7 @@ def forecast(
         responses = [name for left, _ in resolved if left for name in names_in(left)]
         responses = responses or [only_value(read, regressors)]
         future = _future(run, read, given, responses, regressors)
-        data = _alive(read, run, given, responses)
+        data = _alive(read, run, responses)
         if hierarchy:
             data = with_aggregates(data, hierarchy, responses)
         ended = ended_early(data) if run.ends == "same" else None
@@ -100,7 +109,7 @@ def update(saved: Path, file: Path, threads: int | None, quiet: bool, **given: A
         gaps = Gaps(given["gaps"], given["force"], responses, regressors)
         read, data = load_update(file, before, gaps, **reading)
         future = _future(run, old, reading, responses, regressors)
-        data = with_totals_of(before, _alive(data, run, given, responses))
+        data = with_totals_of(before, _alive(data, run, responses))
         ended = ended_early(data) if run.ends == "same" else None
         carried = carry(before, data, Update.EXTEND)
         notes = list(_changes(before, carried))
@@ -111,12 +120,11 @@ def update(saved: Path, file: Path, threads: int | None, quiet: bool, **given: A
     _finish(tell, summary + left_out(read), outputs, complete)
 
 
-def _alive(data: Tsibble, run: Run, given: dict[str, Any], responses: list[str]) -> Tsibble:
+def _alive(data: Tsibble, run: Run, responses: list[str]) -> Tsibble:
     """Without the periods that were filled in after a series had stopped."""
-    has_zeros = given["gaps"] == "zero" or given["duplicates"] == "sum"
-    if run.ends == "own" or not (has_zeros or given["gaps"] == "missing"):
+    if run.ends == "own" or run.filler is None:
         return data
-    return without_idle_ends(data, responses[0], 0 if has_zeros else np.nan)
+    return without_idle_ends(data, responses[0], run.filler)
 
 
 def _changes(before: Mable, carried: Carried) -> Iterator[str]:
@@ -181,6 +189,8 @@ def _write_forecasts(
     table = forecasts.hilo(run.level)
     if run.quantile:
         table = table.hstack(forecasts.quantile(run.quantile).drop(forecasts.columns))
+    if run.filler == 0:
+        table = with_zero_forecasts(table, fit)
     if "plot" in files:
         import matplotlib
 

@@ -9,6 +9,7 @@ from pyfable.core.keys import describe_series
 from pyfable.numerics.extents import extents_of
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.stacking import per_model, stack
+from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 # A series needs this many idle periods at its end, at least, to count as discontinued.
@@ -32,7 +33,9 @@ def without_idle_ends(data: Tsibble, response: str, filler: float) -> Tsibble:
     np.maximum.at(pauses, series[1:], np.where(np.diff(series) == 0, np.diff(rows) - 1, 0))
     # The share of idle periods in its life, as if it had had one more of each kind.
     chance = 1 - (active.observed + 1) / (active.stop - active.first + 2)
-    has_stopped = (idle >= LEAST_IDLE) & (idle > 2 * pauses) & (chance**idle < 0.001)
+    # Unknown values may only be late, so they get a whole cycle.
+    least = max(LEAST_IDLE, data.interval.period if np.isnan(filler) else 0)
+    has_stopped = (idle >= least) & (idle > 2 * pauses) & (chance**idle < 0.001)
     stops = np.where(has_stopped, active.stop, y.offsets[1:])
     if not has_stopped.any() or has_stopped.all():
         return data
@@ -63,3 +66,17 @@ def failures_of(fit: Mable) -> pl.DataFrame:
     last = data.interval.labels(fit.discontinued()[data.index])
     reasons = per_model(ended, ("discontinued after " + last).alias("reason"))
     return pl.concat([failed, stack(data.key_data(), dict.fromkeys(fit.models, reasons))])
+
+
+def with_zero_forecasts(table: pl.DataFrame, fit: Mable) -> pl.DataFrame:
+    """Where a period without a row sold nothing, so does a discontinued series' future."""
+    if fit.ended is None:
+        return table
+    labels = table.select(MODEL, fit.data.index).unique(maintain_order=True)
+    rows = fit.discontinued().select(fit.key).join(labels, how="cross", maintain_order="left_right")
+    zeros = rows.with_columns(
+        pl.lit(0.0).alias(name) for name in table.columns if name not in rows.columns
+    )
+    return pl.concat([table, zeros.select(table.columns)]).sort(
+        fit.key, nulls_last=True, maintain_order=True
+    )

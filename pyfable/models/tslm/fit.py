@@ -116,7 +116,7 @@ class TslmFit(InnovationsFit):
         return StudentT(means, variances, self.freedom[:, None])
 
     def covariances(self, horizon: Horizon) -> Floats:
-        """Steps share the coefficients' error, x'(X'X)⁻¹z. The leverage of x + z holds that twice."""
+        """Steps share the coefficients' error, x'(X'X)⁻¹z, which is twice in x + z's leverage."""
         source, steps, count = (
             self.source or Sample(self.y, self.design),
             horizon.steps,

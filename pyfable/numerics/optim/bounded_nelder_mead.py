@@ -38,6 +38,12 @@ def begin(rows: Floats, counters: Ints, size: int) -> None:
     counters[_PHASE] = _BUILDING
 
 
+@inlined
+def allow(counters: Ints, evaluations: int) -> None:
+    """Give a search that has just begun another cap than the usual one."""
+    counters[_EVALUATIONS] = EVALUATIONS_PER_PARAMETER * counters[SIZE] - evaluations
+
+
 @hot
 def advance(rows: Floats, counters: Ints, value: float) -> bool:
     """Take the trial point's value. Return whether there is another trial."""

@@ -82,7 +82,7 @@ class Mable(Table):
         return keyed(self.data.key_data(), series, last)
 
     def without_models(self, history: Tsibble) -> Mable:
-        """What stands behind forecasts that were summed over series: their data, summed likewise."""
+        """What stands behind forecasts that were summed over series: their summed data."""
         return Mable(history, Name(self.response), {})
 
     def comparable(self, data: Any) -> Any:
