@@ -15,7 +15,7 @@ import numpy as np
 from pyfable.compose.joined import JoinedFit
 from pyfable.core.arrays import Bools, Floats, places_within
 from pyfable.core.departures import MatchR, reproducible
-from pyfable.core.options import settings, using
+from pyfable.core.options import matches_r, settings, using
 from pyfable.core.status import INFINITE_VALUE, OK, OUTSIDE_TRANSFORMATION
 from pyfable.models.contract import Fit
 from pyfable.models.croston.model import CrostonFit
@@ -46,8 +46,8 @@ class Watched(frozenset[str]):
 
     def consulted(self, besides: MatchR = False) -> list[str]:
         return [
-            name for name in reproducible() if name in self._asked and name not in (besides or ())
-        ]  # type: ignore[operator]
+            name for name in reproducible() if name in self._asked and not matches_r(name, besides)
+        ]
 
 
 def adding(name: str, match_r: MatchR) -> MatchR:

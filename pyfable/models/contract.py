@@ -235,10 +235,8 @@ class Fit(PerSeries, ABC):
     def joint_forecast(self, horizon: Horizon, simulated: bool = False) -> Joint:
         """The forecast as users get it, which can also draw whole paths."""
         steps = self.simulated_forecast(horizon) if simulated else self.forecast(horizon)
-        again, covariances = (
-            partial(f, horizon) for f in (self._simulated_again, self._covariances_of)
-        )
-        return Joint(steps, again, None, covariances)
+        again = partial(self._simulated_again, horizon)
+        return Joint(steps, again, covariances=partial(self._covariances_of, horizon))
 
     def _covariances_of(self, horizon: Horizon, series: Ints) -> Floats:
         return self.take(series).covariances(horizon.take(series))

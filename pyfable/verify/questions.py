@@ -159,7 +159,7 @@ class TidyQuestion(Question):
                 raise unsupported("TBATS of a transformed response", "make it a column first.")
             self.package, self.name, self.columns = "forecast", "tbats", {self.target.name: "y"}
             self.period, self.options = tbats_arguments(model, context, np.diff(data.offsets))
-            self.request: dict[str, Any] = {"arguments": _plain(self.options), "biasadj": True}
+            self.request = {"arguments": _plain(self.options), "biasadj": True}
             return
         self.period = context.seasonal_period(getattr(model, "period", None))
         if model.has_several_responses and transformation.steps:

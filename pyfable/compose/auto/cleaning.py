@@ -77,7 +77,7 @@ def wild_values(y: Panel, is_sparse: Bools, cycles: tuple[float, ...]) -> Bools:
         offsets, periods = y.offsets[start : stop + 1], np.array(cycles, np.float64)
         find_wild_values(y.values, offsets, is_sparse[start:stop], periods, wild)
 
-    run_in_chunks(search_chunk, 3e-8 * y.lengths, "Cleaning")
+    run_in_chunks(search_chunk, 3e-8 * y.lengths.astype(float), "Cleaning")
     return wild
 
 

@@ -90,8 +90,8 @@ class Calendar:
         if kind is Kind.SPARSE:
             if period == 1:
                 return Contest((Candidate(IMAPA),))
-            candidates = (Candidate(IMAPA), Candidate(last_cycle, 0.001))
-            return Contest(candidates, period, origins=2, power=8, norm=2)
+            rivals = Candidate(IMAPA), Candidate(last_cycle, 0.001)
+            return Contest(rivals, period, origins=2, power=8, norm=2)
         if period == 1:
             return Contest((Candidate(Smoothing(1, 0.3), 5), Candidate(DRIFT, 3)))
         candidates = (

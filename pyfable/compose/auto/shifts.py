@@ -33,7 +33,7 @@ class Shifts(PerSeries):
         def search_chunk(start: int, stop: int) -> None:
             find_shifts(values, y.offsets[start : stop + 1], np.array(cycles, np.float64), lifts)
 
-        run_in_chunks(search_chunk, 3e-8 * y.lengths, "Cleaning")
+        run_in_chunks(search_chunk, 3e-8 * y.lengths.astype(float), "Cleaning")
         lifts[y.spread(multiplicative) & (lifts > np.log(GREATEST_RISE))] = np.nan
         return cls(y.with_values(lifts), multiplicative) if lifts.any() else None
 

@@ -41,7 +41,7 @@ class Linear(Learner):
     """
 
     def train(self, windows: Windows, targets: Floats, is_sparse: bool) -> "Coefficients":
-        rows = []
+        rows: list[Floats] = []
         for step, target in enumerate(targets.T, start=1):
             known = ~np.isnan(target)
             x, y = _with_constant(windows.features(step))[known], target[known]

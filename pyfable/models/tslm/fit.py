@@ -125,14 +125,13 @@ class TslmFit(InnovationsFit):
         x, starts = self._means(horizon, 0, count)[1]
         x = x.reshape(len(x), -1, steps)
         pairs = (x[..., None] + x[..., None, :]).reshape(len(x), -1)
-        leverages = np.empty((count, steps * steps))
+        leverages = np.empty((count, steps, steps))
         new_leverages(
             batch_of(source.y, source.design, self.included, 0, count),
             pairs,
             starts * steps,
-            leverages,
+            leverages.reshape(count, -1),
         )
-        leverages = leverages.reshape(count, steps, steps)
         own = np.diagonal(leverages, axis1=1, axis2=2)[..., None] / 4
         with np.errstate(invalid="ignore"):
             return self.sigma2[:, None, None] * ((leverages - own - own.mT) / 2 + np.eye(steps))

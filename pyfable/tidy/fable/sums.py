@@ -58,7 +58,7 @@ def total(fable: Fable, every: str) -> Fable:
     periods = _Periods(rows, every)
     history = _Periods(mable.data, every)
     y = response_panel(mable.data, mable.response_expression).values
-    past_sums = np.bincount(history.group, y)
+    past_sums = history.sums(y)
 
     # A series' first period may have begun in its data.
     own = find_series(rows.key_data(), rows.n_keys, mable.data.key_data(), "forecasts")
@@ -117,6 +117,9 @@ class _Periods:
         theirs = theirs.reshape(around.shape)
         self.lengths = np.sum(theirs == theirs[:, [reach]], axis=1)[place]
 
+    def sums(self, values: Floats) -> Floats:
+        return np.bincount(self.group, values).astype(np.float64)
+
     def table(self, wanted: Bools, values: pl.Series) -> Tsibble:
         """A row for each of the wanted periods."""
         data, starts = self._data, self.starts.filter(wanted)
@@ -149,7 +152,7 @@ def _totalled(mable: Mable, every: str, data: Any) -> Tsibble:
         return data
     data = aligned(mable.data, data, "data")
     periods = _Periods(data, every)
-    sums = np.bincount(periods.group, response_panel(data, mable.response_expression).values)
+    sums = periods.sums(response_panel(data, mable.response_expression).values)
     is_whole = periods.counts == periods.lengths
     return periods.table(is_whole, numbers(mable.response, sums[is_whole]))
 
