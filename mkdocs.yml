@@ -86,6 +86,7 @@ nav:
       - adam.md
       - tsutils.md
   - In production:
+      - monthly-run.md
       - command-line.md
       - saved-models.md
       - clusters.md

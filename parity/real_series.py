@@ -20,7 +20,6 @@ from parity.competitions import ask_r_once
 from parity.real_draws import Stretch, collections, draw
 from parity.tidy_data import R_TSIBBLE
 from pyfable import classic
-from pyfable.core.departures import reproducible
 from pyfable.verify.answers import Answer
 
 HORIZON = 12
@@ -144,18 +143,13 @@ def answer_of(forecast):
     return _with_bounds_in_order(Answer.of(mean=table[".mean"], **bounds))
 
 
-def departures_of(forecast, method, stretch):
+def departures_of(forecast):
     """The departures that a default forecast names. R's answer plays no part in this."""
-
-    def differs(one, other):
-        return answer_of(one).distance(answer_of(other)) > 1e-6
-
-    matched = forecast_of(method, stretch, True)
-    if not differs(forecast, matched):
+    if forecast is None:
         return ()
-    sections = ("ets", "arima", "tidy", "methods", "regression", "decomposition", "forecast")
-    names = [name for name in reproducible() if name.startswith(sections)]
-    return tuple(name for name in names if differs(forecast, forecast_of(method, stretch, [name])))
+    if isinstance(forecast, classic.Forecast):
+        return forecast.departures
+    return tuple(forecast.departures()["departure"])
 
 
 def sweep(seed, draws, methods=METHODS):
@@ -169,7 +163,7 @@ def sweep(seed, draws, methods=METHODS):
         ]
         for stretch, theirs in zip(stretches, ask_r(method, stretches), strict=True):
             default, matched = (forecast_of(method, stretch, on) for on in (False, True))
-            named = departures_of(default, method, stretch)
+            named = departures_of(default)
             yield Outcome(method, stretch, theirs, answer_of(default), answer_of(matched), named)
 
 
