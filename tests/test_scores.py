@@ -92,3 +92,52 @@ def test_summaries_print_every_column_and_leave_polars_as_it_was():
     for table in (fit.glance(), fit.accuracy()):
         assert all(f" {name} " in repr(table) for name in table.columns)
     assert pl.Config.state() == before
+
+
+@pytest.fixture
+def shops():
+    """Five years of a large shop, a small one, and one that has sold nothing for two."""
+    y = quarterly_series()[:20]
+    return keyed({"large": 10 * y, "small": y[::-1], "shut": y * (np.arange(20) < 12)}, "1q")
+
+
+def past_of(shops):
+    return shops.group_by_key().head(16)
+
+
+@pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
+def test_wape_and_bias_are_ratios_of_totals_over_the_known_values():
+    data = keyed({"a": [10, 12, 8, np.nan], "b": [5, 0, 0, 4]}, "1q")
+    forecasts = data.group_by_key().head(1).model(pf.NAIVE()).forecast(h=3)
+    table = forecasts.accuracy(data, measures=["WAPE", "bias"], by=[])
+    assert_allclose(table["WAPE"], 100 * (2 + 2 + 5 + 5 + 1) / 24)
+    assert_allclose(table["bias"], 100 * (35 - 24) / 24)  # too high, so positive
+
+
+@pytest.mark.filterwarnings("ignore::pyfable.PyfableWarning")
+@pytest.mark.parametrize("source", ["fit", "forecasts", "backtest"])
+def test_weights_are_the_volumes_of_the_last_year_of_training(shops, source):
+    models, measures = {"a": pf.NAIVE(), "b": pf.MEAN()}, ["MAE", "MASE", "WAPE", "bias"]
+    fit = past_of(shops).model(**models)
+    accuracy = {
+        "fit": fit.accuracy,
+        "forecasts": lambda **options: fit.forecast(h=4).accuracy(shops, **options),
+        "backtest": shops.cross_validate(h=4, origins=1, **models).accuracy,
+    }[source]
+    volumes = fit.data.to_polars().group_by("k").agg(volume=pl.col("y").tail(4).abs().sum())
+    each = accuracy(measures=measures).join(volumes, on="k")
+    expected = each.group_by(".model").agg(pl.col("MAE", "MASE").dot("volume") / pl.sum("volume"))
+    pooled = accuracy(measures=measures, by=".model", weights="volume")
+    assert_allclose(pooled.select("MAE", "MASE"), expected.sort(".model").drop(".model"))
+    plain = accuracy(measures=measures, by=".model")
+    assert pooled.select("WAPE", "bias").equals(plain.select("WAPE", "bias"))
+    # A series on its own has the same score, even if it has no volume.
+    alone = accuracy(measures=measures, by="k", weights="volume")
+    assert_allclose(alone["MAE"], accuracy(measures=measures, by="k")["MAE"])
+
+
+def test_bad_weights_and_ranking_by_bias_are_refused(shops):
+    with pytest.raises(ValueError, match="`weights` must be one of"):
+        shops.model(pf.NAIVE()).accuracy(weights="sales")
+    with pytest.raises(ValueError, match="cannot rank"):
+        shops.cross_validate(pf.NAIVE(), h=2).best("bias")

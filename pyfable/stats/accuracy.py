@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, Ints
+from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, listing, whole_number
@@ -36,6 +36,8 @@ class Outcomes:
     benchmark: Callable[[], Normal] | None = None
     # The rows are this many blocks, each one model's forecasts of the same values and groups.
     rivals: int = 1
+    # What each row counts for in its group's means.
+    weights: Floats | None = None
 
     @property
     def actual(self) -> Floats:
@@ -47,7 +49,12 @@ class Outcomes:
 
     def mean(self, values: Floats) -> Floats:
         """Each group's mean, leaving out NaN."""
-        return self.groups.means(values)
+        plain = self.groups.means(values)
+        if self.weights is None:
+            return plain
+        # Where nothing has any weight, all count alike.
+        total = self.groups.sums(self.weights * ~np.isnan(values))
+        return np.where(total > 0, self.groups.sums(self.weights * values) / total, plain)
 
     def previous(self, values: Floats) -> Floats:
         """The values of the rows before; NaN in each group's first."""
@@ -99,6 +106,13 @@ def naive_errors(y: Panel, period: int) -> Floats:
     return scales
 
 
+def volumes(y: Panel, stops: Ints, periods: int | Ints) -> Floats:
+    """The total size of each series' values in the `periods` rows before its row in `stops`."""
+    lengths = np.clip(periods, 0, stops - y.offsets[:-1])
+    sizes = np.abs(y.values[ranges(stops - lengths, lengths)])
+    return Panel(sizes, offsets_from(lengths)).sums(np.where(np.isinf(sizes), 0, sizes))
+
+
 def seasonal_naive(y: Panel, period: int, origins: Ints, steps: Ints) -> Normal:
     """Forecasts `steps` after the rows `origins`, from the data up to there. -1 gives NaN."""
     cycles = (steps - 1) // period + 1
@@ -111,17 +125,24 @@ def seasonal_naive(y: Panel, period: int, origins: Ints, steps: Ints) -> Normal:
 def _first_autocorrelation(outcomes: Outcomes) -> Floats:
     """With missing errors, R's acf divides each sum by its own count of terms, plus the lag."""
     groups = outcomes.groups
-    centred = outcomes.errors - groups.spread(outcomes.mean(outcomes.errors))
+    centred = outcomes.errors - groups.spread(groups.means(outcomes.errors))
     products = centred * outcomes.previous(centred)
     pairs = groups.counts(products)
     covariance = groups.sums(products) / np.where(pairs > 0, pairs + 1, np.nan)
-    return np.clip(covariance / outcomes.mean(centred**2), -1, 1)
+    return np.clip(covariance / groups.means(centred**2), -1, 1)
 
 
 def _arctangent_error(outcomes: Outcomes) -> Floats:
     """Kim and Kim's (2016). fabletools takes the arctangent of a percentage, not of a ratio."""
     scale = 100 if matches_r("tidy.maape") else 1
     return outcomes.mean(np.arctan(scale * np.abs(outcomes.errors / outcomes.actual)))
+
+
+def _percent_of_volume(outcomes: Outcomes, errors: Floats) -> Floats:
+    """A ratio of totals, in which large series count for more already, so it takes no weights."""
+    groups = outcomes.groups
+    sizes = np.where(np.isnan(errors), np.nan, np.abs(outcomes.actual))
+    return 100 * groups.sums(errors) / groups.sums(sizes)
 
 
 def _changes(outcomes: Outcomes) -> tuple[Floats, Floats]:
@@ -152,6 +173,9 @@ MEASURES: dict[str, Measure] = {
     "MDV": _directional_value,
     "MDPV": lambda o: 100 * _directional_value(o, o.actual),
     "sMAPE": lambda o: 200 * o.mean(np.abs(o.errors) / (np.abs(o.actual) + np.abs(o.predicted))),
+    "WAPE": lambda o: _percent_of_volume(o, np.abs(o.errors)),
+    # Positive if the forecasts were too high, as planners have it. ME and MPE are then negative.
+    "bias": lambda o: _percent_of_volume(o, -o.errors),
 }
 DEFAULT_MEASURES = ("ME", "RMSE", "MAE", "MPE", "MAPE", "MASE", "RMSSE", "ACF1")
 
@@ -262,7 +286,7 @@ _SETS = {
     "distribution_accuracy_measures": ("percentile", "CRPS"),
 }
 # For these, the lowest value is not the best.
-_NOT_LOSSES = ("ME", "MPE", "ACF1", "MDA", "MDV", "MDPV", "coverage", "skill_score")
+_NOT_LOSSES = ("ME", "MPE", "bias", "ACF1", "MDA", "MDV", "MDPV", "coverage", "skill_score")
 
 Measures = str | Sequence[str] | Mapping[str, str | Measure] | None
 

@@ -10,7 +10,7 @@ from pyfable.cli.jobs.inputs import left_out, load
 from pyfable.cli.jobs.outputs import drafts, print_table, write_table
 from pyfable.cli.options import DEFAULT_MEASURES
 from pyfable.stats.accuracy import chosen_measures
-from pyfable.tidy.fable.accuracy import grouping
+from pyfable.tidy.fable.accuracy import Weights, grouping
 from pyfable.tidy.fable.cross_validation import cross_validate
 
 DEFAULT_MODELS = ("AUTO", "SNAIVE", "NAIVE")
@@ -19,6 +19,7 @@ DEFAULT_MODELS = ("AUTO", "SNAIVE", "NAIVE")
 def evaluate(
     by: list[str],
     measure: list[str],
+    weights: Weights,
     output: Path | None,
     failures: Path | None,
     threads: int | None,
@@ -40,7 +41,8 @@ def evaluate(
         tell(f"Testing {', '.join(models)} on {data.n_keys:,} series.{left_out(data)}")
         arguments: dict[str, Any] = {k: v for k, v in plan.items() if v is not None} | models
         tested = cross_validate(data, **arguments)
-        table, failed = tested.accuracy(measures=measures, by=by).drop(".type"), tested.failures()
+        table = tested.accuracy(measures=measures, by=by, weights=weights).drop(".type")
+        failed = tested.failures()
         if not table[".n"].sum():
             raise click.ClickException("No forecast could be tested, so nothing was written.")
         if "failures" in files:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,9 @@ from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.context import Context
 from pyfable.core.distributions.base import Gathered
 from pyfable.core.distributions.parametric import Normal
-from pyfable.core.errors import bad_call, require_columns, warn
+from pyfable.core.errors import bad_call, one_of, require_columns, warn
 from pyfable.core.panel import Panel
+from pyfable.core.time.interval import MONTHS_IN, Interval
 from pyfable.stats.accuracy import (
     Measures,
     Outcomes,
@@ -21,6 +23,7 @@ from pyfable.stats.accuracy import (
     naive_errors,
     score,
     seasonal_naive,
+    volumes,
 )
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
@@ -30,20 +33,30 @@ from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
+    from pyfable.compose.backtest.trials import Trials
     from pyfable.tidy.fable.fable import Fable
     from pyfable.tidy.mable.mable import Mable
 
 By = str | Sequence[str] | None
+Weights = Literal["volume"] | None
+# What stands for a year when the index has no calendar.
+PLAIN_YEAR = 12
 
 
 def training_accuracy(
-    mable: Mable, *, measures: Measures = None, by: By = None, period: int | str | None = None
+    mable: Mable,
+    *,
+    measures: Measures = None,
+    by: By = None,
+    period: int | str | None = None,
+    weights: Weights = None,
 ) -> pl.DataFrame:
     """Accuracy of the one-step fitted values. The arguments are those of `Fable.accuracy`."""
     wanted, data = chosen_measures(measures), mable.data
     y = next(iter(mable.models.values())).fit.y
     scales = naive_errors(y, naive_lag(data, period))[:, y.offsets[1:] - 1]
     absolute, squared = map(y.spread, scales)
+    volume = series_weights(weights, y, data.interval)
     if by is None:
         tables = {
             name: per_model(
@@ -64,8 +77,10 @@ def training_accuracy(
     rows = stack(data.key_data(), tables)
     groups, order, offsets = find_groups(rows, grouping(by, rows.columns[: len(data.key) + 2]))
     actual, absolute, squared, fitted = (rows[name].to_numpy()[order] for name in rows.columns[-4:])
-    scores = score(Outcomes(Panel(actual, offsets), fitted, absolute, squared), wanted)
-    return score_table(beside(groups, score_columns("Training", scores)))
+    if volume is not None:
+        volume = np.repeat(volume, y.lengths * len(mable.models))[order]
+    outcomes = Outcomes(Panel(actual, offsets), fitted, absolute, squared, weights=volume)
+    return score_table(beside(groups, score_columns("Training", score(outcomes, wanted))))
 
 
 def forecast_accuracy(
@@ -75,6 +90,7 @@ def forecast_accuracy(
     measures: Measures = None,
     by: By = None,
     period: int | str | None = None,
+    weights: Weights = None,
 ) -> pl.DataFrame:
     """Accuracy against the actual values in `data`.
 
@@ -84,13 +100,17 @@ def forecast_accuracy(
         The whole series. Rows before the forecasts scale MASE and RMSSE, each series by its own;
         if there are none, the training data do.
     measures
-        By default ME, RMSE, MAE, MPE, MAPE, MASE, RMSSE and ACF1. Others are "MSE", "sMAPE",
-        "CRPS", "percentile", "quantile_score(0.9)", "winkler(80)", "pinball", "scaled_pinball",
-        "coverage(80)" and "skill_score(CRPS)". A dict names the columns.
+        By default ME, RMSE, MAE, MPE, MAPE, MASE, RMSSE and ACF1. Others are "WAPE", "bias" (in
+        percent; positive if the forecasts were too high), "MSE", "sMAPE", "CRPS", "percentile",
+        "quantile_score(0.9)", "winkler(80)", "pinball", "scaled_pinball", "coverage(80)" and
+        "skill_score(CRPS)". A dict names the columns.
     by
         Columns to group by, besides ``.model``; "h" is the horizon. By default, the keys of `data`.
     period
         The lag of the naive errors that scale MASE and RMSSE; by default, the seasonal period.
+    weights
+        With "volume", the series of a group count by their totals in the last year of their
+        training data. WAPE and bias, which are ratios of totals, stay as they are.
 
     Examples
     --------
@@ -133,6 +153,7 @@ def forecast_accuracy(
         usable = ~np.isnan(given.mu + given.sigma2)
         return Normal(*np.where(usable, [given.mu, given.sigma2], [own.mu, own.sigma2])[:, order])
 
+    volume = series_weights(weights, trained_on, training.interval)
     outcomes = Outcomes(
         Panel(_pick(y.values, at)[order], offsets),
         frame[".mean"].to_numpy()[order],
@@ -140,6 +161,7 @@ def forecast_accuracy(
         scales[1, order],
         Gathered(fable.distribution.parts, fable.distribution.cells[order]),
         benchmark,
+        weights=None if volume is None else volume[history.series[order]],
     )
     return score_table(beside(groups, score_columns("Test", score(outcomes, wanted))))
 
@@ -202,6 +224,37 @@ def find_groups(frame: pl.DataFrame, by: list[str]) -> tuple[pl.DataFrame, Ints,
 
 def naive_lag(data: Tsibble, period: int | str | None) -> int:
     return max(round(Context(data.interval.period, data.interval).seasonal_period(period)), 1)
+
+
+def periods_in_a_year(interval: Interval) -> int:
+    """For weeks and finer, 52 weeks, so that a year ago is the same day of the week."""
+    if interval.unit == "unit":
+        return PLAIN_YEAR
+    year = "1 year" if interval.unit in MONTHS_IN else "52 weeks"
+    return max(round(interval.period_of(year)), 1)
+
+
+def series_weights(
+    weights: Weights, y: Panel, interval: Interval, stops: Ints | None = None
+) -> Floats | None:
+    """Each series' volume in the year before its row in `stops`, or before its end."""
+    if weights is None:
+        return None
+    one_of("weights", weights, ("volume",))
+    return volumes(y, y.offsets[1:] if stops is None else stops, periods_in_a_year(interval))
+
+
+def weighted(
+    outcomes: Outcomes, weights: Weights, trials: Trials, cells: Ints, interval: Interval
+) -> Outcomes:
+    """A backtest's outcomes for these cells, weighted by the volumes up to the last origins."""
+    windows, stops = trials.windows, trials.y.offsets[:-1].copy()
+    np.maximum.at(stops, windows.series, windows.stops)
+    volume = series_weights(weights, trials.y, interval, stops)
+    if volume is None:
+        return outcomes
+    of_cells = volume[windows.series[cells // windows.steps]]
+    return replace(outcomes, weights=np.tile(of_cells, len(trials.means)))
 
 
 def score_columns(kind: str, scores: Mapping[str, Floats]) -> list[pl.Series]:
