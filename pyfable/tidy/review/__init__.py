@@ -1,0 +1,1 @@
+"""Finding the series that need a look."""
