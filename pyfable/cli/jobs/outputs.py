@@ -1,21 +1,31 @@
 """A command's files: checked before the work starts, and in place only once all are written."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import polars as pl
 
-from pyfable.core.errors import bad_call
+from pyfable.cli.jobs.workbooks import write_workbook
 from pyfable.core.files import replacing
 from pyfable.io.reading.workbook import NEEDS_EXTRA
 
+if TYPE_CHECKING:
+    from pyfable.tidy.fable.fable import Fable
+
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", "")
-SUFFIXES = {"output": TABLES, "failures": TABLES, "plot": (".png", ".pdf", ".svg", ".jpg", ".jpeg")}
-SHEET_ROWS = 1_048_575
+SUFFIXES = {
+    "output": TABLES,
+    "failures": TABLES,
+    "review": TABLES,
+    "plot": (".png", ".pdf", ".svg", ".jpg", ".jpeg"),
+    "report": (".html", ".htm"),
+}
 # What a spreadsheet would run as a formula; a plain negative number is harmless.
 _FORMULA, _NEGATIVE = r"^\s*[=+\-@]", r"^-\d+(\.\d+)?$"
 
@@ -48,40 +58,32 @@ def _overlaps(output: Path, other: Path) -> bool:
     return output.resolve() == other.resolve()
 
 
+def write_forecasts(table: pl.DataFrame, forecasts: Fable, path: Path | None) -> None:
+    """The table of these forecasts. A workbook also gets a sheet with their periods across."""
+    if path and path.suffix.lower() == ".xlsx":
+        write_workbook(table, path, forecasts)
+    else:
+        write_table(table, path)
+
+
 def write_table(table: pl.DataFrame, path: Path | None) -> None:
     """In the format that the suffix names; without a path, as CSV on standard output."""
     suffix = path.suffix.lower() if path else ""
     if path is None:
         _print_csv(table)
     elif suffix == ".parquet":
-        with _as_os_error(pl.exceptions.PolarsError):
+        try:
             table.write_parquet(path)
+        except pl.exceptions.PolarsError as error:  # as for a full disk
+            raise OSError(f"Cannot write the table: {error}") from None
     elif suffix == ".xlsx":
-        _write_workbook(table, path)
+        write_workbook(table, path)
     else:
         table, is_ascii = _inert(table)
         with path.open("wb") as file:
             # Without the mark, Excel takes UTF-8 for Windows text.
             separator = "\t" if suffix == ".tsv" else ","
             table.write_csv(file, separator=separator, include_bom=not is_ascii)
-
-
-@contextmanager
-def _as_os_error(kind: type[Exception]) -> Iterator[None]:
-    """Libraries wrap a full disk in errors of their own."""
-    try:
-        yield
-    except kind as error:
-        raise OSError(f"Cannot write the table: {error}") from None
-
-
-def _is_beyond_a_sheet(column: pl.Series) -> bool:
-    """A cell keeps 15 digits, and has no dates before March 1900."""
-    if column.dtype.is_integer() or column.dtype.is_decimal():
-        return bool((column.cast(pl.Float64).abs() >= 1e15).any())
-    return column.dtype in (pl.Date, pl.Datetime) and bool(
-        (column.dt.date() < date(1900, 3, 1)).any()
-    )
 
 
 def _print_csv(table: pl.DataFrame) -> None:
@@ -106,36 +108,6 @@ def _inert(table: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
             table = table.with_columns(guarded(column.cast(pl.String)).alias(column.name))
     names = guarded(pl.Series(table.columns))
     return table.rename(dict(zip(table.columns, names, strict=True))), is_ascii
-
-
-def _write_workbook(table: pl.DataFrame, path: Path) -> None:
-    import xlsxwriter
-
-    if table.height > SHEET_ROWS:
-        raise bad_call(
-            f"The table has {table.height:,} rows, and a sheet holds {SHEET_ROWS:,}.",
-            "write .csv or .parquet instead.",
-        )
-    table = table.with_columns(c.cast(pl.String) for c in table if _is_beyond_a_sheet(c))
-    has_clock = pl.Datetime in table.dtypes
-    settings = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "nan_inf_to_errors": True,
-        "remove_timezone": True,
-        "constant_memory": True,
-        "default_date_format": "yyyy-mm-dd" + (" hh:mm:ss" if has_clock else ""),
-    }
-    failures = _as_os_error(xlsxwriter.exceptions.FileCreateError)
-    with failures, xlsxwriter.Workbook(path, settings) as book:
-        sheet = book.add_worksheet()
-        # Even with formulas off, `write` takes "{=...}" for one.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        sheet.set_column(0, table.width - 1, 18 if has_clock else 13)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, table.columns)
-        for number, row in enumerate(table.iter_rows(), 1):
-            sheet.write_row(number, 0, row)
 
 
 def print_table(table: pl.DataFrame) -> None:
