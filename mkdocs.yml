@@ -88,6 +88,7 @@ nav:
   - In production:
       - monthly-run.md
       - command-line.md
+      - reviewing.md
       - saved-models.md
       - clusters.md
       - verify.md

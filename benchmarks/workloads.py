@@ -26,7 +26,7 @@ bagged_model(MEAN("y"), times=10); best_model(MEAN("y"), NAIVE("y"), h=3)
 # Run for each model.
 MODEL_VERBS = """
 data.model(model); fit.forecast(new_data=future).hilo(80, 95); fit.augment()
-fit.glance(), fit.tidy(); fit.generate(new_data=future)
+fit.glance(), fit.tidy(); fit.generate(new_data=future); fit.review()
 """
 TIDY = """
 data.with_columns(m=slide_dbl("y", before=2), r=rollmean("y", 3)); data.fill("y")
@@ -59,6 +59,7 @@ fit.filter(region="region 0"); fit.coef(); fit.fitted(); fit.residuals(); fit.co
 fit.interpolate(); fit.accuracy(); fit.refit(data); fit.stream(later); pair.combine("c", "a", "b")
 pair.augment(); pair.forecast(h=12); fit.forecast(new_data=scenarios(a=future, b=future))
 fit.forecast(h=12, bootstrap=True, times=200).hilo(95); fit.save(scratch / "fit"); load(saved)
+fc.write_report(scratch / "run.html", most=0); fit.accuracy(by=[], weights="volume")
 repr(fc); fc.to_polars(); fc.to_tsibble(); fc.quantile(0.1, 0.9); fc.accuracy(later)
 fc.filter(region="region 0"); fc.filter_index(start=middle); fc.with_columns(z=1); fc.head()
 fc.cumulative(); fc.total("quarter"); fit.departures(); fc.departures(); fit.discontinued()

@@ -39,6 +39,8 @@ _forecast_options = options.together(
         help="A series that stops early is discontinued, or is forecast from its own end.",
     ),
     click.option("--plot", type=options.OUTPUT, help="A .png, .pdf or .svg of the first series."),
+    click.option("--report", type=options.OUTPUT, help="An .html page on the run, to review it."),
+    click.option("--review", type=options.OUTPUT, help="A file for the series that need a look."),
     click.option("--save", type=options.OUTPUT, help="A file for the fitted models."),
     options.output_options,
 )
@@ -86,7 +88,10 @@ def _length_option(*flags: str, help: str) -> Callable[[options.Command], option
 @_length_option("--init", help="The least training data; origins run on from there.")
 @_length_option("--window", help="Train on only this much of the latest data.")
 @options.list_option("--by", "COLUMNS", "A row for each value of these keys, h or .origin.")
-@options.list_option("--measure", "NAMES", f"By default {','.join(DEFAULT_MEASURES)}.")
+@options.list_option(
+    "--measure", "NAMES", f"Such as WAPE,bias. By default {','.join(DEFAULT_MEASURES)}."
+)
+@click.option("--weights", type=click.Choice(["volume"]), help="Let large series count for more.")
 @options.output_options
 @options.table_options
 def evaluate(**given: Any) -> None:

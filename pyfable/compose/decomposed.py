@@ -10,6 +10,7 @@ import polars as pl
 from pyfable.compose.parts import Composite, composite
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.covariances import with_variances
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.formula.syntax import Call, Name, Node, terms
@@ -17,7 +18,7 @@ from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import OK
-from pyfable.models.blend import Blend, first_failure
+from pyfable.models.blend import Blend, by_pair, first_failure
 from pyfable.models.contract import SERIES, Fit, Model, Update
 from pyfable.models.decomposition import Decomposition, DecompositionFit
 from pyfable.models.definition import Definition
@@ -235,6 +236,11 @@ class DecomposedFit(Blend):
                 own = replace(horizon, seed=horizon.seed + number * COMPONENT_SEED_STEP)
                 total[series] += member.take(series).sample(own.take(series))
         return total
+
+    def covariances(self, horizon: Horizon) -> Floats:
+        total = self.weighted_sum(lambda member: member.covariances(horizon), by_pair)
+        total += by_pair(self.season_variance) * np.eye(horizon.steps)
+        return with_variances(total, self.forecast(horizon).variance())
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         return self.sample(replace(horizon, times=innovations.shape[2]))

@@ -10,7 +10,7 @@ import polars as pl
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Horizon
 from pyfable.core.distributions.base import Distribution
-from pyfable.core.distributions.covariances import with_variances
+from pyfable.core.distributions.covariances import loadings_of, with_variances
 from pyfable.core.state import per_row, per_series, record
 from pyfable.core.status import OK
 from pyfable.models.contract import SERIES, Fit, InnovationsFit
@@ -95,20 +95,17 @@ class Blend(InnovationsFit):
         return self.pool(self.member_forecasts(horizon))
 
     def covariances(self, horizon: Horizon) -> Floats:
-        """The members' own, averaged, and in a mixture their disagreement too."""
+        """As in `simulate`, a path follows one member of a mixture, or else all of them together."""
         forecast = self.forecast(horizon)
 
         def about_the_mean(member: Fit) -> Floats:
-            if self.pooling is not Pooling.MIXTURE:
-                return member.covariances(horizon)
             apart = (member.forecast(horizon).mean() - forecast.mean())[..., None]
             return member.covariances(horizon) + apart * apart.mT
 
-        terms = (
-            _zero_unless(used, _by_pair, about_the_mean(member)) * _by_pair(np.abs(weight))
-            for member, weight, used in self._in_use()
-        )
-        return with_variances(functools.reduce(np.add, terms), forecast.variance())
+        if self.pooling is Pooling.MIXTURE:
+            return with_variances(self.weighted_sum(about_the_mean, by_pair), forecast.variance())
+        loadings = self.weighted_sum(lambda one: loadings_of(one.covariances(horizon)), by_pair)
+        return with_variances(loadings @ loadings.mT, forecast.variance())
 
     def extra_draws(self) -> Ints:
         return np.max([member.extra_draws() for member in self.members], axis=0)
@@ -117,7 +114,7 @@ class Blend(InnovationsFit):
         """Every member meets the same innovations, each at its own scale."""
         paths_of = driven_by(innovations, extra, self.innovation_variance(), horizon)
         if self.pooling is not Pooling.MIXTURE:
-            return self.weighted_sum(paths_of, _by_pair)
+            return self.weighted_sum(paths_of, by_pair)
         # Each path follows one member. The golden ratio shares them out evenly, by weight.
         lot = np.arange(1, innovations.shape[2] + 1) * GOLDEN_RATIO % 1
         paths, passed = np.full(innovations.shape, np.nan), np.zeros((len(self.y), 1, 1))
@@ -158,7 +155,7 @@ def _by_step(values: np.ndarray) -> np.ndarray:
     return values[:, None]
 
 
-def _by_pair(values: np.ndarray) -> np.ndarray:
+def by_pair(values: np.ndarray) -> np.ndarray:
     return values[:, None, None]
 
 

@@ -26,7 +26,9 @@ __all__ = [
     "paths",
     "plotting",
     "reconciling",
+    "reporting",
     "reshaping",
+    "reviewing",
     "saved",
     "streaming",
     "sums",
@@ -63,6 +65,7 @@ class _LazyModule:
 if TYPE_CHECKING:
     from pyfable.classic import converters
     from pyfable.io import saved
+    from pyfable.io.report import page as reporting
     from pyfable.tidy import plots as plotting
     from pyfable.tidy.analysis import (
         correlations,
@@ -73,10 +76,13 @@ if TYPE_CHECKING:
     from pyfable.tidy.cycle import streaming, updating
     from pyfable.tidy.fable import cross_validation, paths, sums
     from pyfable.tidy.mable import impulses, modelling, reconciling
+    from pyfable.tidy.review import listing as reviewing
     from pyfable.tidy.tsibble import aggregation, frame_verbs, gaps, reshaping, time_verbs, windows
 else:
     converters = _LazyModule("pyfable.classic.converters")
     saved = _LazyModule("pyfable.io.saved")
+    reporting = _LazyModule("pyfable.io.report.page")
+    reviewing = _LazyModule("pyfable.tidy.review.listing")
     plotting = _LazyModule("pyfable.tidy.plots")
     correlations = _LazyModule("pyfable.tidy.analysis.correlations")
     departing = _LazyModule("pyfable.tidy.analysis.departures")

@@ -63,6 +63,7 @@ def models():
 
 def demand():
     days = {"a": np.tile([9, 8, 7, 8, 12, 20, 3], 9) + 5 + noise(63), "b": 1.0 * (noise(63) > 3)}
+    days["shifted"] = 100 + noise(63) + 200 * (np.arange(63) > 50)
     return with_predictors(keyed(days, "1d")).model(
         auto=pf.AUTO("y ~ x + holidays('US')"),
         across=pf.GLOBAL("y ~ x"),

@@ -65,18 +65,28 @@ class Replayable:
             return departures_of(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A call may hold a lambda, which cannot be pickled."""
-        return {name: value for name, value in vars(self).items() if name != "replay"}
+        """A call that was given a function is forgotten, since a lambda cannot be pickled."""
+        state, replay = dict(vars(self)), self.replay
+        if replay and any(map(callable, (*replay.args, *replay.options.values()))):
+            del state["replay"]
+        return state
 
 
 def remembering(function: Callable[..., Any]) -> Callable[..., Any]:
     """Let the function's result, if it is `Replayable`, make the call again."""
+    is_method = "." in function.__qualname__
 
     @functools.wraps(function)
     def calling(*args: Any, **options: Any) -> Any:
         result = function(*args, **options)
         if isinstance(result, Replayable) and not any(result is one for one in args):
-            vars(result)["replay"] = Replay(function, args, options, current_match_r())
+            # A model keeps the option that it was fitted under.
+            source = args[0].replay if args and isinstance(args[0], Replayable) else None
+            match_r = source.match_r if source else current_match_r()
+            # pickle finds a function by its name, under which a class has the wrapper.
+            vars(result)["replay"] = Replay(
+                calling if is_method else function, args, options, match_r
+            )
         return result
 
     return calling

@@ -54,7 +54,7 @@ def _differ(ours: Any, theirs: Any) -> bool:
     """In their numbers if they are forecasts, and otherwise in their printouts too."""
     if type(ours) is not type(theirs):
         return True
-    if not isinstance(ours, Forecast) and repr(ours) != repr(theirs):
+    if not isinstance(ours, Forecast) and _printed(ours) != _printed(theirs):
         return True
     for name in ("mean", "lower", "upper") if isinstance(ours, Forecast) else ("fitted",):
         if getattr(ours, name, None) is not None:
@@ -62,3 +62,7 @@ def _differ(ours: Any, theirs: Any) -> bool:
             if a.size != b.size or relative_changes(a, b) > TOLERANCE:
                 return True
     return False
+
+
+def _printed(result: Any) -> list[str]:
+    return [line for line in repr(result).splitlines() if not line.startswith("Time elapsed")]

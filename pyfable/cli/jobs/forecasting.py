@@ -21,10 +21,11 @@ from pyfable.cli.jobs.life_cycle import (
     with_zero_forecasts,
     without_idle_ends,
 )
-from pyfable.cli.jobs.outputs import drafts, write_table
+from pyfable.cli.jobs.outputs import drafts, write_forecasts, write_table
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula.syntax import Name, names_in
 from pyfable.io.reading.reader import read_tsibble
+from pyfable.io.report.page import write_page
 from pyfable.models.contract import Update
 from pyfable.tidy.cycle.merging import matching_rows
 from pyfable.tidy.cycle.totals import with_totals_of
@@ -77,7 +78,7 @@ def forecast(
         given["key"] = given["key"] or keys_in(hierarchy)
     with drafts([given["file"], run.new_data], **outputs) as files:
         read, models = load(**given)
-        notes = [f"Read {_described(read)}."]
+        notes = [f"Read {_described(read)}.{left_out(read)}"]
         tell(notes[0])
         resolved = [model.resolve(read.columns) for model in models.values()]
         regressors = [name for _, model in resolved for name in model.regressors]
@@ -92,8 +93,8 @@ def forecast(
         if hierarchy and reconcile != "none":
             fit = reconciled(fit, reconcile or "wls_var")
         fit = fit if ended is None else fit.with_ended(ended)
-        summary, complete = _write_forecasts(fit, run, future, files)
-    _finish(tell, summary + left_out(read), outputs, complete)
+        summary, complete = _write_forecasts(fit, run, future, notes, files)
+    _finish(tell, summary, outputs, complete)
 
 
 def update(saved: Path, file: Path, threads: int | None, quiet: bool, **given: Any) -> None:
@@ -112,12 +113,11 @@ def update(saved: Path, file: Path, threads: int | None, quiet: bool, **given: A
         data = with_totals_of(before, _alive(data, run, responses))
         ended = ended_early(data) if run.ends == "same" else None
         carried = carry(before, data, Update.EXTEND)
-        notes = list(_changes(before, carried))
-        for note in notes:
-            tell(note)
+        notes = [" ".join(_changes(before, carried)) + left_out(read)]
+        tell(notes[0])
         fit = carried.mable if ended is None else carried.mable.with_ended(ended)
-        summary, complete = _write_forecasts(fit.warn_of_failures(), run, future, files)
-    _finish(tell, summary + left_out(read), outputs, complete)
+        summary, complete = _write_forecasts(fit.warn_of_failures(), run, future, notes, files)
+    _finish(tell, summary, outputs, complete)
 
 
 def _alive(data: Tsibble, run: Run, responses: list[str]) -> Tsibble:
@@ -142,7 +142,9 @@ def _changes(before: Mable, carried: Carried) -> Iterator[str]:
 
 
 def _outputs(given: dict[str, Any]) -> dict[str, Path | None]:
-    return {name: given.pop(name) for name in ("output", "failures", "plot", "save")}
+    return {
+        name: given.pop(name) for name in ("output", "failures", "plot", "save", "report", "review")
+    }
 
 
 def _described(data: Tsibble) -> str:
@@ -176,12 +178,12 @@ def _future(
 
 
 def _write_forecasts(
-    fit: Mable, run: Run, plan: Tsibble | None, files: dict[str, Path]
+    fit: Mable, run: Run, plan: Tsibble | None, notes: list[str], files: dict[str, Path]
 ) -> tuple[str, bool]:
     """A summary, and whether every live series has its forecasts."""
     if fit.failures().height == fit.data.n_keys * len(fit.models):
         raise click.ClickException("No series could be fitted, so nothing was written.")
-    forecasts = fit.forecast(run.h, None if plan is None else with_totals_of(fit, plan))
+    forecasts = by_period = fit.forecast(run.h, None if plan is None else with_totals_of(fit, plan))
     if run.total:
         forecasts = forecasts.total(run.total)
     if run.cumulative:
@@ -201,12 +203,16 @@ def _write_forecasts(
         fit.save(files["save"])
     if "failures" in files:
         write_table(failures_of(fit), files["failures"])
-    write_table(table, files.get("output"))
+    write_forecasts(table, by_period, files.get("output"))
     lacking = table[".mean"].null_count()
     summary = f"Made {table.height - lacking:,} forecasts with {', '.join(fit.models)}"
     summary += f"; {lacking:,} more are empty." if lacking else "."
     if fit.ended is not None:
         summary += f" {fit.ended.sum():,} series are discontinued."
+    if "review" in files:
+        write_table(fit.review(by_period), files["review"])
+    if "report" in files:
+        write_page(files["report"], fit, by_period, run.level, [*notes, summary])
     return summary, not lacking
 
 

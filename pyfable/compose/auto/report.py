@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pyfable.compose.auto.fit import AutoFit
 
 _ROSTERS = {
-    Kind.TINY: "The series is too short to tell a drift from noise, so only smoothing was tried.",
+    Kind.TINY: "The series is too short to show a drift or a season, so only smoothing was tried.",
     Kind.BRIEF: "The series has under three cycles, so its last cycle was tried as a forecast too.",
     Kind.SPARSE: "Many periods are zero, so models of intermittent demand were tried.",
 }

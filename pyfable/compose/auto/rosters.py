@@ -29,7 +29,7 @@ DRIFT, IMAPA = RandomWalk(drift=True), Aggregated(every_width=True)
 
 class Kind(IntEnum):
     ORDINARY = 0
-    TINY = auto()  # too short for a drift
+    TINY = auto()  # too short to tell a drift from noise, or from part of a season
     BRIEF = auto()  # under three cycles, in which ETS seldom admits a season
     SPARSE = auto()
 
@@ -68,7 +68,8 @@ class Calendar:
     def kinds(self, y: Panel, is_sparse: Bools) -> Ints:
         observed = y.counts(y.values)
         is_brief = (observed > self.shortest) & (observed < 3 * self.shortest) & (not self.is_long)
-        tests = [is_sparse, observed < LEAST_FOR_DRIFT, is_brief]
+        is_tiny = (observed < LEAST_FOR_DRIFT) | (observed <= self.smoothed_period)
+        tests = [is_sparse, is_tiny, is_brief]
         return np.select(tests, [Kind.SPARSE, Kind.TINY, Kind.BRIEF], Kind.ORDINARY)
 
     def contest(self, kind: Kind, pooled: bool) -> Contest:
@@ -82,7 +83,9 @@ class Calendar:
 
     def _local_contest(self, kind: Kind) -> Contest:
         if kind is Kind.TINY:
-            return Contest((Candidate(Smoothing()),))
+            return Contest(
+                (Candidate(Smoothing(trends=("N", "Ad")) if self.periods else Smoothing()),)
+            )
         if self.is_long:
             return self._for_long_series(kind)
         period = self.shortest
@@ -102,7 +105,9 @@ class Calendar:
         )
         if kind is Kind.ORDINARY:
             return Contest(tuple(replace(one, stand_in=None) for one in candidates))
-        return Contest((*candidates, Candidate(last_cycle)), max(period // 2, 2), origins=2)
+        return Contest(
+            (*candidates, Candidate(last_cycle), Candidate(Mean())), max(period // 2, 2), origins=2
+        )
 
     def _for_long_series(self, kind: Kind) -> Contest:
         shortest, periods = self.shortest, self.periods

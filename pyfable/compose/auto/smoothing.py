@@ -28,9 +28,10 @@ class Smoothing(Model):
     period: int = 1
     # Theta's weight, when the ETS models together have one.
     theta_weight: float = 1
+    trends: tuple[str, ...] = ("N", "A", "Ad")
 
     def fit(self, y: Panel, context: Context) -> Team:
-        plan = Ets().plan(self.period)
+        plan = Ets(trend=self.trends).plan(self.period)
         estimates, weights = ranked(y, plan, ETS_MODELS)
         ets = [EtsFit.of(y, plan, one) for one in estimates]
 

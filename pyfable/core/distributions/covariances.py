@@ -30,6 +30,14 @@ def with_variances(covariances: Floats, variances: Floats) -> Floats:
     return correlations_of(covariances) * deviations * deviations.mT
 
 
+def loadings_of(covariances: Floats) -> Floats:
+    """How each step's error is made of its own innovation and the earlier ones, of variance one."""
+    deviations = np.sqrt(np.abs(np.diagonal(covariances, axis1=1, axis2=2)))[..., None]
+    # Steps that are perfectly correlated would leave the factor undefined.
+    correlations = correlations_of(covariances) + 1e-8 * np.eye(covariances.shape[1])
+    return deviations * np.linalg.cholesky(correlations)
+
+
 def require_room_for_covariances(steps: int, doing: str) -> None:
     hint = "shorten the horizon, or forecast at a coarser interval."
     if steps > MAX_JOINT_STEPS:

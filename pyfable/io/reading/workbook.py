@@ -13,6 +13,8 @@ from pyfable.io.reading.layout import has_names, is_data
 from pyfable.io.reading.numbers import EITHER_WAY
 
 NEEDS_EXTRA = "Workbooks need the `excel` extra: pip install '.[excel]', in a clone of pyfable"
+# The sheet for people in a workbook of forecasts. It repeats the first, and is read only by name.
+ACROSS_SHEET = "Forecasts by period"
 _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?"}
 
 
@@ -30,7 +32,8 @@ def workbook_cells(data: bytes, source: str, sheet: str | None, names: Collectio
             raise bad_call(
                 f"{source} has no sheet {sheet!r}.", f"its sheets are {listing(book.sheet_names)}."
             )
-        sheets = [sheet] if sheet is not None else book.sheet_names
+        tables = [name for name in book.sheet_names if name != ACROSS_SHEET]
+        sheets = [sheet] if sheet is not None else tables or book.sheet_names
         texts = {name: _text(book, name) for name in sheets}
         sheet = _only_table(texts, names, source)
         text = texts[sheet]

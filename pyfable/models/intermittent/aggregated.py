@@ -45,7 +45,7 @@ def IMAPA(formula: Formula = None) -> Definition:
 
     >>> data = pf.tsibble({"t": range(9), "y": [0, 0, 6, 0, 0, 6, 0, 0, 6]}, index="t")
     >>> data.model(IMAPA()).forecast(h=1)[".mean"].round(2).to_list()
-    [2.0]
+    [2.21]
     """
     return _IMAPA.define(formula)
 

@@ -6,7 +6,11 @@ import numpy as np
 
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions.covariances import correlations_of, require_room_for_covariances
+from pyfable.core.distributions.covariances import (
+    correlations_of,
+    loadings_of,
+    require_room_for_covariances,
+)
 from pyfable.models.contract import InnovationsFit
 from pyfable.models.matched.distribution import Matched
 from pyfable.models.matched.kernels import COUNT, REAL
@@ -41,9 +45,7 @@ class MatchedFit(InnovationsFit):
     def _paths(self, shocks: Floats, horizon: Horizon) -> Floats:
         require_room_for_covariances(horizon.steps, "Simulating this model")
         forecast = self.forecast(horizon)
-        correlations = correlations_of(self.covariances(horizon))
-        # Steps that are perfectly correlated would leave the factor undefined.
-        scores = np.linalg.cholesky(correlations + 1e-8 * np.eye(horizon.steps)) @ shocks
+        scores = loadings_of(correlations_of(self.covariances(horizon))) @ shocks
         if not horizon.bootstrap:
             return forecast.at_scores(scores)
         # Resampled errors bring their own shape.

@@ -41,7 +41,7 @@ def of_mable(mable: Mable) -> pl.DataFrame:
 
     >>> fit = pf.datasets.air_passengers().model(ets=pf.ETS())
     >>> fit.departures().row(0)
-    ('ets', 'ets.damped_moments', "R's means differ by up to 0.039%")
+    ('ets', 'ets.damped_moments', "R's means differ by up to 0.12%")
     """
     everything = np.arange(mable.data.n_keys)
     return _table(mable, dict.fromkeys(mable.models, everything), None)

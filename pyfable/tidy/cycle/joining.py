@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from pyfable.compose.hierarchy.fit import ReconciledFit
 from pyfable.compose.joined import JoinedPreparedFit
@@ -39,17 +40,18 @@ def bound_mables(mables: Sequence[Mable]) -> Mable:
                     "would have no one definition.",
                     "keep the mables apart, and bind the tables that `.hilo()` gives for each.",
                 )
+    keys = pl.concat(one.data.key_data().select(pl.all().cast(pl.String)) for one in mables)
+    if (repeated := keys.filter(keys.is_duplicated()).unique(maintain_order=True)).height:
+        raise bad_call(
+            f"{repeated.height:,} series are in more than one mable (first: "
+            f"{describe_series(repeated, 0)}).",
+            "filter them out of one; to add later rows to a series, use `.stream()`.",
+        )
     data = bound(first.data, [other.data for other in mables[1:]])
     places = [
         find_series(one.data.key_data(), one.data.n_keys, data.key_data(), "mable")
         for one in mables
     ]
-    if (repeated := np.flatnonzero(np.bincount(np.concatenate(places)) > 1)).size:
-        raise bad_call(
-            f"{repeated.size:,} series are in more than one mable (first: "
-            f"{describe_series(data.key_data(), repeated[0])}).",
-            "filter them out of one; to add later rows to a series, use `.stream()`.",
-        )
     y, ended = response_panel(data, first.response_expression), np.zeros(data.n_keys, np.bool_)
     models = {}
     for name, column in first.models.items():

@@ -22,11 +22,13 @@ from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.stats.accuracy import Measures, chosen_measures, loss_named, score
 from pyfable.tidy.fable.accuracy import (
     By,
+    Weights,
     find_groups,
     grouping,
     naive_lag,
     score_columns,
     score_table,
+    weighted,
 )
 from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.keys import keyed
@@ -119,12 +121,13 @@ class Backtest(Forecasts):
         by: By = None,
         period: int | str | None = None,
         common: bool = True,
+        weights: Weights = None,
     ) -> pl.DataFrame:
         """Accuracy over all origins, with the number of forecasts scored in ``.n``.
 
         Parameters
         ----------
-        measures, period
+        measures, period, weights
             As for `Fable.accuracy`.
         by
             Any of the keys (the default), "h", ".origin" and the index. The model is always
@@ -139,6 +142,7 @@ class Backtest(Forecasts):
         groups, order, offsets = find_groups(self._table(cells, columns), columns)
         lag = naive_lag(self.data, period)
         outcomes = self._trials.outcomes(cells[order], offsets, lag, common)
+        outcomes = weighted(outcomes, weights, self._trials, cells[order], self.data.interval)
         scored = outcomes.groups.counts(outcomes.errors).astype(np.int64)
         kind, *scores = score_columns("Test", score(outcomes, wanted))
         group, model = np.indices((groups.height, count)).reshape(2, -1)

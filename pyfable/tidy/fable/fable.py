@@ -14,7 +14,7 @@ from pyfable.core.time.interval import Interval
 from pyfable.tidy.fable import accuracy
 from pyfable.tidy.fable.grouping import GroupedFable
 from pyfable.tidy.fable.hilo import Forecasts
-from pyfable.tidy.methods import departing, plotting, sums
+from pyfable.tidy.methods import departing, plotting, reporting, sums
 from pyfable.tidy.table import MEAN, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -176,6 +176,7 @@ class Fable(Forecasts):
     total = sums.total
     departures = departing.of_fable
     accuracy = accuracy.forecast_accuracy
+    write_report = reporting.write_report
     autoplot = plotting.plot_forecasts
     autolayer = plotting.layer_forecasts
 

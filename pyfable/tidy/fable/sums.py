@@ -34,8 +34,8 @@ def cumulative(fable: Fable) -> Fable:
     meets demand that often; less the mean, it is the safety stock.
 
     >>> fc = pf.datasets.air_passengers().model(pf.NAIVE()).forecast(h=3)
-    >>> fc.cumulative().quantile(0.95).select(".mean", "95%").row(2)
-    (1296.0, 1503.47...)
+    >>> fc.cumulative().quantile(0.95)["95%"].round().to_list()
+    [487.0, 988.0, 1503.0]
     """
     rows = fable.to_tsibble()
     series = np.repeat(np.arange(rows.n_keys), np.diff(rows.offsets))

@@ -65,6 +65,7 @@ def forecast(
       <str>      <mth>       <dist>  <float64>
       ets     1961 Jan  N(442, 299)      441.8
       ets     1961 Feb  N(434, 442)      434.1
+    # Differs from R by ets.damped_moments; pf.options(match_r=True) gives R's numbers.
     """
     settings: dict[str, Any] = {
         "simulate": simulate,

@@ -29,6 +29,7 @@ from pyfable.tidy.methods import (
     outlying,
     plotting,
     reconciling,
+    reviewing,
     saved,
     streaming,
     updating,
@@ -206,6 +207,7 @@ class Mable(Table):
     IRF = impulses.IRF
     accuracy = accuracy.training_accuracy
 
+    review = reviewing.review
     report = summaries.report
     glance = summaries.glance
     tidy = coef = summaries.tidy
