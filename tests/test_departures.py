@@ -30,7 +30,8 @@ def test_only_the_series_and_models_that_changed_are_named(fit):
 
 def test_a_printout_that_is_affected_ends_with_one_line(fit, capsys, recwarn):
     fit.report()
-    for text in (repr(fit), repr(fit.forecast(h=8)), capsys.readouterr().out):
+    assert "match_r" not in capsys.readouterr().out  # its estimates are R's
+    for text in (repr(fit), repr(fit.forecast(h=8))):
         assert text.count("ets.seasonal_variance") == 1
         assert "match_r" in text.splitlines()[-1]
     assert "ets.seasonal_variance" in fit._repr_html_()
@@ -44,9 +45,11 @@ def test_what_is_reproduced_is_no_departure():
     assert matched.forecast(h=8).departures().is_empty()
 
 
-def test_departures_in_the_fit_itself_and_those_that_cannot_be_reproduced():
+def test_departures_in_the_fit_itself_and_those_that_cannot_be_reproduced(capsys):
     holed = series(replaced(quarterly_series(), 9, np.nan), "1q").model(pf.ETS())
     assert "ets.nulls" in holed.departures()["departure"]
+    holed.report()
+    assert "ets.nulls" in capsys.readouterr().out.splitlines()[-1]
     ending = series(replaced(level_series(), 30, np.nan)).model(pf.ARIMA("y ~ pdq(1, 0, 0)"))
     assert "tidy.trailing_nulls" in ending.forecast(h=2).departures()["departure"]
 

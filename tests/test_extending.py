@@ -55,7 +55,9 @@ def test_a_blend_samples_counts_from_its_member():
 def test_a_registered_model_is_on_the_command_line(tmp_path):
     COUNTS.to_polars().write_csv(tmp_path / "counts.csv")
     table = [str(tmp_path / "counts.csv"), "--index", "t", "--key", "k"]
-    result = CliRunner().invoke(main, ["forecast", *table, "-m", "poisson", "--h", "1", "-q"])
+    result = CliRunner().invoke(
+        main, ["forecast", *table, "-m", "poisson", "--h", "1", "--ends", "own"]
+    )
     assert pl.read_csv(result.stdout.encode())[".mean"].to_list() == [1, 10]
 
 

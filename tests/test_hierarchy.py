@@ -217,7 +217,7 @@ def test_refit_reconciles_the_new_data():
     expected = direct.select(list(METHODS)).forecast(h=2).hilo(80)
     assert early.refit(data).forecast(h=2).hilo(80).equals(expected)
     with pytest.raises(ValueError, match="all its 9 series"):
-        early.refit(data.filter(area="N"))
+        early.filter(area="N").refit(data)
 
 
 @pytest.mark.parametrize("options", [{}, {"simulate": True, "times": 2000}], ids=["exact", "paths"])

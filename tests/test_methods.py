@@ -65,7 +65,7 @@ def test_theta_refits_with_its_own_parameters():
     fit = series(y[:24], "1q").model(pf.THETA())
     longer = fit.refit(series(y, "1q"))
     assert_array_equal(longer.tidy()["estimate"][[0, 2]], fit.tidy()["estimate"][[0, 2]])
-    with pytest.warns(pf.PyfableWarning, match="two cycles"):
+    with pytest.warns(pf.PyfableWarning, match="fitted afresh"):
         fit.refit(series(y[:6], "1q"))
 
 

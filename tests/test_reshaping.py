@@ -55,7 +55,7 @@ def test_spreading_fills_absent_rows_and_keeps_nulls():
             ),
             "1Q",
         ),
-        (lambda: pf.bind_rows(A10.model(pf.NAIVE())), "not Mable"),
+        (lambda: pf.bind_rows(A10.model(pf.NAIVE()), A10), "not Mable"),
         (
             lambda: pf.bind_rows(*(A10.head(n).model(pf.NAIVE()).forecast(h=1) for n in (5, 9))),
             "different training",

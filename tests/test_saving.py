@@ -300,9 +300,9 @@ def test_a_newer_file_asks_for_an_upgrade(sound, path):
     with pytest.raises(ValueError, match=r"(?s)newer pyfable.*9\.1 wrote format 99.*upgrade"):
         edited.load(path)
     edited = Edited(sound)
-    edited.manifest["written_by"], edited.manifest["records"][0]["kind"] = "9.1", "tbats"
+    edited.manifest["written_by"], edited.manifest["records"][0]["kind"] = "9.1", "prophet"
     with pytest.raises(
-        ValueError, match=r"(?s)9\.1 stored a model of the kind 'tbats'.*upgrade pyfable"
+        ValueError, match=r"(?s)9\.1 stored a model of the kind 'prophet'.*upgrade pyfable"
     ):
         edited.load(path)
 

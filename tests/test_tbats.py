@@ -235,13 +235,13 @@ def test_a_refit_on_a_later_window_keeps_the_seasons_in_phase(first):
     assert_allclose(means, (wave(12, 92) - noise(92))[80:], atol=IN_PHASE)
 
 
-def test_a_transformed_model_refuses_a_zero_that_arrives_later():
+def test_a_transformed_model_gives_way_when_a_zero_arrives():
     frame = frame_of([*wave(4, 40), 0], "1q")
     fit = pf.tsibble(frame.head(40), "t").model(pf.TBATS(box_cox=True))
     for options in ({}, {"reestimate": True}):
-        with pytest.warns(pf.PyfableWarning, match="fits failed"):
+        with pytest.warns(pf.PyfableWarning, match="fitted afresh"):
             later = fit.refit(pf.tsibble(frame, "t"), **options)
-        assert "strictly positive" in later.failures()["reason"].item()
+        assert later.forecast(h=2)[".mean"].is_finite().all()
 
 
 # The classic face

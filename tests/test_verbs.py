@@ -164,7 +164,6 @@ def test_interpolate_fills_only_the_nulls():
         (lambda data, fit: fit.forecast(h=1).accuracy(data, measures="mase"), "'MASE'"),
         (lambda data, fit: fit.forecast().with_columns(pl.col(".mean") * 2), "must stay"),
         (lambda data, fit: fit.components(), "'snaive': This model has no components"),
-        (lambda data, fit: fit.refit(keyed({"z": [1, 2]}, "1q")), 'first: k="z"'),
         (lambda data, fit: fit.refit(keyed({"a": [1, 2]}, "1mo")), "interval is 1Q"),
     ],
 )

@@ -95,7 +95,7 @@ class Blend(InnovationsFit):
         return self.pool(self.member_forecasts(horizon))
 
     def covariances(self, horizon: Horizon) -> Floats:
-        """As in `simulate`, a path follows one member of a mixture, or else all of them together."""
+        """As in `simulate`, a path follows one member of a mixture, or else all together."""
         forecast = self.forecast(horizon)
 
         def about_the_mean(member: Fit) -> Floats:

@@ -20,7 +20,7 @@ from pyfable.models.contract import Fit
 
 
 def departures_of(result: Replayable) -> tuple[str, ...]:
-    engine = getattr(getattr(result, "model", None) or result, "engine", None)
+    engine = getattr(result, "engine", getattr(getattr(result, "model", None), "engine", None))
     found = unreproduced(engine) if isinstance(engine, Fit) else ()
     names = [name for name, series, _ in found if series.any() and name == "ets.unit_root"]
     replay, every = result.replay, Watched()

@@ -29,6 +29,7 @@ from pyfable.tidy.stacking import stack
 from pyfable.tidy.table import MODEL
 
 _STATISTICS = ("sigma2", "log_lik", "AICc")
+_NOTHING = Asked(0, None, {})
 _SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
 
 
@@ -54,6 +55,12 @@ def of_fable(fable: Fable) -> pl.DataFrame:
 
 def line_for_mable(mable: Mable) -> list[str]:
     return _line(mable, mable, dict.fromkeys(mable.models, np.arange(mable.data.n_keys)), None)
+
+
+def line_for_report(mable: Mable) -> list[str]:
+    """A report shows no forecasts, so what changes only those does not count."""
+    fresh = mable.with_models(mable.models)  # which has kept no line
+    return _line(fresh, mable, dict.fromkeys(mable.models, np.arange(mable.data.n_keys)), _NOTHING)
 
 
 def line_for_fable(fable: Fable) -> list[str]:
@@ -170,7 +177,8 @@ class _Answers(NamedTuple):
     def of(cls, mable: Mable, asked: Asked | None) -> _Answers:
         ((name, column),) = mable.models.items()
         fit, found = column.fit, {}
-        if column.model.model.forecasts and (asked or not column.model.regressors):
+        can_forecast = column.model.model.forecasts and (asked or not column.model.regressors)
+        if can_forecast and asked is not _NOTHING:
             h, new_data, settings = asked or Asked(None, None, {})
             fable = mable.forecast(h, new_data, **settings)
             keys, rows = mable.data.key_data(), fable.to_tsibble()
@@ -181,7 +189,7 @@ class _Answers(NamedTuple):
             bounds = fable.distribution.quantiles([0.025, 0.975])
             found["means"] = _by_series(fable.distribution.mean(), lengths)
             found["bounds"] = np.hstack([_by_series(side, lengths) for side in bounds])
-        if asked is None:
+        if asked is None or asked is _NOTHING:
             found["fitted values"] = _by_series(fit.fitted(), fit.y.lengths)
             statistics = fit.glance()
             found |= {

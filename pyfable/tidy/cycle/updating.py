@@ -9,16 +9,17 @@ import numpy as np
 
 from pyfable.compose.hierarchy.fit import ReconciledFit
 from pyfable.compose.joined import JoinedPreparedFit
-from pyfable.core.arrays import Bools
+from pyfable.core.arrays import Bools, Ints
 from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.keys import describe_series
 from pyfable.core.options import using_match_r
+from pyfable.core.panel import Panel
 from pyfable.core.status import OK
 from pyfable.models.contract import Update
-from pyfable.models.transform.prepared import PreparedFit
+from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.tidy.cycle.totals import with_totals_of
 from pyfable.tidy.keys import find_series
-from pyfable.tidy.mable.column import ModelColumn, context_of, refuse_lost_zeros, response_panel
+from pyfable.tidy.mable.column import context_of, refuse_lost_zeros, response_panel
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -72,52 +73,78 @@ def announced(carried: Carried) -> Mable:
 
 def carry(mable: Mable, data: Tsibble, update: Update) -> Carried:
     """The mable's models on these data, whose series may be any."""
-    old = mable.data
-    places = find_series(data.key_data(), data.n_keys, old.key_data(), "new data")
-    if np.unique(places[places >= 0]).size < np.sum(places >= 0):
-        raise bad_call("The new rows spell one series' keys in two ways.", "check their types.")
-    delays = (data.ends()[0] - old.ends()[0][places]) // data.interval.stride
-    # A series cannot be extended backwards.
-    kept = np.flatnonzero((places >= 0) & ((delays == 0) | (update is not Update.EXTEND)))
-    y, is_refitted = (
-        response_panel(data, mable.response_expression),
-        np.zeros(data.n_keys, np.bool_),
-    )
-    refuse_lost_zeros(
-        data, y, [name for one in mable.models.values() for name in one.model.regressors]
-    )
-
-    def carried(column: ModelColumn, fit: PreparedFit) -> PreparedFit:
-        model, parts, served = column.model, [], kept[:0]
-        if model.model.needs_consecutive_rows:
-            require_no_gaps(data, column.family)
-        context = context_of(data, model.regressors)
-        if kept.size:
-            own_y, own = (y, context) if kept.size == len(y) else (y.take(kept), context.take(kept))
-            own = own if update is Update.EXTEND else replace(own, delays=delays[kept])
-            updated = fit.take(places[kept]).updated(own_y, own, update)
-            served = kept[updated.status == OK]
-            if served.size == len(y):
-                return updated
-            parts.append((updated.take(np.flatnonzero(updated.status == OK)), served))
-        lacking = np.setdiff1d(np.arange(len(y)), served)
-        context = context_of(data, (*model.regressors, *model.transformation.columns))
-        with using_match_r(fit.match_r):
-            if model.pools_series:
-                fresh = model.fit(y, context).take(lacking)
-            else:
-                fresh = model.fit(y.take(lacking), context.take(lacking))
-        had_model = (places[lacking] >= 0) & (fit.status[places[lacking]] == OK)
-        is_refitted[lacking] |= had_model & (fresh.status == OK)
-        return JoinedPreparedFit.of_parts(y, [*parts, (fresh, lacking)])
-
-    models, done = {}, {}
+    move = _Move.of(mable, data, update)
+    models, is_refitted = {}, np.zeros(data.n_keys, np.bool_)
+    # Reconciled models share their base, which is carried once.
+    done: dict[int, PreparedFit] = {}
     for name, column in mable.models.items():
+        if column.model.model.needs_consecutive_rows:
+            require_no_gaps(data, column.family)
+        refuse_lost_zeros(data, move.y, column.model.regressors)
         base = column.fit.full_base() if isinstance(column.fit, ReconciledFit) else column.fit
         if id(base) not in done:
-            done[id(base)] = base, carried(column, base)
-        fit = done[id(base)][1]
+            done[id(base)], refitted = move.carry(column.model, base)
+            is_refitted[refitted] = True
+        fit = done[id(base)]
         if isinstance(column.fit, ReconciledFit):
             fit = column.fit.rebuilt(fit, context_of(data, column.model.regressors))
         models[name] = replace(column, fit=fit)
-    return Carried(type(mable)(data, mable.response_expression, models), places < 0, is_refitted)
+    return Carried(
+        type(mable)(data, mable.response_expression, models), move.places < 0, is_refitted
+    )
+
+
+class _Move(NamedTuple):
+    """From a mable's data to other data."""
+
+    data: Tsibble
+    y: Panel
+    update: Update
+    places: Ints  # of each series in the mable, or -1
+    delays: Ints  # the periods by which each starts later than it did
+
+    @classmethod
+    def of(cls, mable: Mable, data: Tsibble, update: Update) -> _Move:
+        old = mable.data
+        places = find_series(data.key_data(), data.n_keys, old.key_data(), "new data")
+        if np.unique(places[places >= 0]).size < np.sum(places >= 0):
+            raise bad_call("The new rows spell one series' keys in two ways.", "check their types.")
+        delays = (data.ends()[0] - old.ends()[0][places]) // data.interval.stride
+        return cls(data, response_panel(data, mable.response_expression), update, places, delays)
+
+    def carry(self, model: Prepared, fit: PreparedFit) -> tuple[PreparedFit, Ints]:
+        """The fit on the new data, and the series that had a model and now have another."""
+        known, updated = self._updated(model, fit)
+        lacking = np.setdiff1d(np.arange(len(self.y)), known[updated.status == OK])
+        if not lacking.size:
+            return updated, lacking
+        fresh = self._fitted_afresh(model, fit, lacking)
+        had_model = (self.places[lacking] >= 0) & (fit.status[self.places[lacking]] == OK)
+        # A series that fails as it did before stays where it was.
+        adopted = np.flatnonzero((fresh.status == OK) | had_model | ~np.isin(lacking, known))
+        staying = np.flatnonzero(~np.isin(known, lacking[adopted]))
+        parts = [(updated.take(staying), known[staying]), (fresh.take(adopted), lacking[adopted])]
+        return JoinedPreparedFit.of_parts(self.y, parts), lacking[had_model & (fresh.status == OK)]
+
+    def _updated(self, model: Prepared, fit: PreparedFit) -> tuple[Ints, PreparedFit]:
+        """The series that the fit can be applied to, and the result. None extends backwards."""
+        extends = self.update is Update.EXTEND
+        known = np.flatnonzero((self.places >= 0) & ((self.delays == 0) | (not extends)))
+        y, context, own = (
+            self.y,
+            context_of(self.data, model.regressors),
+            fit.take(self.places[known]),
+        )
+        if not known.size:
+            return known, own
+        context = context if extends else replace(context, delays=self.delays)
+        if known.size < len(y):
+            y, context = y.take(known), context.take(known)
+        return known, own.updated(y, context, self.update)
+
+    def _fitted_afresh(self, model: Prepared, like: PreparedFit, series: Ints) -> PreparedFit:
+        context = context_of(self.data, (*model.regressors, *model.transformation.columns))
+        with using_match_r(like.match_r):
+            if model.pools_series:
+                return model.fit(self.y, context).take(series)
+            return model.fit(self.y.take(series), context.take(series))

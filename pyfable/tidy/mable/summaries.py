@@ -38,7 +38,7 @@ def report(mable: Mable, most: int = 10) -> None:
             f"# {count - most:,} more series: choose with `.filter()`, or see `.glance()`."
         )
     shown = mable if count <= most else mable.head(most)
-    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.departures_line())]))
+    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.report_line())]))
 
 
 def _one_report(mable: Mable, column: ModelColumn, series: int) -> str:
