@@ -80,7 +80,7 @@ def main():
     worst = 0
     for name, method in methods.items():
         reconciler = method.reconciler(evidence)
-        ours = Normal(reconciler.apply(0, base.mu), reconciler.variances())
+        ours = Normal(reconciler.apply(0, base.mu), reconciler.variances(base.sigma2))
         alone, whole = differences(ours, moments(answers[name])).max(), end_to_end(name)
         print(f"| {name} | {alone:.1e} | {np.median(whole):.1e} | {whole.max():.1e} |")
         worst = max(worst, alone)

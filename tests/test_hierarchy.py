@@ -203,8 +203,6 @@ def test_every_path_adds_up(fit):
 
 
 def test_simulation_agrees_with_the_formulas(fit):
-    # mint_shrink's formula has correlations, which the base models' paths do not.
-    fit = fit.select([name for name in METHODS if name != "mint_shrink"])
     exact, drawn = (fit.forecast(h=2, simulate=s, times=20_000).distribution for s in (False, True))
     assert_allclose(drawn.mean(), exact.mean(), rtol=3e-3)
     assert_allclose(drawn.variance(), exact.variance(), rtol=0.05)

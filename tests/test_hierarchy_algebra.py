@@ -5,10 +5,12 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import nnls
 
 from pyfable.compose.hierarchy import projection
 from pyfable.compose.hierarchy.covariance import Covariance, Errors
-from pyfable.compose.hierarchy.methods import Evidence, top_down
+from pyfable.compose.hierarchy.methods import Evidence, Reconciler, top_down
+from pyfable.compose.hierarchy.non_negative import Floor
 from pyfable.compose.hierarchy.structure import AGGREGATED, Hierarchy
 from pyfable.core.distributions.parametric import Normal
 
@@ -42,7 +44,37 @@ def test_projection_is_generalised_least_squares(levels, rank, seed):
     ours = projection.Projection(Hierarchy.of(codes), covariance)
     assert_allclose(ours.apply(means), m @ means, atol=1e-9)
     expected = [np.diag((m * scale) @ w @ (m * scale).T) for scale in scales]
-    assert_allclose(ours.variances(variances).T, expected, rtol=1e-8)
+    reconciler = Reconciler(lambda _, base: ours.apply(base), ours.variances, covariance)
+    assert_allclose(reconciler.variances(variances).T, expected, rtol=1e-8)
+
+
+def test_held_out_errors_without_estimating_again():
+    rng = np.random.default_rng(4)
+    hierarchy = Hierarchy.of(structure(rng, NESTED))
+    diagonal, terms = rng.lognormal(size=len(hierarchy)), rng.normal(size=(len(hierarchy), 9))
+
+    def errors(period, factor):
+        return projection.Projection(hierarchy, Covariance(diagonal, factor)).apply(terms)[
+            :, period
+        ]
+
+    held_out = np.array([errors(t, np.delete(terms, t, axis=1)) for t in range(9)])
+    plain, sizes = errors(slice(None), terms[:, :0]).T, np.sum(terms**2, axis=1)
+    ours = projection.Projection(hierarchy, Covariance(diagonal, terms)).held_out_ratio(terms)
+    assert_allclose(ours, np.sum(held_out**2 / sizes) / np.sum(plain**2 / sizes))
+
+
+@pytest.mark.parametrize("levels", [CROSSED, NESTED], ids=["crossed", "nested"])
+@pytest.mark.parametrize("seed", range(5))
+def test_means_are_the_nearest_that_are_not_negative(levels, seed):
+    rng = np.random.default_rng(seed)
+    hierarchy = Hierarchy.of(structure(rng, levels))
+    base, weights = rng.lognormal(0, 2, (2, len(hierarchy)))
+    free = projection.DiagonalProjection(hierarchy, weights).apply(base[:, None])[:, 0]
+    assert free.min() < 0
+    ours = Floor(hierarchy, weights, base > 0).lifted(base, free)
+    s, scale = hierarchy.summing.toarray(), weights**-0.5
+    assert_allclose(ours, s @ nnls(s * scale[:, None], base * scale)[0], atol=1e-8)
 
 
 @pytest.mark.parametrize("shape", [(30, 12), (6, 50)])
@@ -81,7 +113,7 @@ def test_forecast_proportions_through_three_levels():
         siblings = sum(mean for other, mean in base.items() if other and other[:-1] == path[:-1])
         return shared_out(path[:-1]) * base[path] / siblings
 
-    evidence = Evidence(Hierarchy.of(codes), Normal(means, means), None, None, None)
+    evidence = Evidence(Hierarchy.of(codes), Normal(means, means), means[:, 0] < 0, None, None)
     ours = top_down("base").reconciler(evidence).apply(0, means)
     assert_allclose(ours[:, 0], [shared_out(path) for path in paths])
 

@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 import pyfable as pf
-from parity.case import Case
+from parity.case import Case, reproducing
 
 METHODS = {
     "bu": ("bottom_up",),
@@ -177,7 +177,7 @@ CASES = [
         ["bu", "wls_struct", "mint_shrink"],
         kept=('!(trimws(format(Region)) %in% "Canberra")', pl.col("Region") != "Canberra"),
     ),
-    bootstrapping(["mint_shrink"]),
+    reproducing("hierarchy.comovement", bootstrapping(["mint_shrink"])),
     # R gives no variances once there is a transformation.
     reconciling(
         "logarithms",

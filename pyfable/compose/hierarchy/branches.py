@@ -33,21 +33,26 @@ def key_codes(keys: pl.DataFrame) -> Ints:
         columns.append(np.where(key.eq_missing(AGGREGATED).to_numpy(), structure.AGGREGATED, codes))
     if not any((column == structure.AGGREGATED).any() for column in columns):
         raise bad_call(
-            "The mable has no aggregates, so there is nothing to reconcile.",
-            "call `.aggregate_key()` on the data before `.model()`.",
+            "The data have no aggregates, so there is nothing to reconcile.",
+            "call `.aggregate_key()` on them before `.model()` or `.cross_validate()`.",
         )
     return np.column_stack(columns)
 
 
-def find_branches(y: Panel, context: Context) -> tuple[Branch, ...]:
-    """A hierarchy for each value of the keys that are never aggregated, such as a backtest's
-    origin. Series that stop before the others of their hierarchy are left out of it."""
+def hierarchy_numbers(context: Context) -> Ints:
+    """Each series' hierarchy. There is one for each value of the keys that are never aggregated."""
+    codes = key_codes(context.key_table)
+    return structure.row_numbers(codes[:, (codes != structure.AGGREGATED).all(axis=0)])
+
+
+def find_branches(y: Panel, context: Context, warn_of_ended: bool = True) -> tuple[Branch, ...]:
+    """The hierarchies, each without the series that stop before its others."""
     assert context.interval is not None
     codes, last = key_codes(context.key_table), context.ordinals(y.offsets[1:] - 1)
-    group = structure.row_numbers(codes[:, (codes != structure.AGGREGATED).all(axis=0)])
+    group = hierarchy_numbers(context)
     ends = np.full(group.max() + 1, last.min())
     np.maximum.at(ends, group, last)
-    if (ended := np.flatnonzero(last < ends[group])).size:
+    if warn_of_ended and (ended := np.flatnonzero(last < ends[group])).size:
         first, label = ended[0], context.interval.label
         warn(
             f"{ended.size:,} series end before the rest of their hierarchy (first: "

@@ -12,6 +12,8 @@ from pyfable.core.errors import bad_call
 LEAST_EIGENVALUE = 1e-10
 LEAST_SHRINKAGE = 1e-8
 MAX_FACTOR_SIZE = 100_000_000
+# The latest periods on which weights are tested.
+TESTED_PERIODS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,8 @@ class Covariance:
 
     diagonal: Floats
     factor: Floats
+    # If it was estimated from errors, what some periods gave it: each column times its transpose.
+    terms: Floats | None = None
 
     @classmethod
     def uncorrelated(cls, variances: Floats) -> Self:
@@ -92,7 +96,7 @@ class Errors:
         # The solver needs a diagonal, so a part of every eigenvalue is moved there.
         moved, factor = eigenvalues[0] / 2, np.zeros((len(self.joint), varying.size))
         factor[varying] = deviations * vectors * np.sqrt(eigenvalues - moved)
-        return Covariance(moved * self.variances, factor)
+        return Covariance(moved * self.variances, factor, self.joint[:, -TESTED_PERIODS:])
 
     def shrunk_covariance(self) -> Covariance:
         """The sample covariance, shrunk towards its diagonal."""
@@ -106,7 +110,8 @@ class Errors:
         intensity = self.shrinkage()
         factor = self.joint if periods <= series else np.transpose(np.linalg.qr(self.joint.T, "r"))
         factor = np.multiply(factor, np.sqrt(1 - intensity), order="C")
-        return Covariance(intensity * self.own_variances, factor)
+        terms = self.joint[:, -TESTED_PERIODS:] * np.sqrt(1 - intensity)
+        return Covariance(intensity * self.own_variances, factor, terms)
 
     def shrinkage(self) -> float:
         """Schäfer and Strimmer's intensity, over the pairs of different series:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from pyfable.compose.hierarchy.base import BaseForecasts
 from pyfable.compose.hierarchy.branches import Branch, find_branches, require_sums
 from pyfable.compose.hierarchy.methods import Reconciliation
 from pyfable.compose.hierarchy.reconciled import STAND_IN_WINDOW, reconcile
@@ -36,6 +37,11 @@ class FullHierarchy:
             and branch.series.size == len(branch.hierarchy)
             for branch in self.branches
         )
+
+    def reconciled(self, horizon: Horizon, sampled: bool) -> tuple[Distribution, Bools]:
+        """Every series' forecast, and the bottom series that needed a stand-in."""
+        base = BaseForecasts(self.base, self.context, self.branches, horizon, sampled)
+        return reconcile(self.method, base)
 
 
 @record("reconciled.fit")
@@ -72,6 +78,12 @@ class ReconciledFit(PreparedFit):
     def sample(self, horizon: Horizon) -> Floats:
         return self.simulated_forecast(horizon).paths()
 
+    def covariances(self, horizon: Horizon) -> Floats:
+        """The base model's. Sums over time take only their correlations, a few series at a time."""
+        return PreparedFit(
+            self.y, self.status, self.transformation, self.inner, match_r=self.match_r
+        ).covariances(horizon)
+
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         raise bad_call("A reconciled model cannot simulate one series apart from the others.")
 
@@ -83,7 +95,7 @@ class ReconciledFit(PreparedFit):
             assert horizon.future_of is not None
             future = horizon.future_of(full.context, horizon.steps)
         wider = replace(horizon, future=future, wanted=self._wanted_by_any(horizon))
-        result, stood_in = reconcile(full.method, full.base, full.branches, wider, sampled)
+        result, stood_in = full.reconciled(wider, sampled)
         if stood_in.any():
             first = describe_series(full.context.key_table, np.flatnonzero(stood_in)[0])
             warn(

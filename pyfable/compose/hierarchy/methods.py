@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 
-from pyfable.compose.hierarchy.covariance import Covariance, Errors
+from pyfable.compose.hierarchy.covariance import Covariance, Errors, row_products
 from pyfable.compose.hierarchy.projection import Projection
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Bools, Floats
@@ -33,13 +33,43 @@ class Evidence:
     # These have a column per period, and are made when asked for.
     history: Callable[[], Floats]  # zero outside a series' own span, NaN for a null
     residuals: Callable[[], Floats]  # NaN wherever there is none
+    # Whether estimated shares and covariances count as certain, as they do in R.
+    certain_weights: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class Reconciler:
     # Takes the step, and a (series, any) array of base values for it.
     apply: Callable[[int, Floats], Floats]
-    variances: Callable[[], Floats]
+    # From (series, steps) variances of independent base errors to those of the reconciled ones.
+    independent_variances: Callable[[Floats], Floats]
+    # The covariance that the method takes the base errors to have, if it takes any.
+    assumed: Covariance | None = None
+    # How readily each series gives way when others are held at zero. If None, none does.
+    weights: Floats | None = None
+    # Like `apply`, for the base values' distances from their means, if those go another way.
+    apply_to_errors: Callable[[int, Floats], Floats] | None = None
+
+    def paths(self, step: int, base: Floats) -> Floats:
+        if self.apply_to_errors is None:
+            return self.apply(step, base)
+        means = base.mean(axis=1, keepdims=True)
+        return self.apply(step, means) + self.apply_to_errors(step, base - means)
+
+    def variances(self, base: Floats, correlations: Covariance | None = None) -> Floats:
+        """For base errors with these variances and correlations; by default, the assumed ones."""
+        if correlations is None:
+            if self.assumed is None:
+                return self.independent_variances(base)
+            correlations = self.assumed
+        growth, result = base / correlations.variances[:, None], np.zeros_like(base)
+        if correlations.diagonal.any():
+            result += self.independent_variances(growth * correlations.diagonal[:, None])
+        apply = self.apply_to_errors or self.apply
+        for step in range(base.shape[1] if correlations.factor.size else 0):
+            shared = apply(step, np.sqrt(growth[:, [step]]) * correlations.factor)
+            result[:, step] += row_products(shared, shared)
+        return result
 
 
 @dataclass(frozen=True)
@@ -63,7 +93,7 @@ class Reconciliation(ABC):
 
 
 def bottom_up(model: str) -> Reconciliation:
-    """Reconcile by adding up the forecasts of the bottom series, whose errors count as independent.
+    """Reconcile by adding up the forecasts of the bottom series.
 
     R equivalent: ``fabletools::bottom_up``. See `Mable.reconcile`.
 
@@ -124,7 +154,7 @@ class BottomUp(Reconciliation):
 
     def reconciler(self, evidence: Evidence) -> Reconciler:
         add_up = evidence.hierarchy.add_up
-        return Reconciler(lambda _, base: add_up(base), lambda: add_up(evidence.forecast.sigma2))
+        return Reconciler(lambda _, base: add_up(base), add_up)
 
 
 @record("reconciled.top_down")
@@ -149,11 +179,30 @@ class TopDown(Reconciliation):
             shares = _forecast_shares(hierarchy, forecast.mu)
         else:
             shares = np.broadcast_to(self._past_shares(evidence)[:, None], forecast.mu.shape)
-        top = hierarchy.top
-        return Reconciler(
-            lambda step, base: shares[:, [step]] * base[top],
-            lambda: shares**2 * forecast.sigma2[top],
-        )
+        top, weights = hierarchy.top, hierarchy.sizes.astype(np.float64)
+        weights[top] *= NEGLIGIBLE
+
+        def total(base: Floats) -> Floats:
+            return base[hierarchy.bottom].sum(axis=0) if evidence.failed[top] else base[top]
+
+        def share_out(step: int, base: Floats) -> Floats:
+            return shares[:, [step]] * total(base)
+
+        if evidence.certain_weights:
+            return Reconciler(share_out, lambda base: shares**2 * total(base), weights=weights)
+
+        def errors(step: int, base: Floats) -> Floats:
+            """Bottom series keep their own, and share what the total's error has beyond them."""
+            sums = hierarchy.add_up(base)
+            return sums + shares[:, [step]] * (total(base) - sums[top])
+
+        def independent_variances(base: Floats) -> Floats:
+            sums = hierarchy.add_up(base)
+            if evidence.failed[top]:
+                return sums
+            return np.maximum(sums * (1 - 2 * shares) + shares**2 * (base[top] + sums[top]), 0)
+
+        return Reconciler(share_out, independent_variances, weights=weights, apply_to_errors=errors)
 
     def _past_shares(self, evidence: Evidence) -> Floats:
         hierarchy, history = evidence.hierarchy, evidence.history()
@@ -193,11 +242,24 @@ class MinTrace(Reconciliation):
 
     def reconciler(self, evidence: Evidence) -> Reconciler:
         hierarchy = evidence.hierarchy
-        projection = Projection(hierarchy, _invertible(self._covariance(evidence), evidence))
-        return Reconciler(
+        covariance = _invertible(self._covariance(evidence), evidence)
+        projection = Projection(hierarchy, covariance)
+        reconciler = Reconciler(
             # Adding up again removes the solver's rounding errors from the sums.
             lambda _, base: hierarchy.add_up(projection.apply(base)),
-            lambda: projection.variances(evidence.forecast.sigma2),
+            projection.variances,
+            covariance,
+            covariance.diagonal,
+        )
+        if evidence.certain_weights or covariance.terms is None:
+            return reconciler
+        # Weights that were fitted to the residuals all but cancel those, and no later errors. So
+        # errors go through the diagonal's weights, at the size that held-out periods show.
+        ratio, plain = projection.held_out_ratio(covariance.terms), projection.plain
+        return replace(
+            reconciler,
+            independent_variances=lambda base: ratio * np.maximum(plain.variances(base), 0),
+            apply_to_errors=lambda _, base: np.sqrt(ratio) * hierarchy.add_up(plain.apply(base)),
         )
 
     def _covariance(self, evidence: Evidence) -> Covariance:
@@ -215,7 +277,7 @@ class MinTrace(Reconciliation):
         else:
             found = errors.shrunk_covariance()
         diagonal = np.where(unseen, evidence.forecast.sigma2[:, 0], found.diagonal)
-        return Covariance(diagonal, found.factor)
+        return replace(found, diagonal=diagonal)
 
 
 def _invertible(covariance: Covariance, evidence: Evidence) -> Covariance:
@@ -226,4 +288,4 @@ def _invertible(covariance: Covariance, evidence: Evidence) -> Covariance:
     diagonal = np.maximum(diagonal, NEGLIGIBLE * hierarchy.add_up(diagonal))
     free = hierarchy.aggregates[evidence.failed[hierarchy.aggregates]]
     diagonal[free] = BOUNDLESS * hierarchy.add_up(covariance.variances + diagonal)[free]
-    return Covariance(diagonal, covariance.factor)
+    return replace(covariance, diagonal=diagonal)

@@ -9,6 +9,9 @@ M is dense, and is never formed. For a diagonal W, C W C' is sparse. A part of l
 changes M by a part of the same rank.
 """
 
+import copy
+from typing import Self
+
 import numpy as np
 import scipy
 
@@ -21,6 +24,7 @@ from pyfable.core.errors import bad_call
 
 MAX_ENTRIES = 20_000_000  # 2 GB, with their derivatives
 MAX_OPERATIONS = 2e10
+LEAST_UNEXPLAINED = 1e-6  # less is mostly rounding error
 
 
 class DiagonalProjection:
@@ -40,6 +44,13 @@ class DiagonalProjection:
         self._incidence = by_series.indptr.astype(np.int64), by_series.indices.astype(np.int64)
         self._pattern = self._trace()
         self._factors, _ = self._factorise(np.zeros((weights.size, WIDTH)))
+
+    def with_weights(self, weights: Floats) -> Self:
+        """The same hierarchy under other weights, which may be zero at the bottom."""
+        other = copy.copy(self)
+        other.weights = weights
+        other._factors, _ = other._factorise(np.zeros((weights.size, WIDTH)))
+        return other
 
     def _trace(self) -> tuple[np.ndarray, np.ndarray]:
         overlaps = (self.constraints @ self.constraints.T).tocsr()
@@ -106,29 +117,42 @@ class Projection:
     """
 
     def __init__(self, hierarchy: Hierarchy, covariance: Covariance) -> None:
-        self._covariance, factor = covariance, covariance.factor
-        self._plain = DiagonalProjection(hierarchy, covariance.diagonal)
-        pulled = self._plain.pull(factor)
+        self._factor = factor = covariance.factor
+        self.plain = DiagonalProjection(hierarchy, covariance.diagonal)
+        pulled = self.plain.pull(factor)
         self._u = factor - covariance.diagonal[:, None] * pulled
         self._z = pulled @ np.linalg.inv(np.eye(factor.shape[1]) + factor.T @ pulled)
 
     def apply(self, values: Floats) -> Floats:
-        projected = self._plain.apply(values)
+        projected = self.plain.apply(values)
         if self._z.size:
             projected -= self._u @ (self._z.T @ values)
         return projected
 
     def variances(self, base: Floats) -> Floats:
-        """The variances of the reconciled forecasts, if at each step the base forecasts have the
-        variances in that column of `base`, and the correlations of W."""
-        covariance, u, z = self._covariance, self._u, self._z
-        growth = base / covariance.variances[:, None]
-        own = growth * covariance.diagonal[:, None]
-        result = self._plain.variances(own)
+        """The diagonal of ``M diag(v) M'``, for each column v of `base`."""
+        u, z, result = self._u, self._z, self.plain.variances(base)
         for step in range(base.shape[1] if z.size else 0):
-            shared = self.apply(np.sqrt(growth[:, [step]]) * covariance.factor)
-            result[:, step] += row_products(shared, shared)
-            scaled = np.multiply(own[:, [step]], z, out=shared)
-            result[:, step] -= 2 * row_products(self._plain.apply(scaled), u)
+            scaled = base[:, [step]] * z
+            result[:, step] -= 2 * row_products(self.plain.apply(scaled), u)
             result[:, step] += row_products(u @ (z.T @ scaled), u)
         return np.maximum(result, 0)
+
+    def held_out_ratio(self, terms: Floats) -> float:
+        """The variance of reconciled errors that W has not seen, over that which M0 gives them.
+
+        Taking a period's own term f f' out of W turns its reconciled error M f into
+
+            M f / (1 - f' C' (C W C')^-1 C f).
+        """
+        pulled = self.plain.pull(terms)
+        pulled -= self._z @ (self._factor.T @ pulled)
+        unexplained = np.maximum(1 - row_products(terms.T, pulled.T), LEAST_UNEXPLAINED)
+        held_out, plain = self.apply(terms) / unexplained, self.plain.apply(terms)
+        # Every series has the same say, whatever its size.
+        sizes = row_products(terms, terms)
+        ours, theirs = (
+            np.sum(row_products(errors, errors)[sizes > 0] / sizes[sizes > 0])
+            for errors in (held_out, plain)
+        )
+        return float(ours / theirs) if theirs > 0 else 1.0

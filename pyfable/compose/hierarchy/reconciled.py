@@ -2,26 +2,32 @@
 
 import numpy as np
 
+from pyfable.compose.hierarchy.base import BaseForecasts
 from pyfable.compose.hierarchy.branches import Branch
 from pyfable.compose.hierarchy.methods import Evidence, Reconciliation
+from pyfable.compose.hierarchy.non_negative import (
+    Floor,
+    supports_of_sums,
+    within_support,
+)
+from pyfable.compose.hierarchy.paths import (
+    ROUNDING_STREAM,
+    STAND_IN_STREAM,
+    completed_step,
+    rounded_at_random,
+)
 from pyfable.compose.hierarchy.structure import Hierarchy
 from pyfable.core.arrays import Bools, Floats, Ints, ranges
-from pyfable.core.context import Horizon
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
-from pyfable.core.distributions.sampled import SECONDS_PER_DRAW, HeldPaths, Sampled
-from pyfable.core.errors import bad_call
-from pyfable.core.memory import require_memory
+from pyfable.core.distributions.sampled import HeldPaths, Sampled
 from pyfable.core.panel import Panel
-from pyfable.core.runner import run_in_chunks
 from pyfable.core.status import OK
-from pyfable.models.contract import Fit, Paths
-from pyfable.numerics.draws import draw_normal, series_seeds
+from pyfable.models.matched.distribution import Matched, credible, support_of
+from pyfable.models.matched.kernels import COUNT, REAL
 
 # A failed series is forecast by the mean of this many of its last values.
 STAND_IN_WINDOW = 12
-# Every series' path depends on all the others, so they are held together: 2 GB.
-MAX_HELD_DRAWS = 250_000_000
 
 
 def side_by_side(y: Panel, outside: float, periods: int | None = None) -> Floats:
@@ -32,69 +38,109 @@ def side_by_side(y: Panel, outside: float, periods: int | None = None) -> Floats
     return table
 
 
-def reconcile(
-    method: Reconciliation, fit: Fit, branches: tuple[Branch, ...], horizon: Horizon, sampled: bool
-) -> tuple[Distribution, Bools]:
+def reconcile(method: Reconciliation, base: BaseForecasts) -> tuple[Distribution, Bools]:
     """The reconciled distribution, and the bottom series that needed a stand-in for their mean.
 
     Series outside the branches have NaN, as do the steps that the horizon does not want.
     """
-    paths = _draw_all(fit, horizon) if sampled else None
-    base = fit.forecast(horizon) if paths is None else Sampled(HeldPaths(paths))
-    with np.errstate(all="ignore"):
-        means, variances = base.mean(), base.variance()
-    result = Normal(*np.full((2, *means.shape), np.nan))
-    stood_in = np.zeros(len(means), bool)
-    residuals = _Residuals(fit)
-    for branch in branches:
-        series, hierarchy = branch.series, branch.hierarchy
-        wanted = (
-            np.ones(horizon.steps, bool) if horizon.wanted is None else horizon.wanted[series[0]]
-        )
-        if not (steps := np.flatnonzero(wanted)).size:
+    y, shape = base.fit.y, base.moments.mu.shape
+    result, is_done = Normal(*np.full((2, *shape), np.nan)), np.zeros(shape, bool)
+    supports, stood_in = np.full(len(y), REAL), np.zeros(len(y), bool)
+    for branch in base.branches:
+        if not (steps := _wanted_steps(base, branch.series)).size:
             continue
-        cells, y = np.ix_(series, steps), fit.y.take(series)
-        given = Normal(means[cells], variances[cells])
-        failed = (fit.status[series] != OK) | ~np.isfinite(given.mu).all(axis=1)
-        stood_in[series[hierarchy.bottom]] = failed[hierarchy.bottom]
-        forecast = _completed(given, failed, y, hierarchy)
-        reconciler = method.reconciler(
-            Evidence(
-                hierarchy,
-                forecast,
-                failed,
-                history=lambda y=y: side_by_side(y, 0.0),  # type: ignore[misc]
-                residuals=lambda s=series, f=failed: residuals.of(s, f),  # type: ignore[misc]
-            )
-        )
-        if paths is not None:
-            _complete_paths(paths, branch, steps, forecast, failed, horizon)
+        job, bottom = _Job(method, base, branch, steps), branch.hierarchy.bottom
+        cells = np.ix_(branch.series, steps)
+        if base.sampled:
+            job.reconcile_paths()
         else:
-            result.sigma2[cells] = reconciler.variances()
-        for place, step in enumerate(steps):
-            result.mu[series, step] = reconciler.apply(place, forecast.mu[:, [place]])[:, 0]
-            if paths is not None:
-                paths[series, step] = reconciler.apply(place, paths[series, step])
-    if paths is None:
+            result.mu[cells], result.sigma2[cells] = job.means(), job.variances()
+        stood_in[branch.series[bottom]] = job.failed[bottom]
+        supports[branch.series], is_done[cells] = job.supports, True
+    if base.sampled:
+        base.paths[~is_done] = np.nan
+        return Sampled(HeldPaths(base.paths)), stood_in
+    if (supports == REAL).all():
         return result, stood_in
-    paths[np.isnan(result.mu)] = np.nan
-    return Sampled(HeldPaths(paths)), stood_in
+    variances = credible(result.sigma2, result.mu, y, supports)
+    return Matched.of(result.mu, variances, supports), stood_in
 
 
-class _Residuals:
-    """A fit's residuals on the data's scale, computed once if any method asks."""
+def _wanted_steps(base: BaseForecasts, series: Ints) -> Ints:
+    """A horizon that insists on none, as a backtest's, gets those that the model can forecast."""
+    wanted = base.horizon.wanted
+    if wanted is None:
+        return np.arange(base.horizon.steps)
+    if wanted[series[0]].any() or wanted.any():
+        return np.flatnonzero(wanted[series[0]])
+    fitted = series[base.fit.status[series] == OK]
+    return np.flatnonzero(np.isfinite(base.moments.mu[fitted]).any(axis=0))
 
-    def __init__(self, fit: Fit) -> None:
-        self._fit, self._all = fit, Panel.of([])
 
-    def of(self, series: Ints, failed: Bools) -> Floats:
-        y = self._fit.y
-        if not len(self._all):
-            with np.errstate(invalid="ignore"):
-                self._all = y.with_values(y.values - self._fit.fitted())
-        table = side_by_side(self._all if series.size == len(y) else self._all.take(series), np.nan)
-        table[failed] = np.nan
-        return table
+class _Job:
+    """Reconciles some steps of one hierarchy."""
+
+    def __init__(
+        self, method: Reconciliation, base: BaseForecasts, branch: Branch, steps: Ints
+    ) -> None:
+        self._base, self._branch, self._steps = base, branch, steps
+        series, hierarchy = branch.series, branch.hierarchy
+        cells, y = np.ix_(series, steps), base.fit.y.take(series)
+        given = Normal(base.moments.mu[cells], base.moments.sigma2[cells])
+        self.failed = failed = (base.fit.status[series] != OK) | ~np.isfinite(given.mu).all(axis=1)
+        self._forecast = _completed(given, failed, y, hierarchy)
+        evidence = Evidence(
+            hierarchy,
+            self._forecast,
+            failed,
+            history=lambda: side_by_side(y, 0.0),
+            residuals=lambda: side_by_side(base.residuals.take(series).only(~failed), np.nan),
+            certain_weights=not base.moves_together,
+        )
+        self._reconciler = method.reconciler(evidence)
+        supports = base.supports[series]
+        if failed.any():
+            # A stand-in is of a kind with the others, as far as its own values allow.
+            usual = supports[~failed].max(initial=REAL)
+            supports[failed] = np.minimum(support_of(y), usual)[failed]
+        # A Taylor approximation can put a mean outside its own distribution.
+        supports[(self._forecast.mu < 0).any(axis=1)] = REAL
+        self.supports = supports_of_sums(hierarchy, supports)
+        self._floor = Floor(hierarchy, self._reconciler.weights, base.unsigned[series])
+
+    def means(self) -> Floats:
+        means = np.empty_like(self._forecast.mu)
+        for place, base in enumerate(self._forecast.mu.T):
+            reconciled = self._reconciler.apply(place, base[:, None])[:, 0]
+            means[:, place] = self._floor.lifted(base, reconciled)
+        return means
+
+    def variances(self) -> Floats:
+        base = self._base
+        correlations = base.comovement(self._branch)[1] if base.moves_together else None
+        return self._reconciler.variances(self._forecast.sigma2, correlations)
+
+    def reconcile_paths(self) -> None:
+        paths, series = self._base.paths, self._branch.series
+        for place, step in enumerate(self._steps.tolist()):
+            forecast = Normal(self._forecast.mu[:, place], self._forecast.sigma2[:, place])
+            seeds = self._base.seeds(series, STAND_IN_STREAM + step)
+            drawn = completed_step(paths[series, step], self.failed, forecast, seeds)
+            reconciled = self._reconciler.paths(place, drawn)
+            paths[series, step] = self._allowed(reconciled, forecast.mu, step)
+
+    def _allowed(self, values: Floats, base_means: Floats, step: int) -> Floats:
+        """One step's reconciled paths, with no mean or value that the base model rules out."""
+        hierarchy, means = self._branch.hierarchy, values.mean(axis=1)
+        lifted, bottom = self._floor.lifted(base_means, means), hierarchy.bottom
+        supports = self.supports[bottom]
+        if lifted is means and (supports == REAL).all():
+            return values
+        parts = within_support(values[bottom], lifted[bottom], supports)
+        if (counts := np.flatnonzero(supports == COUNT)).size:
+            seeds = self._base.seeds(self._branch.series[bottom[counts]], ROUNDING_STREAM + step)
+            parts[counts] = rounded_at_random(parts[counts], seeds)
+        return hierarchy.summing @ parts
 
 
 def _completed(given: Normal, failed: Bools, y: Panel, hierarchy: Hierarchy) -> Normal:
@@ -128,42 +174,3 @@ def _recent_moments(y: Panel) -> tuple[Floats, Floats]:
     recent = Panel(values, np.append(0, np.cumsum(kept)))
     mean = np.nan_to_num(recent.means(values))
     return mean, np.where(kept > 1, recent.variances(values) * (1 + 1 / kept.clip(1)), mean**2)
-
-
-def _draw_all(fit: Fit, horizon: Horizon) -> Floats:
-    cells = len(fit.y) * horizon.steps
-    if cells * horizon.times > MAX_HELD_DRAWS:
-        raise bad_call(
-            f"Reconciling these paths would hold {cells * horizon.times:,} values; the limit is "
-            f"{MAX_HELD_DRAWS:,}.",
-            f"lower `times` to {MAX_HELD_DRAWS // cells:,}, or shorten the horizon.",
-        )
-    hint = "lower `times`, or shorten the horizon."
-    require_memory(12.0 * cells * horizon.times, "Reconciling these paths", hint)
-    source, paths = Paths(fit, horizon), np.empty((len(fit.y), horizon.steps, horizon.times))
-
-    def draw(start: int, stop: int) -> None:
-        with np.errstate(invalid="ignore", over="ignore"):
-            paths[start:stop] = source.paths(start, stop)
-
-    run_in_chunks(draw, source.draws_per_series * SECONDS_PER_DRAW, "Simulating")
-    return paths
-
-
-def _complete_paths(
-    paths: Floats, branch: Branch, steps: Ints, forecast: Normal, failed: Bools, horizon: Horizon
-) -> None:
-    """Draw the values that paths lack from the completed forecast, lest one spoil all the sums."""
-    series, identities = branch.series, horizon.future.identities
-    identities = None if identities is None else identities[series]
-    for place, step in enumerate(steps):
-        values = paths[series, step]
-        lacking = failed[:, None] | ~np.isfinite(values)
-        if (rows := np.flatnonzero(lacking.any(axis=1))).size:
-            # Streams 0 and 1 are those of the models' own paths.
-            seeds = series_seeds(identities, series.size, horizon.seed, 2 + int(step))[rows]
-            draws = np.empty((rows.size, horizon.times))
-            draw_normal(seeds, np.sqrt(forecast.sigma2[rows, place]), draws)
-            draws += forecast.mu[rows, place, None]
-            values[rows] = np.where(lacking[rows], draws, values[rows])
-            paths[series, step] = values

@@ -6,15 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Floats, Ints
-from pyfable.core.distributions.base import Distribution, Gathered
-from pyfable.core.distributions.parametric import Normal
-from pyfable.core.distributions.sampled import HeldPaths, Sampled
 from pyfable.core.errors import bad_call
-from pyfable.core.memory import require_memory
+from pyfable.tidy.fable.series_sums import group_sums
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.stacking import numbers
@@ -24,8 +19,6 @@ from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
     from pyfable.tidy.fable.fable import Fable
-
-DRAWS = 5000
 
 
 @dataclass(frozen=True)
@@ -73,7 +66,7 @@ class GroupedFable:
         rows = Grouped(fable.to_tsibble(), (*by, *views)).summarise(*others)
         labels = rows.to_polars().select(*rows.key, rows.index)
         group = find_series(fable.to_polars(), len(fable), labels, "forecasts")
-        summed = _independent_sums(fable.distribution, group, len(rows))
+        summed = group_sums(fable, group, len(rows))
         rows = rows.with_columns(numbers(MEAN, summed.mean().ravel()))
         return fable.without_models(rows, summed, _summed_history(fable, by))
 
@@ -90,29 +83,6 @@ class GroupedFable:
                 f"`.summarise(pl.col({response!r}).sum())`.",
                 f"their means are in {MEAN!r}, and `.quantile(0.5)` gives their medians.",
             )
-
-
-def _independent_sums(cells: Gathered, group: Ints, count: int) -> Distribution:
-    """Each group's sum, with shape (groups, 1): exact for normals, and otherwise simulated."""
-
-    def totals(values: Floats) -> Floats:
-        return np.bincount(group, values, count).astype(np.float64)[:, None]
-
-    def is_normal(part: Distribution, values: Floats) -> Floats:
-        return np.full_like(values, isinstance(part, Normal))
-
-    means = totals(cells.mean())
-    if cells.by_part(is_normal, np.zeros(cells.size)).all():
-        return Normal(means, totals(cells.variance()))
-    hint = "sum only the means, with `pl.col('.mean').sum()`, or reconcile with `pf.bottom_up`."
-    require_memory(24.0 * DRAWS * cells.size, "Summing forecasts that are not normal", hint)
-    # Series can share their random numbers, so shuffling is what makes them independent.
-    draws = np.random.default_rng(0).permuted(cells.sample(DRAWS), axis=1)
-    sums = np.zeros((count, DRAWS))
-    np.add.at(sums, group, draws)
-    # The noise of the draws would keep the total's mean from being the sum of the means.
-    centres = Sampled(HeldPaths(sums[:, None])).mean()
-    return Sampled(HeldPaths((sums + means - centres)[:, None]))
 
 
 def _summed_history(fable: Fable, by: Sequence[str]) -> Tsibble:
