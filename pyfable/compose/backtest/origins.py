@@ -1,7 +1,7 @@
 """Rolling origins: which stretches of a panel to train on, held as positions and not as copies."""
 
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -42,7 +42,12 @@ class Origins:
             if not is_time and (value is not None or name == "step"):
                 whole_number(name, value, most=MAX_FORECASTS)
 
-    def place(self, y: Panel, context: Context) -> "Windows":
+    def place(
+        self, y: Panel, context: Context, spans: tuple[Ints, Ints] | None = None
+    ) -> "Windows":
+        """Series that must share origins give `spans`: how long after the start of their common
+        stretch of time each begins, and that stretch's length."""
+
         def periods(length: Any) -> int:
             return min(round(context.seasonal_period(length)), MAX_FORECASTS)
 
@@ -51,13 +56,18 @@ class Origins:
         # Nulls at the end of a series could score nothing.
         extents = extents_of(y)
         lengths = np.where(extents.observed > 0, extents.stop - starts, 0)
+        delays, span = spans or (np.zeros_like(lengths), lengths)
         if self.init is not None and self.origins is None:
-            counts = np.maximum((lengths - 1 - least) // step + 1, 0)
+            counts = np.maximum((span - 1 - least) // step + 1, 0)
             first = np.full(len(y), least)
         else:
             most = int(self.origins or DEFAULT_ORIGINS)
-            counts = np.clip((lengths - h - least) // step + 1, 0, most)
-            first = lengths - h - (counts - 1) * step
+            counts = np.clip((span - h - least) // step + 1, 0, most)
+            first = span - h - (counts - 1) * step
+        # A series keeps the origins at which it has enough to train on, and something to test.
+        skipped = np.maximum(-((first - delays - least) // step), 0)
+        first = first - delays + skipped * step
+        counts = np.maximum(np.minimum(counts - skipped, (lengths - 1 - first) // step + 1), 0)
         hint = (
             f"raise {argument_name('step')}, or lower "
             f"{argument_name('origins')} or {argument_name('h')}."
@@ -104,14 +114,14 @@ class Windows(PerSeries):
         rows = self.test_rows
         return np.where((rows >= 0) & np.isfinite(y.values[rows]), y.values[rows], np.nan)
 
-    def batches(self) -> list[Self]:
-        """Runs of windows, each small enough to copy out of the panel."""
+    def batches(self) -> list[Ints]:
+        """The places of runs of windows, each small enough to copy out of the panel."""
         threads, cuts = settings().threads, [0]
         sizes = offsets_from(self.stops - self.starts + self.steps)
         while cuts[-1] < len(self):
             full = int(np.searchsorted(sizes, sizes[cuts[-1]] + threads * VALUES_PER_THREAD))
             cuts.append(min(max(full, cuts[-1] + threads * WINDOWS_PER_THREAD), len(self)))
-        return [self.take(np.arange(start, stop)) for start, stop in pairwise(cuts)]
+        return [np.arange(start, stop) for start, stop in pairwise(cuts)]
 
     def past(self, y: Panel, context: Context) -> tuple[Panel, Context]:
         """The training data, with each window as a series of its own."""

@@ -45,8 +45,11 @@ NO_ORIGIN = "the series is too short for one origin"
 class Backtest(Forecasts):
     """Made by `cross_validate`. It keeps arrays, and builds its table when asked."""
 
-    def __init__(self, data: Tsibble, response: Node, rivals: Best, trials: Trials) -> None:
-        self.data, self.response_expression = data, response
+    def __init__(
+        self, data: Tsibble, response: Node, models: tuple[str, ...], rivals: Best, trials: Trials
+    ) -> None:
+        self.data, self.response_expression, self._models = data, response, models
+        # The rivals are the models that are not reconciled.
         self._rivals, self._trials = rivals, trials
 
     @property
@@ -59,7 +62,7 @@ class Backtest(Forecasts):
 
     @property
     def models(self) -> tuple[str, ...]:
-        return self._rivals.names
+        return self._models
 
     def _tested_cells(self) -> Ints:
         """The cells of (windows, steps) that lie within their series."""
@@ -159,6 +162,13 @@ class Backtest(Forecasts):
         ['SNAIVE']
         """
         loss_named(measure)
+        if self.models != self._rivals.names:
+            raise bad_call(
+                "Reconciled models cannot be chosen series by series, since the winners' forecasts "
+                "would not add up.",
+                "choose one for the whole hierarchy with `.accuracy(by=[])`, or reconcile a "
+                "`pf.best_model`.",
+            )
         data, rivals = self.data, replace(self._rivals, measure=measure)
         if "best" in (*data.key, data.index):
             raise bad_call("A key or the index is named 'best'.", "change it with `.rename()`.")

@@ -1,8 +1,11 @@
 """Backtesting models on a tsibble."""
 
+from pyfable.compose.backtest.hierarchies import Reconciled, hierarchy_spans
 from pyfable.compose.backtest.origins import Length, Origins
 from pyfable.compose.backtest.trials import Draws, run_trials
 from pyfable.compose.best import Best
+from pyfable.compose.hierarchy.branches import require_sums
+from pyfable.compose.hierarchy.methods import Reconciliation
 from pyfable.compose.parts import composite
 from pyfable.core.errors import bad_call, require_columns, whole_number
 from pyfable.core.formula.syntax import Name
@@ -20,7 +23,7 @@ from pyfable.tidy.tsibble.tsibble import Tsibble
 def cross_validate(
     data: Tsibble,
     /,
-    *definitions: Definition,
+    *definitions: Definition | Reconciliation,
     h: Length | None = None,
     origins: int | None = None,
     step: Length = 1,
@@ -30,7 +33,8 @@ def cross_validate(
     bootstrap: bool = False,
     times: int = 5000,
     seed: int = 0,
-    **named: Definition,
+    check_sums: bool = True,
+    **named: Definition | Reconciliation,
 ) -> Backtest:
     """Fit the models afresh at rolling origins in every series, and forecast from each.
 
@@ -39,6 +43,9 @@ def cross_validate(
 
     Parameters
     ----------
+    *definitions, **named
+        Models, and reconciliations of them, as in ``ets=pf.ETS(), mint=pf.min_trace("ets")``.
+        With a reconciliation, all the series of a hierarchy have the same origins.
     h
         The horizon; by default, one seasonal cycle.
     origins
@@ -53,6 +60,8 @@ def cross_validate(
         Train on at most this much of the latest data. By default, the window expands.
     simulate, bootstrap, times, seed
         As for `Mable.forecast`.
+    check_sums
+        As for `Mable.reconcile`.
 
     Notes
     -----
@@ -68,7 +77,21 @@ def cross_validate(
     plan = Origins(h, origins, step, init, window)
     times, seed = whole_number("times", times), whole_number("seed", seed, least=0)
     names, models = (*map(str, definitions), *named), (*definitions, *named.values())
-    together = composite("cross_validate()", Best, models, names=names, plan=plan, measure="RMSE")
+    bases = {
+        name: model
+        for name, model in zip(names, models, strict=True)
+        if not isinstance(model, Reconciliation)
+    }
+    methods = [model for model in models if isinstance(model, Reconciliation)]
+    for method in methods:
+        if method.model not in bases:
+            raise bad_call(
+                f"{method} needs a base model named {method.model!r} in the same backtest.",
+                f"add one, as in `{method.model}=pf.ETS()`.",
+            )
+    together = composite(
+        "cross_validate()", Best, [*bases.values()], names=tuple(bases), plan=plan, measure="RMSE"
+    )
     if len(set(names)) < len(names):
         raise bad_call("The same model is given twice.", "name them, as in `a=..., b=...`.")
     if taken := [name for name in OWN_COLUMNS if name in (*data.key, data.index)]:
@@ -88,7 +111,9 @@ def cross_validate(
     data, response = with_one_response(data, response, rivals.parts)
     y, context = response_panel(data, response), context_of(data, rivals.regressors)
     refuse_lost_zeros(data, y, rivals.regressors)
-    windows = plan.place(y, context)
+    if methods and check_sums:
+        require_sums(y, context)
+    windows = plan.place(y, context, hierarchy_spans(y, context) if methods else None)
     if not len(windows):
         raise bad_call(
             f"No series is long enough for one origin; the longest has {y.lengths.max():,} rows.",
@@ -96,5 +121,12 @@ def cross_validate(
             + (f" or {argument_name('init')}." if init else "."),
         )
     draws = Draws(bool(simulate), bool(bootstrap), times, seed)
-    trials = run_trials(rivals.parts, y, context, windows, draws)
-    return Backtest(data, response, rivals, trials).warn_of_failures()
+    parts = dict(zip(bases, rivals.parts, strict=True))
+    entries = [
+        Reconciled(model, names.index(model.model))
+        if isinstance(model, Reconciliation)
+        else parts[name]
+        for name, model in zip(names, models, strict=True)
+    ]
+    trials = run_trials(entries, y, context, windows, draws)
+    return Backtest(data, response, names, rivals, trials).warn_of_failures()
