@@ -10,7 +10,7 @@ from pyfable.compose.hierarchy.comovement import SharedPeriods, correlations_bet
 from pyfable.compose.hierarchy.covariance import Covariance
 from pyfable.compose.hierarchy.non_negative import is_unsigned, supports_of
 from pyfable.compose.hierarchy.paths import CommonShocks, draw_paths, room_for_paths
-from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.core.arrays import Bools, Floats, Ints, ranges
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
@@ -69,13 +69,14 @@ class BaseForecasts:
         return residuals.only(self.fit.status == OK)
 
     @cached_property
-    def _times(self) -> Panel:
-        return self.fit.y.with_values(self.context.ordinals().astype(np.float64))
+    def _times(self) -> Ints:
+        return self.context.ordinals()
 
     def comovement(self, branch: Branch) -> tuple[SharedPeriods, Covariance]:
         """The periods in which a hierarchy's series are compared, and their correlations."""
         residuals, hierarchy = self.residuals.take(branch.series), branch.hierarchy
-        periods = SharedPeriods.of(residuals, self._times.take(branch.series).values)
+        rows = ranges(self.fit.y.offsets[branch.series], residuals.lengths)
+        periods = SharedPeriods.of(residuals, self._times[rows])
         table = periods.table(residuals.values)
         # One member's null leaves an aggregate without a residual; those of the others stand in.
         above, known = hierarchy.aggregates, np.isfinite(table)

@@ -16,8 +16,7 @@ from pyfable.models.matched.kernels import NON_NEGATIVE, REAL
 
 # A series with one negative value, or up to this share of them, is taken for sales with returns.
 RETURNS = 0.05
-# The search has settled within a dozen rounds on every hierarchy tried. Past this many it frees
-# no more series, so that it must end.
+# The search usually settles in a few rounds. Past this many it frees no series, so that it ends.
 FREE_ROUNDS = 30
 
 
@@ -55,7 +54,7 @@ class Floor:
     """Moves means that add up to the nearest that also are not negative.
 
     The distance is ``sum(change^2 / weights)``. For a diagonal `min_trace` this gives the exact
-    solution of its problem under the bounds (Wickramasuriya, Turlach and Hyndman). Without weights,
+    solution of its problem under the bounds. Without weights,
     the other bottom series stay as they are.
     """
 

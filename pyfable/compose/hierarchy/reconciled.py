@@ -102,7 +102,8 @@ class _Job:
         if failed.any():
             # A stand-in is of a kind with the others, as far as its own values allow.
             usual = supports[~failed].max(initial=REAL)
-            supports[failed] = np.minimum(support_of(y), usual)[failed]
+            with np.errstate(invalid="ignore"):
+                supports[failed] = np.minimum(support_of(y), usual)[failed]
         # A Taylor approximation can put a mean outside its own distribution.
         supports[(self._forecast.mu < 0).any(axis=1)] = REAL
         self.supports = supports_of_sums(hierarchy, supports)

@@ -16,7 +16,7 @@ from pyfable.compose.hierarchy.comovement import (
     in_order_of,
 )
 from pyfable.compose.hierarchy.covariance import Covariance, row_products
-from pyfable.core.arrays import Floats, Ints
+from pyfable.core.arrays import Floats, Ints, ranges
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.distributions.sampled import HeldPaths, Sampled
@@ -117,8 +117,8 @@ def _correlations(fable: Fable, model: str, series: Ints) -> Covariance | None:
         fit = column.fit.take(series)
         with np.errstate(invalid="ignore"):
             y, errors = fit.y, fit.y.values - fit.fitted()
-    times = Panel(data.interval.ordinals(data[data.index]), data.offsets).take(series)
-    return correlations_between(SharedPeriods.of(y.with_values(errors), times.values).table(errors))
+    times = data.interval.ordinals(data[data.index])[ranges(data.offsets[series], y.lengths)]
+    return correlations_between(SharedPeriods.of(y.with_values(errors), times).table(errors))
 
 
 def _changes(y: Panel, lag: int) -> Floats:

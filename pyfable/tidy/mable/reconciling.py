@@ -33,6 +33,8 @@ def reconcile(
     -----
     R equivalent: ``fabletools::reconcile``. Only forecasts and sample paths are reconciled; fitted
     values and coefficients are those of the base model. Filtering the result changes no number.
+    Unlike R's, the intervals allow for series that move together, and base forecasts that are not
+    negative stay so.
 
     Examples
     --------
