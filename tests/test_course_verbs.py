@@ -55,7 +55,8 @@ def test_bound_tsibbles_are_keyed_by_their_names():
 
 
 def test_a_sum_of_skewed_forecasts_has_the_moments_of_independent_ones():
-    fable = TRIPS.model(m=pf.MEAN("log(Trips)")).forecast(h=2)
+    with pf.options(match_r=["hierarchy.summed_forecasts"]):
+        fable = TRIPS.model(m=pf.MEAN("log(Trips)")).forecast(h=2)
     total = fable.summarise(TOTAL)
     assert_allclose(total[".mean"], fable[".mean"].to_numpy().reshape(4, 2).sum(axis=0))
     variances = fable.distribution.sample(20_000).var(axis=1).reshape(4, 2).sum(axis=0)

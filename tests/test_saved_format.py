@@ -57,6 +57,9 @@ def test_every_kind_is_in_a_fixture():
 
 # These bounds were wrong when they were saved, and are worked out afresh from the same estimates.
 CORRECTED_BOUNDS = {("format-1-models", "croston"), ("format-1-models", "auto")}
+CORRECTED_BOUNDS |= {
+    (f"format-{format}-hierarchy", model) for format in (1, 2) for model in ("up", "down", "mint")
+}
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)

@@ -136,30 +136,39 @@ CASES = [
             "names": data.relocate("y", after="t").columns,
         },
     ),
-    case(
-        "sum of forecasts",
-        R_WALKS + "fc <- summarise(group_by(fc, .model), y = sum(y))\n" + R_BOUNDS,
-        lambda data: bounds(walks(data).summarise(pl.col("y").sum())),
+    reproducing(
+        "hierarchy.summed_forecasts",
+        case(
+            "sum of forecasts",
+            R_WALKS + "fc <- summarise(group_by(fc, .model), y = sum(y))\n" + R_BOUNDS,
+            lambda data: bounds(walks(data).summarise(pl.col("y").sum())),
+        ),
     ),
-    case(
-        "sums of forecasts in groups",
-        R_WALKS
-        + "fc <- summarise(group_by(fc, g = nchar(k) > 30, .model), y = sum(y))\n"
-        + R_BOUNDS,
-        summed_in_groups,
+    reproducing(
+        "hierarchy.summed_forecasts",
+        case(
+            "sums of forecasts in groups",
+            R_WALKS
+            + "fc <- summarise(group_by(fc, g = nchar(k) > 30, .model), y = sum(y))\n"
+            + R_BOUNDS,
+            summed_in_groups,
+        ),
     ),
     case(
         "mean of forecasts' means",
         R_WALKS + "summarise(fc, m = mean(.mean))$m",
         lambda data: walks(data).summarise(m=pl.col(".mean").mean())["m"],
     ),
-    case(
-        "accuracy of a sum of forecasts",
-        """total <- summarise(data, y = sum(y)); data <- filter_index(data, . ~ "2015 Q4")\n"""
-        + R_WALKS
-        + """fc <- summarise(group_by(fc, .model), y = sum(y))
+    reproducing(
+        "hierarchy.summed_forecasts",
+        case(
+            "accuracy of a sum of forecasts",
+            """total <- summarise(data, y = sum(y)); data <- filter_index(data, . ~ "2015 Q4")\n"""
+            + R_WALKS
+            + """fc <- summarise(group_by(fc, .model), y = sum(y))
         as.list(accuracy(fc, total, list(MASE = MASE, winkler = winkler_score))[-(1:2)])""",
-        accuracy_of_sum,
+            accuracy_of_sum,
+        ),
     ),
     case(
         "accuracy of a grouped fable by step",

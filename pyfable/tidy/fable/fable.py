@@ -152,10 +152,9 @@ class Fable(Forecasts):
     def summarise(self, *columns: Any, **named: Any) -> Any:
         """Aggregate over all series at each time, or over each group after `group_by`.
 
-        The sum of the response is a fable, with each model and scenario kept apart. As in R, the
-        series count as independent, so the intervals are too narrow if their errors go together;
-        `pf.min_trace` can allow for that. Unless they are all normal, the sum is simulated.
-        Any other summary, such as the mean of ``.mean``, is a tsibble.
+        The sum of the response is a fable, with each model and scenario kept apart. Unlike R's,
+        it allows for the correlations of the series' residuals. Unless they are all normal, the
+        sum is simulated. Any other summary, such as the mean of ``.mean``, is a tsibble.
 
         >>> fc = pf.datasets.tourism().model(naive=pf.NAIVE("Trips")).forecast(h=1)
         >>> fc.summarise(pl.col("Trips").sum()).hilo(95).shape
