@@ -99,10 +99,28 @@ def test_two_years_of_a_plain_season_do_as_well_as_the_seasonal_naive():
 
 
 def test_a_peak_that_comes_every_year_is_kept():
-    peak = np.arange(52 * 5 + 26) % 52 == 50
+    peak = np.arange(52 * 5 + 6) % 52 == 30
     assert means(series(100 + 80 * peak + 3 * normal(peak.size), "1w"), pf.AUTO(), 30)[24] > 160
     twice = 100 + 300 * (np.arange(24) % 12 == 11) + 3 * normal(24)
     assert means(series(twice, "1mo"), pf.AUTO(), 12)[11] > 350
+
+
+@pytest.mark.parametrize("year", range(2016, 2024))
+@pytest.mark.parametrize("formula", ["y", "y ~ holidays('US')"])
+def test_the_week_of_christmas_keeps_its_peak_as_the_dates_slip(year, formula):
+    # Ten years are enough to tell the 24th from the 25th, which mostly share a week.
+    weeks = pl.date_range(date(2000, 1, 3), date(year + 1, 1, 31), "1w", eager=True)[-600:]
+    truth = 100.0 + 100 * np.array([t <= date(t.year, 12, 25) < t + timedelta(7) for t in weeks])
+    data = pf.tsibble({"t": weeks, "y": truth + 3 * normal(600)}, "t").head(580)
+    assert_allclose(means(data, pf.AUTO(formula), 20), truth[580:], atol=15)
+
+
+@pytest.mark.parametrize("years", [2, 4])
+def test_a_year_of_days_is_kept_far_ahead(years):
+    day = np.arange(365 * (years + 1))
+    truth = 100 + 40 * np.sin(2 * np.pi * day / 365.25) + 15 * (day % 7 == 5)
+    data = series((truth + 4 * normal(day.size))[:-365], "1d")
+    assert np.abs(means(data, pf.AUTO(), 365) - truth[-365:]).mean() < 4
 
 
 def test_a_season_that_is_zero_for_most_of_the_year_is_kept():
@@ -178,8 +196,21 @@ def test_a_lasting_shift_is_followed(every, since, level):
     assert (fit.residuals()[".resid"] / y).abs().max() < 0.2
 
 
-def test_a_return_does_not_allow_negative_sales():
-    y = replaced(np.linspace(100, 10, 36) + 2 * normal(36), 4, -1)
+@pytest.mark.parametrize("ending", [[1000, 990, 101], [1000, 1000, 99, 102, 100], [0, 0, 0, 103]])
+def test_an_excursion_that_has_ended_is_forgotten(ending):
+    assert_allclose(
+        means(series([*100 + 4 * normal(48), *ending], "1mo"), pf.AUTO(), 12), 100, atol=8
+    )
+
+
+def test_a_steady_seller_that_has_stopped_is_forecast_near_zero():
+    assert means(series([*100 + 4 * normal(26), *[0] * 12], "1w"), pf.AUTO(), 12).max() < 5
+
+
+@pytest.mark.parametrize("places", [[3], [3, 20], [10, 11], [35]])
+def test_returns_do_not_allow_negative_sales(places):
+    y = np.linspace(100, 10, 36) + 2 * normal(36)
+    y[places] = -1
     assert np.min(bounds(series(y, "1mo"), pf.AUTO(), 24)) >= 0
 
 
@@ -242,6 +273,18 @@ def test_a_promotion_lifts_intermittent_demand():
     plain, promoted = data.model(pf.AUTO("y ~ promo")).forecast(new_data=future)[".mean"]
     assert plain == pytest.approx(0.4, abs=0.25)
     assert promoted == pytest.approx(4, rel=0.3)
+
+
+def test_a_blank_flag_is_no_and_a_price_without_sales_says_nothing():
+    truth = 400 * pl.col("price") ** -2 * 2 ** pl.col("promo")
+    data = promotions().with_columns(truth=truth, y=truth + pl.Series(2 * normal(120)))
+    is_idle = pl.int_range(pl.len()).is_in([30, 31, 60])
+    past = data.head(100).with_columns(
+        pl.when(is_idle).then(0).otherwise(pl.col("y", "price")).name.keep(),
+        pl.when(is_idle | (pl.col("promo") == 1)).then("promo"),
+    )
+    forecast = past.model(pf.AUTO("y ~ price + promo")).forecast(new_data=data.tail(20))
+    assert_allclose(forecast[".mean"], data["truth"][100:], rtol=0.1)
 
 
 @pytest.mark.parametrize("model", [pf.AUTO, pf.TSLM, pf.ARIMA])

@@ -54,6 +54,15 @@ def test_a_new_item_gets_the_model_that_its_history_has_come_to_deserve():
     assert_allclose(fit.select("auto").forecast(h=12)[".mean"], wave(12, 60)[48:], atol=12)
 
 
+@pytest.mark.parametrize("level", [0, 30, 125, 300])
+def test_a_streamed_auto_follows_a_lasting_shift(level):
+    data = series(np.where(np.arange(48) < 40, 100, level) * (1 + noise(48) / 100), "1mo")
+    fit = data.head(40).model(pf.AUTO())
+    for row in range(40, 48):
+        fit = fit.stream(data.slice(row, 1))
+    assert_allclose(fit.forecast(h=6)[".mean"], level, atol=max(0.08 * level, 5))
+
+
 def test_revised_history_is_taken_in_and_a_null_revises_nothing():
     y = wave(12, 40)
     fit = series(y[:36], "1mo").model(pf.SNAIVE())
@@ -139,9 +148,9 @@ def test_twelve_monthly_commands(tmp_path):
         if now == 30:  # a sale of two months before is corrected
             is_wrong = (pl.col("item") == "tea") & (pl.col("day") == month(28))
             log = log.with_columns(units=pl.col("units") + 7 * is_wrong)
-        # Each export has the last three months, and the first days of the one that has begun.
+        # An export has the last month or three, and the first days of the one that has begun.
         known = log.filter(pl.col("day") < month(now) + timedelta(4))
-        known.filter(pl.col("day") >= month(0 if now == 24 else now - 3)).write_csv(file)
+        known.filter(pl.col("day") >= month({24: 0, 30: 27}.get(now, now - 1))).write_csv(file)
         if now == 24:
             result = run(
                 "forecast", file, "--hierarchy", "group / item", "--every", "month", *common
@@ -209,3 +218,21 @@ def test_stock_levels_and_an_unused_plan(tmp_path):
     pf.new_data(data, 2).with_columns(promo=1).to_polars().write_csv(plan)
     assert "AUTO(y ~ promo)" in run(*words, "--new-data", plan, code=1).stderr
     run(*words[:4], "--model", "AUTO(y ~ promo)", "--new-data", plan)
+
+
+def test_a_hierarchy_can_be_evaluated(tmp_path):
+    DATA.to_polars().write_csv(tmp_path / "sales.csv")
+    words = (
+        "evaluate",
+        tmp_path / "sales.csv",
+        "--hierarchy",
+        "k",
+        "-m",
+        "THETA",
+        "--h",
+        2,
+        "-o",
+        "-",
+    )
+    scores = pl.read_csv(io.StringIO(run(*words).stdout))
+    assert scores.select(".model", ".n").rows() == [("THETA", 40), ("THETA, wls_var", 40)]

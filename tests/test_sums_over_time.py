@@ -91,6 +91,8 @@ def test_a_period_that_has_begun_includes_its_actual_values():
     assert error == pytest.approx(y[36:39].sum() - 3 * y[36])
     with pytest.raises(ValueError, match="complete no year"):
         forecast.total("year")
+    with pytest.raises(ValueError, match="cumulative already"):
+        forecast.cumulative().total("quarter")
 
 
 def test_cumulative_forecasts_are_scored_against_cumulative_values():

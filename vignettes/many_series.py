@@ -108,23 +108,47 @@ print(
 states_and_total.filter(is_total).autoplot(tree, level=None, history="8 years")
 
 # %% [markdown]
-# ## Hand over, and come back next quarter
+# ## Review, and hand over
 #
-# Results are polars frames, to write wherever you like. A saved mable takes in new rows without
-# estimating anything again.
+# `review` lists the series that need a look, the largest first. The report is one page with the
+# totals, that list and its plots. Other results are polars frames, to write wherever you like.
 
 # %%
-fc.filter(pl.col(".model") == "mint").hilo(80, 95).write_csv(work / "forecasts.csv")
-fit.save(work / "trips.pyfable")
+final = fit.select("mint")
+print(final.review().head(3))
+forecast = final.forecast(h="1 year")
+forecast.write_report(work / "run.html")
+forecast.hilo(80, 95).write_csv(work / "forecasts.csv")
+final.save(work / "trips.pyfable")
 
-news = tourism.filter_index("2017 Q4").aggregate_key(levels, pl.col("Trips").sum())
-updated = pf.load(work / "trips.pyfable").stream(news).forecast(h=1)
-print(updated.filter(is_total, pf.is_aggregated("Purpose")).hilo(80).drop(trips.key))
+# %% [markdown]
+# Errors in successive quarters go together, so their bounds cannot be added up. `cumulative`
+# allows for that. This is the capacity that covers the year's trips 95 times in 100.
+
+# %%
+national = forecast.filter(is_total, pf.is_aggregated("Purpose"))
+print(national.cumulative().quantile(0.95).drop(trips.key).tail(1))
+
+# %% [markdown]
+# ## Come back next quarter
+#
+# The new rows need only the bottom series. Here one region has stopped reporting, and a new one
+# has begun, with too little history yet for ETS. `stream` runs the saved models on, fits the new series and builds the totals again.
+
+# %%
+news = tourism.filter_index("2017 Q4").to_polars()
+news = news.with_columns(pl.col("Region").replace("Wimmera", "Grampians North"))
+updated = pf.load(work / "trips.pyfable").stream(news)
+print(updated.discontinued())
+next_quarter = updated.forecast(h=1).filter(is_total, pf.is_aggregated("Purpose"))
+print(next_quarter.hilo(80).drop(trips.key))
 folder.cleanup()
 
 # %% [markdown]
-# For the plain case of one model and no hierarchy, the command line does the run without Python:
+# The command line does the same run without Python:
 #
 # ```sh
-# pyfable forecast trips.csv --index Quarter --key State,Region,Purpose --h 8 -o forecasts.csv
+# pyfable forecast trips.csv --index Quarter --hierarchy 'State / Region * Purpose' --h 4 \
+#     --save trips.pyfable --report run.html -o forecasts.xlsx
+# pyfable update trips.pyfable news.csv --h 4 --save trips.pyfable --report run.html -o next.xlsx
 # ```

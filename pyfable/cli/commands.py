@@ -82,6 +82,7 @@ def _length_option(*flags: str, help: str) -> Callable[[options.Command], option
 
 @click.command()
 @options.model_option
+@options.hierarchy_options
 @_length_option("--h", "--horizon", help="How far ahead; by default, one seasonal cycle.")
 @click.option("--origins", type=click.IntRange(1), metavar="N", help="How many; by default, 5.")
 @_length_option("--step", help="The distance between origins; by default, 1.")

@@ -5,8 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from pyfable.compose.backtest.forecaster import Draws
 from pyfable.compose.backtest.origins import Length, Origins
-from pyfable.compose.backtest.trials import Draws, Trials, run_trials
+from pyfable.compose.backtest.trials import Trials, run_trials
 from pyfable.compose.joined import JoinedFit
 from pyfable.compose.parts import composite
 from pyfable.core.arrays import Floats, Ints, within

@@ -28,7 +28,7 @@ from pyfable.models.transform.steps import BoxCox
 from pyfable.numerics.extents import extents_of
 
 # Numbers count as changed when they move by this share of their size.
-TOLERANCE = 1e-6
+TOLERANCE = 2e-5
 
 
 class Watched(frozenset[str]):

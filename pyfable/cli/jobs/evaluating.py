@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.inputs import left_out, load
+from pyfable.cli.jobs.hierarchies import hierarchy_of, reconciliation, with_aggregates
+from pyfable.cli.jobs.inputs import columns_of, left_out, load
 from pyfable.cli.jobs.outputs import drafts, print_table, write_table
 from pyfable.cli.options import DEFAULT_MEASURES
 from pyfable.stats.accuracy import chosen_measures
@@ -30,6 +31,7 @@ def evaluate(
     tell = reporter(quiet, threads)
     plan = {name: given.pop(name) for name in ("h", "origins", "step", "init", "window")}
     chosen, measures = given.pop("models"), measure or list(DEFAULT_MEASURES)
+    hierarchy, method = hierarchy_of(given)
     chosen_measures(measures)  # a slip should not cost a whole backtest
     with drafts([given["file"]], output=output, failures=failures) as files:
         data, models = load(models=chosen or DEFAULT_MODELS, **given)
@@ -37,9 +39,13 @@ def evaluate(
             del models["SNAIVE"]
         if taken := set(models) & {*plan, "simulate", "bootstrap", "times", "seed"}:
             raise click.UsageError(f"A model cannot be named {taken.pop()!r}.")
+        if hierarchy:
+            data = with_aggregates(data, hierarchy, columns_of(models, data)[0])
         grouping(by, [*data.key, ".model", ".origin", "h", data.index])
         tell(f"Testing {', '.join(models)} on {data.n_keys:,} series.{left_out(data)}")
         arguments: dict[str, Any] = {k: v for k, v in plan.items() if v is not None} | models
+        if method:
+            arguments |= {f"{name}, {method}": reconciliation(method, name) for name in models}
         tested = cross_validate(data, **arguments)
         table = tested.accuracy(measures=measures, by=by, weights=weights).drop(".type")
         failed = tested.failures()

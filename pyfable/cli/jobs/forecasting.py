@@ -13,8 +13,8 @@ import polars as pl
 
 import pyfable as pf
 from pyfable.cli.conduct import SOME_FAILED, reporter
-from pyfable.cli.jobs.hierarchies import keys_in, reconciled, with_aggregates
-from pyfable.cli.jobs.inputs import Gaps, left_out, load, load_update, only_value
+from pyfable.cli.jobs.hierarchies import hierarchy_of, reconciled, with_aggregates
+from pyfable.cli.jobs.inputs import Gaps, columns_of, left_out, load, load_update
 from pyfable.cli.jobs.life_cycle import (
     ended_early,
     failures_of,
@@ -24,13 +24,16 @@ from pyfable.cli.jobs.life_cycle import (
 from pyfable.cli.jobs.outputs import drafts, write_forecasts, write_table
 from pyfable.core.errors import bad_call, listing, warn
 from pyfable.core.formula.syntax import Name, names_in
+from pyfable.core.keys import describe_series
 from pyfable.io.reading.reader import read_tsibble
 from pyfable.io.report.page import write_page
 from pyfable.models.contract import Update
 from pyfable.tidy.cycle.merging import matching_rows
 from pyfable.tidy.cycle.totals import with_totals_of
 from pyfable.tidy.cycle.updating import Carried, carry
+from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
+from pyfable.tidy.mable.future import aligned
 
 if TYPE_CHECKING:
     from pyfable.tidy.mable.mable import Mable
@@ -68,30 +71,22 @@ def _run(given: dict[str, Any]) -> Run:
     return Run(**{name: given.pop(name) for name in Run._fields[:-1]}, filler=filler)
 
 
-def forecast(
-    hierarchy: str | None, reconcile: str | None, threads: int | None, quiet: bool, **given: Any
-) -> None:
+def forecast(threads: int | None, quiet: bool, **given: Any) -> None:
     tell, outputs, run = reporter(quiet, threads), _outputs(given), _run(given)
-    if reconcile and not hierarchy:
-        raise click.UsageError("--reconcile needs --hierarchy, such as 'region / store'.")
-    if hierarchy:
-        given["key"] = given["key"] or keys_in(hierarchy)
+    hierarchy, method = hierarchy_of(given)
     with drafts([given["file"], run.new_data], **outputs) as files:
         read, models = load(**given)
         notes = [f"Read {_described(read)}.{left_out(read)}"]
         tell(notes[0])
-        resolved = [model.resolve(read.columns) for model in models.values()]
-        regressors = [name for _, model in resolved for name in model.regressors]
-        responses = [name for left, _ in resolved if left for name in names_in(left)]
-        responses = responses or [only_value(read, regressors)]
+        responses, regressors = columns_of(models, read)
         future = _future(run, read, given, responses, regressors)
         data = _alive(read, run, responses)
         if hierarchy:
             data = with_aggregates(data, hierarchy, responses)
         ended = ended_early(data) if run.ends == "same" else None
         fit = data.model(**models)
-        if hierarchy and reconcile != "none":
-            fit = reconciled(fit, reconcile or "wls_var")
+        if method:
+            fit = reconciled(fit, method)
         fit = fit if ended is None else fit.with_ended(ended)
         summary, complete = _write_forecasts(fit, run, future, notes, files)
     _finish(tell, summary, outputs, complete)
@@ -177,13 +172,32 @@ def _future(
     return plan
 
 
+def _still_ahead(plan: Tsibble, fit: Mable) -> Tsibble:
+    """A plan may serve for several runs, so its periods that have passed are left out."""
+    data = fit.data
+    plan = aligned(data, plan, "plan")
+    own = find_series(plan.key_data(), plan.n_keys, data.key_data(), "plan")
+    last = np.where(own < 0, data.ends()[1].max(), data.ends()[1][own]).repeat(
+        np.diff(plan.offsets)
+    )
+    plan = plan.filter(pl.Series(data.interval.ordinals(plan[data.index]) > last))
+    if not len(plan):
+        raise bad_call("The plan has no period after the data.", "extend the file of `--new-data`.")
+    plan = with_totals_of(fit, plan)
+    is_unplanned = find_series(data.key_data(), data.n_keys, plan.key_data(), "plan") < 0
+    if (lacking := np.flatnonzero(is_unplanned & (fit.ended is None or ~fit.ended))).size:
+        first = describe_series(data.key_data(), lacking[0])
+        warn(f"The plan lacks {lacking.size:,} series (first: {first}), which get no forecasts.")
+    return plan
+
+
 def _write_forecasts(
     fit: Mable, run: Run, plan: Tsibble | None, notes: list[str], files: dict[str, Path]
 ) -> tuple[str, bool]:
     """A summary, and whether every live series has its forecasts."""
     if fit.failures().height == fit.data.n_keys * len(fit.models):
         raise click.ClickException("No series could be fitted, so nothing was written.")
-    forecasts = by_period = fit.forecast(run.h, None if plan is None else with_totals_of(fit, plan))
+    forecasts = by_period = fit.forecast(run.h, None if plan is None else _still_ahead(plan, fit))
     if run.total:
         forecasts = forecasts.total(run.total)
     if run.cumulative:

@@ -1,7 +1,9 @@
 """`--hierarchy` and `--reconcile`."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import click
 import polars as pl
 
 from pyfable.compose.hierarchy.methods import Reconciliation, bottom_up, min_trace, top_down
@@ -10,8 +12,15 @@ from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 
-def keys_in(hierarchy: str) -> list[str]:
-    return list(dict.fromkeys(names_in(parse(hierarchy))))
+def hierarchy_of(given: dict[str, Any]) -> tuple[str | None, str | None]:
+    """Take a command's hierarchy and its way to reconcile, if any. It may supply the keys."""
+    hierarchy, method = given.pop("hierarchy"), given.pop("reconcile")
+    if hierarchy is None:
+        if method:
+            raise click.UsageError("--reconcile needs --hierarchy, such as 'region / store'.")
+        return None, None
+    given["key"] = given["key"] or list(dict.fromkeys(names_in(parse(hierarchy))))
+    return hierarchy, None if method == "none" else method or "wls_var"
 
 
 def with_aggregates(data: Tsibble, hierarchy: str, responses: Sequence[str]) -> Tsibble:

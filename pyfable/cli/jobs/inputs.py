@@ -54,7 +54,7 @@ def load(
     _refuse_summed_regressors(reading, [name for name in regressors if name not in responses])
     data = read_tsibble(file, value=used, **reading)
     if not responses:
-        responses = [only_value(data, regressors)]
+        responses = [_only_value(data, regressors)]
     meaning = Gaps(gaps, force, responses, regressors)
     _warn_of_empty_cells(data, meaning)
     return _filled(data, meaning), definitions
@@ -70,11 +70,19 @@ def load_update(file: Path, fit: Mable, gaps: Gaps, **reading: Any) -> tuple[Tsi
         reading["every"] = reading["every"] or str(old.interval)
     key, value = (old.key[:-1], None) if reading["wide"] else (old.key, used)
     new = read_tsibble(file, key=key, value=value, **reading)
+    is_dated = all(one.interval.dtype.is_temporal() for one in (old, new)) and len(new) > new.n_keys
+    if is_dated and new.interval.period_of("1 year") > old.interval.period_of("1 year"):
+        raise bad_call(
+            f"The models' interval is {old.interval}, and the file's is {new.interval}.",
+            "if it is a log of transactions, add `--duplicates sum`.",
+        )
     require_same_interval(old, new, "the new file")
     rows = aligned(old, new, "new file")
     _warn_of_empty_cells(rows, gaps)
     if is_log:
-        gaps = gaps._replace(logged=np.unique(old.interval.ordinals(new[old.index])))
+        gaps = gaps._replace(
+            logged=np.union1d(*(old.interval.ordinals(one[old.index]) for one in (old, new)))
+        )
         _refuse_partial_periods(fit, rows, gaps.responses[0])
     absence = 0 if is_log or gaps.meaning == "zero" else None
     return new, _filled(merged(fit, rows, absence), gaps)
@@ -116,7 +124,15 @@ def left_out(data: Tsibble) -> str:
     return f" Left out {period}, which is incomplete." if period else ""
 
 
-def only_value(data: Tsibble, regressors: Collection[str]) -> str:
+def columns_of(models: Mapping[str, Definition], data: Tsibble) -> tuple[list[str], list[str]]:
+    """The columns that the models forecast, and their regressors."""
+    resolved = [model.resolve(data.columns) for model in models.values()]
+    regressors = [name for _, model in resolved for name in model.regressors]
+    responses = [name for left, _ in resolved if left for name in names_in(left)]
+    return responses or [_only_value(data, regressors)], regressors
+
+
+def _only_value(data: Tsibble, regressors: Collection[str]) -> str:
     measured = [name for name in data.measured_vars if name not in regressors]
     numeric = [name for name in measured if data[name].dtype.is_numeric()]
     if len(numeric) != 1:

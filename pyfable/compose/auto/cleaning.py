@@ -13,14 +13,15 @@ from pyfable.models.matched.distribution import SPARSE_ZEROS, support_of
 from pyfable.models.matched.kernels import REAL
 from pyfable.numerics.extents import extents_of
 
-# Up to this share of lone negative values, or a single one, are taken for returns of goods.
+# Up to this share of lone negative values, or two, are taken for returns of goods; and up to
+# three times as many if they are whole numbers.
 RETURNS = 0.05
 ESTABLISHED = 3  # sales
 UNLIKELY = 0.001
 
 
 class Cleaned(NamedTuple):
-    y: Panel  # null before the launch, and zero for a return
+    y: Panel  # null before the launch, and null or zero for a return
     support: Ints
     is_sparse: Bools
 
@@ -31,8 +32,17 @@ def cleaned(y: Panel, transformed: bool) -> Cleaned:
         return Cleaned(y, np.full(len(y), REAL), np.zeros(len(y), np.bool_))
     y = _from_launch(_without_returns(y))
     support = support_of(y)
-    has_zeros = y.sums(y.values == 0) > SPARSE_ZEROS * y.counts(y.values)
-    return Cleaned(y, support, has_zeros & (support != REAL))
+    return Cleaned(y, support, _is_sparse(y) & (support != REAL))
+
+
+def _is_sparse(y: Panel) -> Bools:
+    """Whether zeros are common. A steady seller that has run into zeros has shifted instead."""
+    zeros, periods = y.sums(y.values == 0), y.counts(y.values)
+    sales = extents_of(y.with_values(np.where(y.values == 0, np.nan, y.values)))
+    was_steady = (sales.observed >= 4 * ESTABLISHED) & (
+        sales.observed > 0.9 * (sales.stop - sales.first)
+    )
+    return (zeros > SPARSE_ZEROS * periods) & ~(was_steady & (sales.first == extents_of(y).first))
 
 
 def _without_returns(y: Panel) -> Panel:
@@ -41,14 +51,21 @@ def _without_returns(y: Panel) -> Panel:
         return y
     is_first = places_within(y.lengths) == 0
     before = np.where(is_first, np.nan, np.roll(y.values, 1))
-    # A series that slides below zero at its end has not returned anything.
-    usual_change = y.spread(y.means(np.abs(y.values - before)))
-    is_last = np.roll(is_first, -1)
-    slides = is_last & (before > 0) & (before - y.values < 3 * usual_change)
-    in_earnest = y.sums(negative & ((before < 0) | slides)) > 0
+    # A series that slides below zero and stays there, as a temperature does, has returned nothing.
+    usual_change = y.spread(
+        y.means(np.where(negative | (before < 0), np.nan, np.abs(y.values - before)))
+    )
+    is_sudden = before - y.values > 3 * usual_change
+    stays = np.roll(negative | is_first, -1)
+    in_earnest = y.sums(negative & stays & ~(before <= 0) & ~is_sudden) > 0
+    share = RETURNS * np.where(y.sums(negative & (y.values % 1 != 0)) == 0, 3, 1)
     counts = y.counts(y.values)
-    are_rare = (y.sums(negative) <= np.maximum(RETURNS * counts, counts >= 8)) & ~in_earnest
-    return y.with_values(np.where(negative & y.spread(are_rare), 0, y.values))
+    are_rare = (y.sums(negative) <= np.maximum(share * counts, 2 * (counts >= 8))) & ~in_earnest
+    # Nor has one that falls below zero and stays for three periods.
+    are_rare &= y.sums(negative & (before < 0) & np.roll(negative & ~is_first, -1)) == 0
+    # Far below the series' level, a return says nothing of that period's sales.
+    sales = np.where(is_sudden | (before < 0), np.nan, 0)
+    return y.with_values(np.where(negative & y.spread(are_rare), sales, y.values))
 
 
 def _from_launch(y: Panel) -> Panel:

@@ -43,48 +43,54 @@ class Contest:
     # The power of the errors in the loss. One would all but overlook a missed peak, and would
     # favour a forecast of zero for intermittent demand.
     norm: float = 1.3
+    # If not zero, two stretches of this length choose other weights for the steps past `steps`.
+    far_steps: int = 0
 
     def fit(self, y: Panel, floors: Floats) -> Team:
         priors = np.tile([one.prior for one in self.candidates], (len(y), 1))
         if not self.origins:
             return replace(self._team(y, priors), floors=floors)
-        actual, forecasts = self._held_out(y)
+        actual, forecasts = self._held_out(y, self.steps, self.origins)
         losses = self._losses(actual, forecasts)
-        weights = self._weights(priors, losses)
-        team = replace(self._team(y, weights), floors=floors, losses=losses)
+        weights, far_weights = self._weights(priors, losses), None
+        if self.far_steps:
+            far_losses = self._losses(*self._held_out(y, self.far_steps, 2))
+            is_tested = np.isfinite(far_losses).any(axis=1, keepdims=True)
+            far_weights = np.where(is_tested, self._weights(priors, far_losses), weights)
+        team = replace(self._team(y, weights, far_weights), floors=floors, losses=losses)
         return replace(team, widening=_widening(actual, forecasts, team))
 
-    def _team(self, y: Panel, weights: Floats) -> Team:
+    def _team(self, y: Panel, weights: Floats, far_weights: Floats | None = None) -> Team:
         # The first candidate takes any series, and stands in if all the chosen ones fail.
         first, *others = self.candidates
         members = [first.model.fit(y, Context())]
-        weights[fits_exactly(members[0]) & (y.counts(y.values) > 4), 1:] = 0
+        wanted = weights > 0 if far_weights is None else (weights > 0) | (far_weights > 0)
+        wanted[fits_exactly(members[0]) & (y.counts(y.values) > 4)] = False
         members += [
-            one.model.fit(y.only(own > 0), Context())
-            for one, own in zip(others, weights.T[1:], strict=True)
+            one.model.fit(y.only(own), Context())
+            for one, own in zip(others, wanted.T[1:], strict=True)
         ]
         succeeded = np.column_stack([member.status == OK for member in members])
         weights[~np.any(succeeded & (weights > 0), axis=1), 0] = 1
-        return Team.of(y, members, weights)
+        team = Team.of(y, members, weights)
+        return team if far_weights is None else team.with_far_weights(far_weights, self.steps)
 
-    def _held_out(self, y: Panel) -> tuple[Floats, Normal]:
+    def _held_out(self, y: Panel, steps: int, origins: int) -> tuple[Floats, Normal]:
         """Values as (series, cells), and their forecasts as (candidates, series, cells)."""
         extents, starts = extents_of(y), y.offsets[:-1]
-        actual = np.full((len(y), self.origins, self.steps), np.nan)
+        actual = np.full((len(y), origins, steps), np.nan)
         means, variances = np.full((2, len(self.candidates), *actual.shape), np.nan)
-        for origin in range(self.origins):
-            lengths = extents.stop - starts - (origin + 1) * self.steps
-            series = np.flatnonzero(lengths >= self.steps)
+        for origin in range(origins):
+            lengths = extents.stop - starts - (origin + 1) * steps
+            series = np.flatnonzero(lengths >= steps)
             if not series.size:
                 break
             past = cut(y.values, starts[series], (starts + lengths)[series])
-            actual[series, origin] = y.values[
-                (starts + lengths)[series, None] + np.arange(self.steps)
-            ]
+            actual[series, origin] = y.values[(starts + lengths)[series, None] + np.arange(steps)]
             for number, candidate in enumerate(self.candidates):
                 fit = candidate.model.fit(past, Context())
                 fitted = np.flatnonzero(fit.status == OK)
-                forecast = fit.forecast(Horizon(self.steps))
+                forecast = fit.forecast(Horizon(steps))
                 means[number, series[fitted], origin] = forecast.mean()[fitted]
                 variances[number, series[fitted], origin] = forecast.variance()[fitted]
         shape = len(self.candidates), len(y), -1

@@ -14,7 +14,7 @@ from pyfable.compose.auto.shifts import Shifts
 from pyfable.compose.auto.team import Team
 from pyfable.compose.auto.timeline import Timeline
 from pyfable.compose.joined import JoinedFit
-from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.core.arrays import Bools, Floats, Ints, places_within
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.covariances import with_variances
 from pyfable.core.panel import Panel
@@ -29,6 +29,7 @@ from pyfable.models.matched.kernels import REAL
 ESTIMATES = 3
 # A new item's first few values call for other members than its later history will.
 OUTGROWN, GROWTH = FIRST_MODEL_STATUS, 1.5
+BIAS = 4.0  # standard errors of the mean of the errors since the fit
 
 
 def floors_of(support: Ints) -> Floats:
@@ -148,14 +149,10 @@ class AutoFit(MatchedFit):
             else team
             for number, team in enumerate(blend.fits)
         )
-        has_launched = (self.kinds == Kind.SPARSE) & (
-            base.counts(base.values) < self.learnt_from / 2
-        )
-        is_outgrown = has_launched | (base.counts(base.values) > GROWTH * self.learnt_from)
-        return replace(
+        refitted = replace(
             self,
             y=y,
-            status=np.where(is_outgrown & (update is Update.EXTEND), OUTGROWN, blend.status),
+            status=blend.status,
             support=support,
             wild_counts=y.sums(wild).astype(np.int64),
             effects=effects,
@@ -163,3 +160,23 @@ class AutoFit(MatchedFit):
             timeline=timeline,
             blend=replace(blend, fits=teams),
         )
+        if update is not Update.EXTEND:
+            return refitted
+        is_outgrown = self._is_outgrown_by(refitted, base.counts(base.values))
+        return replace(refitted, status=np.where(is_outgrown, OUTGROWN, blend.status))
+
+    @np.errstate(all="ignore")
+    def _is_outgrown_by(self, later: "AutoFit", observed: Floats) -> Bools:
+        """Whether a series has grown much, has launched or shifted, or keeps missing one way."""
+        has_grown = observed > GROWTH * self.learnt_from
+        has_launched = (self.kinds == Kind.SPARSE) & (observed < self.learnt_from / 2)
+        before, now = (
+            np.zeros(len(self.y)) if fit.shifts is None else fit.shifts.overall()
+            for fit in (self, later)
+        )
+        base, since = later.blend.y, np.maximum(observed - self.learnt_from, 0)
+        errors = base.values - later.blend.fitted()
+        is_new = base.spread(base.lengths - since) <= places_within(base.lengths)
+        variance = base.means(np.where(is_new, np.nan, errors**2))
+        is_biased = (since >= 2) & (base.sums(errors * is_new) ** 2 > BIAS**2 * since * variance)
+        return has_grown | has_launched | ~np.isclose(before, now, 0.1, equal_nan=True) | is_biased

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from pyfable.compose.auto.cleaning import cleaned, tamed
-from pyfable.compose.auto.effects import Effects, with_common_holidays
+from pyfable.compose.auto.effects import FESTIVALS, Effects, with_common_holidays
 from pyfable.compose.auto.fit import AutoFit, floors_of
 from pyfable.compose.auto.rosters import Calendar, Kind
 from pyfable.compose.auto.shifts import Shifts
@@ -16,6 +16,7 @@ from pyfable.compose.joined import JoinedFit
 from pyfable.core.context import Context
 from pyfable.core.errors import one_of
 from pyfable.core.formula.syntax import Node
+from pyfable.core.options import using_match_r
 from pyfable.core.panel import Panel
 from pyfable.core.state import record
 from pyfable.models.contract import Model
@@ -83,11 +84,26 @@ class Auto(Model):
         return self.pooled
 
     def fit(self, y: Panel, context: Context) -> AutoFit:
-        calendar = Calendar.of(context, self.period)
+        """R has no AUTO, so `match_r` has nothing to reproduce in its members."""
+        with using_match_r(False):
+            return self._fit(y, context)
+
+    def _terms_for(self, context: Context) -> Terms:
+        """Weeks slip against the dates, so no season of weeks keeps Christmas in its place."""
+        interval = context.interval
+        is_weekly = interval and interval.dtype.is_temporal() and str(interval) == "1W"
+        return (
+            self.terms.with_variables([FESTIVALS])
+            if is_weekly and context.rows is not None
+            else self.terms
+        )
+
+    def _fit(self, y: Panel, context: Context) -> AutoFit:
+        calendar, terms = Calendar.of(context, self.period), self._terms_for(context)
         clean, support, is_sparse = cleaned(y, context.transformed)
         effects = None
-        if self.terms.variables:
-            design = Design.learn(self.terms, clean, context, intercept=False)
+        if terms.variables:
+            design = Design.learn(terms, clean, context, intercept=False)
             effects = Effects.learn(design, clean, calendar.periods, support != REAL)
         base, wild = tamed(clean, effects, is_sparse, calendar.periods)
         if effects is not None and wild.any():  # they had a say in the coefficients

@@ -32,7 +32,7 @@ def report(fit: "AutoFit") -> str:
     assert isinstance(team, Team)
     lines = ["", *(textwrap.fill(sentence, 96) for sentence in _sentences(fit, team)), ""]
     lines += _members(team)
-    if fit.effects is not None:
+    if fit.effects is not None and (fit.model.regressors or fit.effects.coefficients.any()):
         lines += ["", *_effects(fit.effects)]
     return "\n".join(lines)
 
@@ -66,14 +66,25 @@ def _sentences(fit: "AutoFit", team: Team) -> Iterator[str]:
 
 
 def _members(team: Team) -> list[str]:
-    tested = np.isfinite(team.losses).any()
-    rows = [("Member", "Weight", "Held-out error" if tested else "")]
-    for number in np.flatnonzero(team.weights[0] > 0):
+    tested, far = np.isfinite(team.losses).any(), team.far_weights
+    rows = [
+        (
+            "Member",
+            "Weight",
+            "Held-out error" * bool(tested),
+            "Weight far ahead" * (far is not None),
+        )
+    ]
+    for number in np.flatnonzero(team.used[0]):
         loss = format_number(team.losses[0, number], 4) if tested else ""
         for _, label, share in members_of(team.members[number]).iter_rows():
-            rows.append((label, f"{share * team.weights[0, number]:.3f}", loss))
-    width = max(len(label) for label, _, _ in rows)
-    return [f"  {label:<{width}}  {weight:>6}  {loss:>14}".rstrip() for label, weight, loss in rows]
+            later = "" if far is None else f"{share * far[0, number]:.3f}"
+            rows.append((label, f"{share * team.weights[0, number]:.3f}", loss, later))
+    width = max(len(row[0]) for row in rows)
+    return [
+        f"  {label:<{width}}  {near:>6}  {loss:>14}  {later:>16}".rstrip()
+        for label, near, loss, later in rows
+    ]
 
 
 def _effects(effects: Effects) -> list[str]:

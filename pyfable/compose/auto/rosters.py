@@ -21,7 +21,7 @@ from pyfable.models.theta import Theta
 
 # ETS models a season of up to this many periods; STL takes out longer ones.
 LONGEST_SMOOTHED_SEASON = 12
-LONGEST_HISTORY = 30_000
+LONGEST_HISTORY = 40_320  # four weeks of minutes
 LEAST_FOR_DRIFT = 8
 POOLED_SHARE = 0.35
 DRIFT, IMAPA = RandomWalk(drift=True), Aggregated(every_width=True)
@@ -123,8 +123,14 @@ class Calendar:
         candidates.append(
             Candidate(Autoregression.around(tuple(round(p / shortest) * shortest for p in periods)))
         )
-        # Together the stretches cover the longest cycle, unless that is a year of days.
-        steps = round(periods[0] / 4) if len(periods) == 1 else 2 * shortest
-        return Contest(
-            tuple(candidates), steps, origins=4, norm=2 if kind is Kind.SPARSE else Contest.norm
+        # Together the stretches cover the longest cycle. A year of days is too long for that, so
+        # it has a test of its own, far ahead.
+        is_daily = len(periods) > 1 and periods[-1] % 1 > 0
+        steps = (
+            2 * shortest
+            if is_daily
+            else round(periods[-1] * (2 / 7 if len(periods) > 1 else 1 / 4))
         )
+        norm = 2 if kind is Kind.SPARSE else Contest.norm
+        far_steps = round(periods[-1] / 2) if is_daily else 0
+        return Contest(tuple(candidates), steps, origins=4, norm=norm, far_steps=far_steps)

@@ -37,6 +37,11 @@ class Shifts(PerSeries):
         lifts[y.spread(multiplicative) & (lifts > np.log(GREATEST_RISE))] = np.nan
         return cls(y.with_values(lifts), multiplicative) if lifts.any() else None
 
+    def overall(self) -> Floats:
+        """The lift of each series' first row."""
+        lifts = self.lifts
+        return np.append(lifts.values, 0)[np.where(lifts.lengths > 0, lifts.offsets[:-1], -1)]
+
     def _moved(self, values: Floats, lifts: Floats) -> Floats:
         factors, shifts = factors_and_shifts(lifts, self.lifts.spread(self.multiplicative))
         return values * factors + shifts

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Floats
-from pyfable.core.context import Context
+from pyfable.core.arrays import Bools, Floats
+from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.panel import Panel
-from pyfable.core.state import per_series, record
+from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, OK
 from pyfable.models.blend import Blend
 from pyfable.models.contract import SERIES, Fit, Update
@@ -28,9 +28,11 @@ class Team(Blend, MadeOfMembers):
     losses: Floats = per_series("tested")
     # The held-out errors' variance, over the one that the members claimed.
     widening: Floats = per_series()
-
     # The least that each member may forecast.
     floors: Floats = per_series()
+    # Weights that take over around the step `turn`, if the members were also tested far ahead.
+    far_weights: Floats | None = per_series("members", default=None)
+    turn: int = shared(default=1)
 
     pooling = Pooling.MIXTURE
 
@@ -70,8 +72,38 @@ class Team(Blend, MadeOfMembers):
                 total, weight = total + np.where(own > 0, fitted, 0) * own, weight + own
         return total / weight
 
+    @property
+    def used(self) -> Bools:
+        return (self.weights > 0) | (self.far_weights is not None and self.far_weights > 0)
+
+    def with_far_weights(self, weights: Floats, turn: int) -> Self:
+        far = self.of(self.y, self.members, weights).weights
+        return replace(self, far_weights=np.where(np.isnan(far), self.weights, far), turn=turn)
+
+    def forecast(self, horizon: Horizon) -> Normal:
+        weights = self.weights[..., None]
+        if self.far_weights is not None:
+            # From half of that step to twice it.
+            share = np.clip(np.log2(np.arange(1, horizon.steps + 1) / self.turn) / 2 + 0.5, 0, 1)
+            weights = weights * (1 - share) + self.far_weights[..., None] * share
+        used = self.used
+        numbers = [0, *(np.flatnonzero(used[:, 1:].any(axis=0)) + 1)]
+        forecasts = [(self.members[k].forecast(horizon), used[:, [k]]) for k in numbers]
+        means = [np.where(own, one.mean(), 0) for one, own in forecasts]
+        variances = [np.where(own, one.variance(), 0) for one, own in forecasts]
+        return self.pool(Forecasts(means, variances, [weights[:, k] for k in numbers]))
+
+    @np.errstate(invalid="ignore")
     def pool(self, forecasts: Forecasts) -> Normal:
-        return pooled(forecasts, self.floors, self.widening)
+        """The members' average spread, and their disagreement besides.
+
+        A mixture's variance would follow the vaguest member, such as a random walk through noise.
+        """
+        means = [np.maximum(mean, self.floors[:, None]) for mean in forecasts.means]
+        centre = forecasts.weighted_sum(means)
+        spread = forecasts.weighted_sum([np.sqrt(variance) for variance in forecasts.variances])
+        apart = forecasts.weighted_sum([(mean - centre) ** 2 for mean in means])
+        return Normal(centre, (spread**2 + apart) * self.widening[:, None])
 
     def tidy(self) -> pl.DataFrame:
         """Each series' members and their weights, with those of teams within it written out."""
@@ -85,24 +117,14 @@ class Team(Blend, MadeOfMembers):
 
     def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         members = [
-            member.updated(y.only(weights > 0), context, update)
-            for member, weights in zip(self.members, self.weights.T, strict=True)
+            member.updated(y.only(used), context, update)
+            for member, used in zip(self.members, self.used.T, strict=True)
         ]
         team = self.of(y, members, np.nan_to_num(self.weights))
-        return replace(team, losses=self.losses, widening=self.widening, floors=self.floors)
-
-
-@np.errstate(invalid="ignore")
-def pooled(forecasts: Forecasts, floors: Floats, widening: Floats) -> Normal:
-    """The members' average spread, and their disagreement besides.
-
-    A mixture's variance would follow the vaguest member, such as a random walk through noise.
-    """
-    means = [np.maximum(mean, floors[:, None]) for mean in forecasts.means]
-    centre = forecasts.weighted_sum(means)
-    spread = forecasts.weighted_sum([np.sqrt(variance) for variance in forecasts.variances])
-    apart = forecasts.weighted_sum([(mean - centre) ** 2 for mean in means])
-    return Normal(centre, (spread**2 + apart) * widening[:, None])
+        team = replace(team, losses=self.losses, widening=self.widening, floors=self.floors)
+        if self.far_weights is None:
+            return team
+        return team.with_far_weights(np.nan_to_num(self.far_weights), self.turn)
 
 
 def members_of(fit: Fit) -> pl.DataFrame:

@@ -119,6 +119,17 @@ class Clock:
 _DAYS = Clock(Interval("day", 1, pl.Date()), 7)
 
 
+def years_of(first: np.ndarray, stop: np.ndarray) -> range:
+    """The years that periods with these first days and ends span."""
+    years = np.concatenate([first, stop - 1]).astype("M8[Y]").astype(np.int64) + 1970
+    return range(max(years.min(initial=9999), 2), min(years.max(initial=0), 9998) + 1)
+
+
+def days_within(days: np.ndarray, first: np.ndarray, stop: np.ndarray) -> Floats:
+    """How many of these ascending days each period holds."""
+    return (np.searchsorted(days, stop) - np.searchsorted(days, first)).astype(np.float64)
+
+
 def harmonics(periods: list[float], orders: object) -> list[tuple[int, float]]:
     """The distinct pairs of harmonic and period, up to each period's order."""
     listed = list(orders) if isinstance(orders, tuple | list | np.ndarray) else [orders]

@@ -12,7 +12,7 @@ from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.formula.expressions import constant
 from pyfable.core.formula.syntax import Call, Literal, bind_arguments
 from pyfable.core.state import record, shared
-from pyfable.models.design.clock import switch
+from pyfable.models.design.clock import days_within, switch, years_of
 from pyfable.models.design.scope import Columns, Scope
 from pyfable.models.design.variables import Variable
 
@@ -42,7 +42,7 @@ class Holidays(Variable):
         )
         distinct, place = np.unique(scope.ordinals, return_inverse=True)
         first, stop = scope.clock.days(distinct)
-        dates = _dates_by_name(_country(self.node), first - after, stop + before)
+        dates = _dates_by_name(_country(self.node), first, stop)
         if switch(arguments, "by_name"):
             groups = {name: dates.get(name, []) for name in self.names}
         else:
@@ -51,8 +51,9 @@ class Holidays(Variable):
         for name, listed in groups.items():
             for shift in range(-before, after + 1):
                 days = np.unique(np.array(listed, "M8[D]")) + shift
-                counts = np.searchsorted(days, stop) - np.searchsorted(days, first)
-                columns[f"{name}{shift:+d}" if shift else name] = counts[place].astype(np.float64)
+                columns[f"{name}{shift:+d}" if shift else name] = days_within(days, first, stop)[
+                    place
+                ]
         return columns
 
 
@@ -60,22 +61,23 @@ def _country(call: Call) -> str:
     node = bind_arguments(call, PARAMETERS).get("country")
     if not (isinstance(node, Literal) and isinstance(node.value, str)):
         raise bad_call(f"`{call}` needs a country's code, in quotes.", _HINT)
-    _holidays_in(node.value, 2020)  # refuses an unknown code, even with no rows
+    _holidays_in(node.value, 2020, False)  # refuses an unknown code, even with no rows
     return node.value
 
 
 def _dates_by_name(code: str, first: np.ndarray, stop: np.ndarray) -> dict[str, list[date]]:
     """The holidays in the years that these days span."""
     dates = defaultdict(list)
-    years = np.concatenate([first, stop - 1]).astype("M8[Y]").astype(np.int64) + 1970
-    for year in range(max(years.min(initial=9999), 1), min(years.max(initial=0), 9998) + 1):
-        for day, name in _holidays_in(code, year):
+    # Within a week or more, a day off in place of a holiday would count it twice.
+    with_days_off = bool(np.all(stop - first < np.timedelta64(7, "D")))
+    for year in years_of(first - WIDEST_WINDOW, stop + WIDEST_WINDOW):
+        for day, name in _holidays_in(code, year, with_days_off):
             dates[name].append(day)
     return dates
 
 
 @functools.lru_cache(maxsize=1000)
-def _holidays_in(code: str, year: int) -> list[tuple[date, str]]:
+def _holidays_in(code: str, year: int, with_days_off: bool) -> list[tuple[date, str]]:
     """A day off in place of a holiday at the weekend goes under that holiday's name."""
     country, _, region = code.upper().partition("-")
     try:
@@ -87,7 +89,7 @@ def _holidays_in(code: str, year: int) -> list[tuple[date, str]]:
                 observed=moved,
                 language="en_US",
             )
-            for moved in (False, True)
+            for moved in (False, with_days_off)
         )
     except NotImplementedError:
         raise bad_call(f"No holidays are known for {code!r}.", _HINT) from None

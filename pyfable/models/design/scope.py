@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from dateutil.easter import easter
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.errors import bad_call
@@ -18,9 +20,11 @@ from pyfable.models.design.clock import (
     TIME_FUNCTIONS,
     WEEKDAYS,
     Clock,
+    days_within,
     harmonics,
     switch,
     waves,
+    years_of,
 )
 from pyfable.models.design.terms import CALENDAR, PARAMETERS, arguments_of, function_of, lag_of
 
@@ -209,6 +213,20 @@ class Scope:
         if len(events) != 1:
             raise bad_call(f"`{call}` takes one time.", "add a `step()` for each change of level.")
         return {"": (self.times + 1 > events[0, 0]).astype(np.float64)}
+
+    def _festivals(self, call: Call) -> Columns:
+        """Whether each period holds a day around Christmas, or one of the holidays of Easter."""
+        bind_arguments(call, ())
+        distinct, place = np.unique(self.ordinals, return_inverse=True)
+        first, stop = self.clock.days(distinct)
+        years = [year for year in years_of(first - 7, stop + 14) if year > 1582]
+        christmas = np.array([date(year, 12, 25) for year in years], "M8[D]")
+        sundays = np.array([easter(year) for year in years], "M8[D]")
+        days = {
+            f"Christmas{k:+d}" if k else "Christmas": christmas + k for k in (-14, -7, -1, 0, 6, 7)
+        }
+        days |= {"Good Friday": sundays - 2, "Easter Monday": sundays + 1}
+        return {f" {name}": days_within(own, first, stop)[place] for name, own in days.items()}
 
     def _trading_days(self, call: Call) -> Columns:
         arguments = bind_arguments(call, ("holidays", "by_day"))

@@ -10,7 +10,7 @@ from pyfable.core.state import record
 
 MAX_TERMS = 2_000
 # Functions of time alone. Their arguments are constants.
-CALENDAR = ("trend", "season", "fourier", "spike", "step", "trading_days", "holidays")
+CALENDAR = ("trend", "season", "fourier", "spike", "step", "trading_days", "holidays", "festivals")
 # Functions whose first argument alone reads the data, with R's parameters.
 PARAMETERS = {
     "lag": ("x", "n"),

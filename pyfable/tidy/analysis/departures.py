@@ -87,9 +87,13 @@ def _line(
             cost = lengths.sum() if _needs_all(mable.models[name]) else np.cumsum(lengths[series])
             firsts[name] = series[np.broadcast_to(cost <= ROWS_FOR_A_PRINTOUT, series.shape)]
         names = _table(mable, firsts, asked)["departure"].unique(maintain_order=True).to_list()
-        is_partial = any(firsts[name].size < series.size for name, series in wanted.items())
+        is_partial = any(
+            firsts[name].size < series.size and _can_depart(mable.models[name])
+            for name, series in wanted.items()
+        )
         among = " in its first series" if is_partial else ""
-        vars(table)["_departures"] = [notice(names, among)] if names else []
+        unsure = ["Too large to check against R in a printout; `.departures()` does."] * is_partial
+        vars(table)["_departures"] = [notice(names, among)] if names else unsure
     return vars(table)["_departures"]
 
 
@@ -105,6 +109,10 @@ def _table(mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None) -> pl.
                 rows.append(table)
         tables[name] = pl.concat(rows).sort(SERIES, maintain_order=True)
     return stack(mable.data.key_data(), tables or {"": pl.DataFrame(schema=_SCHEMA)})
+
+
+def _can_depart(column: ModelColumn) -> bool:
+    return column.fit.match_r is not True and _is_from_r(column.model)
 
 
 def _is_from_r(model: Model) -> bool:

@@ -1,8 +1,9 @@
 """Backtesting models on a tsibble."""
 
+from pyfable.compose.backtest.forecaster import Draws
 from pyfable.compose.backtest.hierarchies import Reconciled, hierarchy_spans
 from pyfable.compose.backtest.origins import Length, Origins
-from pyfable.compose.backtest.trials import Draws, run_trials
+from pyfable.compose.backtest.trials import run_trials
 from pyfable.compose.best import Best
 from pyfable.compose.hierarchy.branches import require_sums
 from pyfable.compose.hierarchy.methods import Reconciliation

@@ -86,6 +86,10 @@ def total(fable: Fable, every: str) -> Fable:
 
 
 def _summed(fable: Fable, groups: Ints, known: Floats) -> Gathered:
+    if isinstance(fable.mable, _History) and fable.mable.is_cumulative:
+        raise bad_call(
+            "These forecasts are cumulative already.", "call `.total()` before `.cumulative()`."
+        )
     sums = running_sums(fable.distribution, groups, known)
     assert isinstance(sums, Gathered)
     return sums
@@ -134,7 +138,7 @@ class _History(Mable):
     def __init__(self, mable: Mable, summed: Callable[[Any], Any], data: Tsibble) -> None:
         response = mable.response_expression if data is mable.data else Name(mable.response)
         super().__init__(data, response, {})
-        self.source, self._summed = mable, summed
+        self.source, self._summed, self.is_cumulative = mable, summed, data is mable.data
 
     def comparable(self, data: Any) -> Any:
         return self._summed(self.source.comparable(data))

@@ -125,7 +125,7 @@ def _without_discontinued(asked: Request, mable: Mable) -> Request:
         )
     ended = np.flatnonzero(mable.ended)
     warn(
-        f"{ended.size:,} series are discontinued, and are not forecast (first: "
+        f"{ended.size:,} series are discontinued, and their models are not used (first: "
         f"{describe_series(mable.data.key_data(), ended[0])}). {where_discontinued_are()}"
     )
     wanted = np.zeros((mable.data.n_keys, asked.steps), np.bool_)

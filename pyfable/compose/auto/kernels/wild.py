@@ -63,10 +63,11 @@ def _has_kin(peaks: Floats, rows: Ints, at: int, cycles: Floats) -> bool:
 @hot
 def _is_no_shift(values: Floats, rows: Ints) -> bool:
     """A last value may start a shift, unless it collapses or overshoots the whole range so far."""
-    last, lowest, highest = values[rows[-1]], np.inf, -np.inf
+    last, lowest, highest, far_above = values[rows[-1]], np.inf, -np.inf, 0
     for row in rows[:-1]:
         lowest, highest = min(lowest, values[row]), max(highest, values[row])
-    collapses = lowest >= 0 and last < COLLAPSE * values[rows[-2]]
+        far_above += COLLAPSE * values[row] > last
+    collapses = lowest >= 0 and last < COLLAPSE * values[rows[-2]] and far_above > rows.size / 4
     return collapses or max(last - highest, lowest - last) > highest - lowest
 
 
@@ -118,11 +119,17 @@ def find_shifts(values: Floats, offsets: Ints, cycles: Floats, lifts: Floats) ->
             jumps[k] = values[rows[k]] - values[rows[k - 1]]
             changes[k] = abs(jumps[k])
         limit = SHIFT * _large_change(changes[1:count])
-        # Two values at the new level make it last.
-        for k in range(2, count - 1):
-            if changes[k] > limit and not _has_kin(jumps[:count], rows, k, cycles):
-                after, before = rows[k : min(k + 3, count)], rows[max(k - 3, 0) : k]
-                share = min((_mean(values, after) - _mean(values, before)) / jumps[k], 1.0)
-                if share > 0.7:
-                    for t in range(offsets[i], rows[k]):
-                        lifts[t] += share * jumps[k]
+        previous = 0.0
+        for k in range(2, count):
+            if changes[k] <= limit or _has_kin(jumps[:count], rows, k, cycles):
+                continue
+            size = _mean(values, rows[k : min(k + 2, count)]) - _mean(values, rows[k - 2 : k])
+            size = jumps[k] * min(size / jumps[k], 1.0)
+            # A shift takes two values at the new level, unless it undoes the one before.
+            if abs(jumps[k] + previous) < 0.3 * abs(previous):
+                size = -previous
+            elif k == count - 1 or size / jumps[k] < 0.7:
+                continue
+            for t in range(offsets[i], rows[k]):
+                lifts[t] += size
+            previous = 0.0 if size == -previous else size
