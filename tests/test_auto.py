@@ -316,5 +316,5 @@ def test_the_report_says_what_was_done(capsys):
     y = np.append(np.zeros(10), replaced(wave(52, 200).round(), 90, 5000))
     series(y, "1w").model(pf.AUTO()).report()
     text = capsys.readouterr().out
-    for words in ("first 10 periods", "1 lone value", "Held-out error", "STL(52)", "whole numbers"):
+    for words in ("first 10 periods", "1 lone value", "Held-out loss", "STL(52)", "whole numbers"):
         assert words in text

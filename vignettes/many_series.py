@@ -133,7 +133,8 @@ print(national.cumulative().quantile(0.95).drop(trips.key).tail(1))
 # ## Come back next quarter
 #
 # The new rows need only the bottom series. Here one region has stopped reporting, and a new one
-# has begun, with too little history yet for ETS. `stream` runs the saved models on, fits the new series and builds the totals again.
+# has begun, with too little history yet for ETS. `stream` runs the saved models on, fits the new
+# series and builds the totals again.
 
 # %%
 news = tourism.filter_index("2017 Q4").to_polars()

@@ -18,6 +18,9 @@ from pyfable.stats.series import cut
 
 # A member with less of the weight than this is not worth its time.
 LEAST_WEIGHT = 0.01
+# The loss is the mean absolute error, which would all but overlook one missed peak. So it grows
+# once a candidate's root mean square error is this many times the best one's.
+TOLERATED = 1.5
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,8 @@ class Contest:
     steps: int = 1
     origins: int = 0
     power: float = 4
-    # The power of the errors in the loss. One would all but overlook a missed peak, and would
-    # favour a forecast of zero for intermittent demand.
-    norm: float = 1.3
+    # Absolute errors would favour a forecast of zero for intermittent demand.
+    squares_errors: bool = False
     # If not zero, two stretches of this length choose other weights for the steps past `steps`.
     far_steps: int = 0
 
@@ -98,22 +100,18 @@ class Contest:
 
     @np.errstate(all="ignore")
     def _losses(self, actual: Floats, forecasts: Normal) -> Floats:
-        """Of shape (series, candidates); NaN for one that could not be tested.
-
-        One that missed some origins is compared with the first candidate on the others.
-        """
-        errors = np.abs(actual - forecasts.mu) ** self.norm
+        """Of shape (series, candidates); NaN for one that could not be tested."""
+        errors = np.abs(actual - forecasts.mu)
         models = [one.model for one in self.candidates]
         for own, candidate in zip(errors, self.candidates, strict=True):
             if candidate.stand_in is not None:
                 np.copyto(own, errors[models.index(candidate.stand_in)], where=np.isnan(own))
-        known = ~np.isnan(errors + errors[0])
-        totals, of_first = (np.sum(np.where(known, e, 0), axis=2) for e in (errors, errors[0]))
-        hardness = np.where(
-            of_first > 0, of_first[0] / of_first * known.sum(axis=2) / known[0].sum(axis=1), 1
-        )
-        losses = (totals / known.sum(axis=2) * hardness).T
-        return losses ** (1 / self.norm)
+        root_mean_square = np.sqrt(_comparable_means(errors**2))
+        if self.squares_errors:
+            return root_mean_square
+        least = np.fmin.reduce(root_mean_square, axis=1, keepdims=True)
+        excess = np.where(least > 0, root_mean_square / least / TOLERATED, 1)
+        return _comparable_means(errors) * np.maximum(excess, 1) ** 1.5
 
     @np.errstate(all="ignore")
     def _weights(self, priors: Floats, losses: Floats) -> Floats:
@@ -136,3 +134,14 @@ def _widening(actual: Floats, forecasts: Normal, team: Team) -> Floats:
     )
     # A few stretches, which also chose the weights, are only partly to be believed.
     return np.sqrt(np.clip(np.where(claimed > 0, errors / claimed, 1), 0.05, 10))
+
+
+@np.errstate(all="ignore")
+def _comparable_means(errors: Floats) -> Floats:
+    """A candidate that missed some origins is compared with the first one on the others."""
+    known = ~np.isnan(errors + errors[0])
+    counts = known.sum(axis=2)
+    own, of_first = (
+        np.sum(np.where(known, one, 0), axis=2) / counts for one in (errors, errors[0])
+    )
+    return (own * np.where(of_first > 0, of_first[0] / of_first, 1)).T

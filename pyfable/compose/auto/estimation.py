@@ -34,7 +34,7 @@ def on_best_scale(
     observed = ~np.isnan(y.values)
     for column in x:
         # A price worked out from sales is zero when there were none, which says nothing of demand.
-        is_positive = y.sums((column <= 0) & (y.values != 0)) == 0
+        is_positive = y.sums((column <= 0) & (y.values > 0)) == 0
         observed &= ~(
             y.spread(is_positive & (y.sums(column == 1) < y.sums(column > 0))) & (column == 0)
         )

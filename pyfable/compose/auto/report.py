@@ -71,7 +71,7 @@ def _members(team: Team) -> list[str]:
         (
             "Member",
             "Weight",
-            "Held-out error" * bool(tested),
+            "Held-out loss" * bool(tested),
             "Weight far ahead" * (far is not None),
         )
     ]

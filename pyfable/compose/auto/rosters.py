@@ -94,7 +94,7 @@ class Calendar:
             if period == 1:
                 return Contest((Candidate(IMAPA),))
             rivals = Candidate(IMAPA), Candidate(last_cycle, 0.001)
-            return Contest(rivals, period, origins=2, power=8, norm=2)
+            return Contest(rivals, period, origins=2, power=8, squares_errors=True)
         if period == 1:
             return Contest((Candidate(Smoothing(1, 0.3), 5), Candidate(DRIFT, 3)))
         candidates = (
@@ -131,6 +131,11 @@ class Calendar:
             if is_daily
             else round(periods[-1] * (2 / 7 if len(periods) > 1 else 1 / 4))
         )
-        norm = 2 if kind is Kind.SPARSE else Contest.norm
         far_steps = round(periods[-1] / 2) if is_daily else 0
-        return Contest(tuple(candidates), steps, origins=4, norm=norm, far_steps=far_steps)
+        return Contest(
+            tuple(candidates),
+            steps,
+            origins=4,
+            squares_errors=kind is Kind.SPARSE,
+            far_steps=far_steps,
+        )
