@@ -6,6 +6,7 @@
 
 # %%
 import tempfile
+import warnings
 from pathlib import Path
 
 import polars as pl
@@ -83,7 +84,7 @@ print(nested.accuracy(by=[], measures="MASE"))
 # %%
 levels = "State / Region * Purpose"
 tree = trips.aggregate_key(levels, pl.col("Trips").sum())
-fit = tree.model(base=pf.ETS()).reconcile(
+fit = tree.model(base=pf.AUTO()).reconcile(
     bottom_up=pf.bottom_up("base"), mint=pf.min_trace("base", method="mint_shrink")
 )
 print(tree.n_keys, "series;", fit.failures().height, "failed")
@@ -133,16 +134,17 @@ print(national.cumulative().quantile(0.95).drop(trips.key).tail(1))
 # ## Come back next quarter
 #
 # The new rows need only the bottom series. Here one region has stopped reporting, and a new one
-# has begun, with too little history yet for ETS. `stream` runs the saved models on, fits the new
-# series and builds the totals again.
+# has begun. `stream` runs the saved models on, fits the new series and builds the totals again. It
+# warns of the series that have ended.
 
 # %%
 news = tourism.filter_index("2017 Q4").to_polars()
 news = news.with_columns(pl.col("Region").replace("Wimmera", "Grampians North"))
-updated = pf.load(work / "trips.pyfable").stream(news)
+with warnings.catch_warnings(action="ignore", category=pf.PyfableWarning):
+    updated = pf.load(work / "trips.pyfable").stream(news)
+    next_quarter = updated.forecast(h=1)
 print(updated.discontinued())
-next_quarter = updated.forecast(h=1).filter(is_total, pf.is_aggregated("Purpose"))
-print(next_quarter.hilo(80).drop(trips.key))
+print(next_quarter.filter(is_total, pf.is_aggregated("Purpose")).hilo(80).drop(trips.key))
 folder.cleanup()
 
 # %% [markdown]

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from pyfable.tidy.fable.fable import Fable
 
 DRAWS = 5000
-DEPARTURE = "hierarchy.summed_forecasts"
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +104,7 @@ def _correlations(fable: Fable, model: str, series: Ints) -> Covariance | None:
     """Between these series of the fable's mable, in the errors of one model."""
     mable, data = fable.mable, fable.mable.data
     column = mable.models.get(model)
-    if matches_r(DEPARTURE, None if column is None else column.fit.match_r):
+    if matches_r("hierarchy.summed_forecasts", None if column is None else column.fit.match_r):
         return Covariance.uncorrelated(np.ones(series.size))
     if column is None:
         # No fit stands behind forecasts that are sums already, so a naive one stands in.

@@ -94,7 +94,9 @@ class Recent:
         logs = logs.only(self.is_amount & ~is_sparse & (floor > 0))
         # The period of a launch is often a part of one.
         is_later = ~np.isnan(self.lagged(y.values, 1))
-        return wild_values(y, is_sparse, cycles) | wild_values(logs, is_sparse, cycles) & is_later
+        is_return = (self.y.values < 0) & np.isnan(y.values)  # and far below the series' level
+        of_logs = wild_values(logs, is_sparse, cycles) & is_later
+        return wild_values(y, is_sparse, cycles) | of_logs | is_return
 
     @cached_property
     def tame(self) -> Floats:
