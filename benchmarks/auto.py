@@ -3,8 +3,8 @@
     python -m benchmarks.auto FOLDER [--sets M3 ...] [--models AUTO ...]
 
 FOLDER holds m4_hourly, m4_weekly and carparts (Parquet, a row per series with lists `train` and
-`test`) and orange_juice (Parquet, long). The sets named after R's data are bundled, and AUTO was
-not tuned to them. Every figure is a mean over series, except WAPE.
+`test`) and orange_juice (Parquet, long). The sets named after R's data are bundled.
+Every figure is a mean over series, except WAPE.
 """
 
 import argparse
@@ -116,6 +116,11 @@ SETS = {
     "pedestrian": lambda folder: bundled("pedestrian", "Count", 168, 168),
     "pedestrian, daily": lambda folder: bundled("pedestrian", "Count", 14, 7, by="1d"),
     "vic_elec": lambda folder: bundled("vic_elec", "Demand", 336, 336),
+    "aus_livestock": lambda folder: bundled("aus_livestock", "Count", 12, 12),
+    "us_employment": lambda folder: bundled("us_employment", "Employed", 24, 12),
+    "aus_mortality": lambda folder: bundled("aus_mortality", "Deaths", 13, 1),
+    "otexts_views": lambda folder: bundled("otexts_views", "Pageviews", 28, 7),
+    "bank_calls": lambda folder: bundled("bank_calls", "Calls", 14, 7, by="1d"),
     "vic_elec, daily": lambda folder: bundled("vic_elec", "Demand", 28, 7, by="1d"),
 }
 
@@ -169,6 +174,7 @@ if __name__ == "__main__":
     parser.add_argument("--models", nargs="+", choices=MODELS, default=["AUTO", "ETS"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
+    pf.options(threads=1)
     print(
         "| Set | Model | MASE | RMSSE | WAPE | Scaled CRPS | In 95% | Below the 95% quantile "
         f"| Unscored | CPU s |\n|{'---|' * 10}"

@@ -80,3 +80,15 @@ def test_looking_for_departures_leaves_the_random_stream_alone():
         return classic.runif(1)
 
     assert draw_after(repr) == draw_after(id)
+
+
+def test_scores_say_so_only_if_their_own_numbers_changed():
+    data = pf.datasets.air_passengers()
+    fit = data.head(140).model(pf.ETS(error="M", trend="Ad", season="M"), pf.THETA())
+    forecast = fit.forecast(h=4)
+    points, spread = (repr(forecast.accuracy(data, measures=m).sort(m)) for m in ("MAE", "CRPS"))
+    assert "ets.damped_moments" in points
+    assert "methods.theta_intervals" not in points
+    assert "methods.theta_intervals" in spread
+    weekly = classic.ets(classic.ts(wave(26, 130), frequency=26))
+    assert "forecast.long_period" in repr(classic.accuracy(weekly))

@@ -91,6 +91,6 @@ def test_every_model_and_verb_has_a_workload():
     }
     plumbing = {"ends", "only_measured", "panel", "take", "warn_of_failures", "with_frame"}
     plumbing |= {"with_models", "through", "without_models"}
-    plumbing |= {"with_ended", "departures_line", "report_line", "comparable", "without_models"}
+    plumbing |= {"with_ended", "departures_line", "comparable", "without_models"}
     # RNN needs PyTorch, and shares its windows with GLOBAL.
     assert (models | verbs) - used - plumbing - {"to_ts", "update", "RNN"} == set()

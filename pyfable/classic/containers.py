@@ -111,7 +111,7 @@ class Named(_Labelled, Mapping[str, float]):
         return format_named(self._items) if self._items else "numeric(0)"
 
 
-class Table(_Labelled):
+class Table(_Labelled, Replayable):
     """A matrix with named rows and columns.
 
     Index it by ``[row, column]``, with names or positions. A single name picks a column or a row.

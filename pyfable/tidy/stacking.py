@@ -1,13 +1,18 @@
 """Putting the tables of several models together, in key, model and time order."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.contract import SERIES
 from pyfable.tidy.keys import keyed
-from pyfable.tidy.table import MODEL
+from pyfable.tidy.table import MODEL, Summary
+
+if TYPE_CHECKING:
+    from pyfable.tidy.mable.mable import Mable
 
 
 def numbers(name: str, values: Floats) -> pl.Series:
@@ -43,3 +48,8 @@ def beside(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
 
 def _apart_from(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> list[pl.Series]:
     return [c.alias(f".{c.name}") if c.name in keys.columns else c for c in columns]
+
+
+def of_models(mable: "Mable", table: pl.DataFrame) -> pl.DataFrame:
+    """A table about a mable's models, whose printout says if they depart from R's."""
+    return Summary(table).ending_with(partial(mable.departures_line, forecasts=False))

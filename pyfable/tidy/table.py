@@ -29,11 +29,18 @@ Shown = tuple[str, list[str], bool]
 
 
 def _staying(verb: Callable[..., pl.DataFrame]) -> Callable[..., Any]:
-    return functools.wraps(verb)(lambda *args, **options: Summary(verb(*args, **options)))
+    @functools.wraps(verb)
+    def staying(summary: "Summary", *args: Any, **options: Any) -> "Summary":
+        return Summary(verb(summary, *args, **options)).ending_with(summary.footing)
+
+    return staying
 
 
 class Summary(pl.DataFrame):
     """A polars frame that prints all its columns, since readers compare them across models."""
+
+    # The lines that end its printout, which are worked out only if it is printed.
+    footing: Callable[[], list[str]] | None = None
 
     # polars would hand back its own class, and so hide the column that was just sorted by.
     sort = arrange = _staying(pl.DataFrame.sort)
@@ -42,13 +49,20 @@ class Summary(pl.DataFrame):
     drop = _staying(pl.DataFrame.drop)
     with_columns = _staying(pl.DataFrame.with_columns)
 
+    def ending_with(self, footing: Callable[[], list[str]] | None) -> "Summary":
+        self.footing = footing
+        return self
+
+    def _footing(self) -> list[str]:
+        return self.footing() if self.footing else []
+
     def __str__(self) -> str:
         with pl.Config(tbl_cols=MOST_SHOWN_COLUMNS, tbl_width_chars=-1):
-            return super().__str__()
+            return "\n".join([super().__str__(), *(f"# {line}" for line in self._footing())])
 
     def _repr_html_(self, *, _from_series: bool = False) -> str:
         with pl.Config(tbl_cols=MOST_SHOWN_COLUMNS):
-            return super()._repr_html_(_from_series=_from_series)
+            return super()._repr_html_(_from_series=_from_series) + _notes(self._footing())
 
 
 class Table(ABC):
@@ -172,9 +186,6 @@ class Table(ABC):
         return "\n".join([*heading, *(line.rstrip() for line in lines), *footing])
 
     def _repr_html_(self) -> str:
-        def notes(lines: list[str]) -> str:
-            return "".join(f"<small>{html.escape(line)}</small><br>" for line in lines)
-
         def row(tag: str, cells: Sequence[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
@@ -184,10 +195,14 @@ class Table(ABC):
         body = "".join(row("td", cells) for cells in zip(*columns, strict=True))
         # The classes stop notebooks from typesetting text between dollar signs.
         return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{notes(self._heading())}'
+            f'<div class="tex2jax_ignore mathjax_ignore">{_notes(self._heading())}'
             f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
-            f"{notes(self._footing())}</div>"
+            f"{_notes(self._footing())}</div>"
         )
+
+
+def _notes(lines: list[str]) -> str:
+    return "".join(f"<small>{html.escape(line)}</small><br>" for line in lines)
 
 
 def chosen_columns(frame: pl.DataFrame, columns: Any, among: Sequence[str]) -> list[str]:

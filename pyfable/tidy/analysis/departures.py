@@ -53,18 +53,22 @@ def of_fable(fable: Fable) -> pl.DataFrame:
     return _table(fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
 
 
-def line_for_mable(mable: Mable) -> list[str]:
-    return _line(mable, mable, dict.fromkeys(mable.models, np.arange(mable.data.n_keys)), None)
+def line_for_mable(mable: Mable, forecasts: bool = True) -> list[str]:
+    """Without `forecasts`, it is for a printout of the models alone, such as a report."""
+    wanted = dict.fromkeys(mable.models, np.arange(mable.data.n_keys))
+    return _line(*_kept(mable, mable, wanted, None if forecasts else _NOTHING))
 
 
-def line_for_report(mable: Mable) -> list[str]:
-    """A report shows no forecasts, so what changes only those does not count."""
-    fresh = mable.with_models(mable.models)  # which has kept no line
-    return _line(fresh, mable, dict.fromkeys(mable.models, np.arange(mable.data.n_keys)), _NOTHING)
+def line_for_fable(fable: Fable, bounds: bool = True) -> list[str]:
+    """Without `bounds`, it is for a printout that rests on the means alone."""
+    found, is_partial = _kept(fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
+    return _line(found.filter(bounds | ~pl.col("effect").str.contains("bounds")), is_partial)
 
 
-def line_for_fable(fable: Fable) -> list[str]:
-    return _line(fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
+def _line(found: pl.DataFrame, is_partial: bool) -> list[str]:
+    if names := found["departure"].unique(maintain_order=True).to_list():
+        return [notice(names, " in its first series" if is_partial else "")]
+    return ["Too large to check against R in a printout; `.departures()` does."] * is_partial
 
 
 def _series_of(fable: Fable) -> dict[str, Ints]:
@@ -77,24 +81,21 @@ def _series_of(fable: Fable) -> dict[str, Ints]:
     return {name: np.unique(places) for name, places in own.items() if places.size}
 
 
-def _line(
+def _kept(
     table: Mable | Fable, mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None
-) -> list[str]:
-    """For a printout. It is kept, and looks at the first series only if there are many."""
-    if "_departures" not in vars(table):
-        lengths, firsts = np.diff(mable.data.offsets), {}
-        for name, series in wanted.items():
-            cost = lengths.sum() if _needs_all(mable.models[name]) else np.cumsum(lengths[series])
-            firsts[name] = series[np.broadcast_to(cost <= ROWS_FOR_A_PRINTOUT, series.shape)]
-        names = _table(mable, firsts, asked)["departure"].unique(maintain_order=True).to_list()
-        is_partial = any(
-            firsts[name].size < series.size and _can_depart(mable.models[name])
-            for name, series in wanted.items()
-        )
-        among = " in its first series" if is_partial else ""
-        unsure = ["Too large to check against R in a printout; `.departures()` does."] * is_partial
-        vars(table)["_departures"] = [notice(names, among)] if names else unsure
-    return vars(table)["_departures"]
+) -> tuple[pl.DataFrame, bool]:
+    """For a printout: the departures of the first series, and whether there are more series."""
+    name = "_departures_of_models" if asked is _NOTHING else "_departures"
+    if name not in vars(table):
+        lengths, firsts, is_partial = np.diff(mable.data.offsets), {}, False
+        for model, series in wanted.items():
+            column = mable.models[model]
+            cost = lengths.sum() if _needs_all(column) else np.cumsum(lengths[series])
+            firsts[model] = series[np.broadcast_to(cost <= ROWS_FOR_A_PRINTOUT, series.shape)]
+            is_partial |= firsts[model].size < series.size and _can_depart(column)
+        found = _table(mable, firsts, asked)[:, -2:]
+        vars(table)[name] = found.rename(lambda column: column.removeprefix(".")), is_partial
+    return vars(table)[name]
 
 
 def _table(mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None) -> pl.DataFrame:

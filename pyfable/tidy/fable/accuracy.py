@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from pyfable.core.errors import bad_call, one_of, require_columns, warn
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import MONTHS_IN, Interval
 from pyfable.stats.accuracy import (
+    MEASURES,
     Measures,
     Outcomes,
     chosen_measures,
@@ -28,7 +30,7 @@ from pyfable.stats.accuracy import (
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.stacking import beside, numbers, per_model, stack
+from pyfable.tidy.stacking import beside, numbers, of_models, per_model, stack
 from pyfable.tidy.table import MODEL, Summary
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -67,7 +69,7 @@ def training_accuracy(
             )
             for name, column in mable.models.items()
         }
-        return score_table(stack(data.key_data(), tables))
+        return of_models(mable, score_table(stack(data.key_data(), tables)))
     series = y.spread(np.arange(len(y)))
     inputs = [pl.Series(f"({i})", values) for i, values in enumerate((y.values, absolute, squared))]
     tables = {
@@ -80,7 +82,8 @@ def training_accuracy(
     if volume is not None:
         volume = np.repeat(volume, y.lengths * len(mable.models))[order]
     outcomes = Outcomes(Panel(actual, offsets), fitted, absolute, squared, weights=volume)
-    return score_table(beside(groups, score_columns("Training", score(outcomes, wanted))))
+    table = score_table(beside(groups, score_columns("Training", score(outcomes, wanted))))
+    return of_models(mable, table)
 
 
 def forecast_accuracy(
@@ -163,7 +166,10 @@ def forecast_accuracy(
         benchmark,
         weights=None if volume is None else volume[history.series[order]],
     )
-    return score_table(beside(groups, score_columns("Test", score(outcomes, wanted))))
+    table = score_table(beside(groups, score_columns("Test", score(outcomes, wanted))))
+    return table.ending_with(
+        partial(fable.departures_line, bounds=not set(wanted) <= set(MEASURES))
+    )
 
 
 class _Lookup:
@@ -283,7 +289,7 @@ def _report_missing(rows: Tsibble, at: Ints) -> None:
     )
 
 
-def score_table(table: pl.DataFrame) -> pl.DataFrame:
+def score_table(table: pl.DataFrame) -> Summary:
     """The scores as users get them, with a warning if any is infinite."""
     infinite = [c.name for c in table if c.dtype.is_float() and np.isinf(c.to_numpy()).any()]
     if infinite:

@@ -228,7 +228,6 @@ class Mable(Table):
         return super()._footing(hidden_columns) + self.departures_line()
 
     departures_line = departing.line_for_mable
-    report_line = departing.line_for_report
 
     def _preview(self) -> Mapping[str, Shown]:
         shown = preview(self.to_polars(), longest=60)

@@ -16,8 +16,8 @@ from pyfable.models.contract import SERIES
 from pyfable.models.transform.prepared import PreparedFit
 from pyfable.tidy.mable.column import ModelColumn, response_name
 from pyfable.tidy.mable.dable import Dable
-from pyfable.tidy.stacking import numbers, per_model, stack
-from pyfable.tidy.table import MODEL, Summary
+from pyfable.tidy.stacking import numbers, of_models, per_model, stack
+from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def report(mable: Mable, most: int = 10) -> None:
             f"# {count - most:,} more series: choose with `.filter()`, or see `.glance()`."
         )
     shown = mable if count <= most else mable.head(most)
-    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.report_line())]))
+    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.departures_line(forecasts=False))]))
 
 
 def _one_report(mable: Mable, column: ModelColumn, series: int) -> str:
@@ -64,12 +64,12 @@ def glance(mable: Mable) -> pl.DataFrame:
     """A row of summary statistics for each fitted model."""
     series = np.arange(mable.data.n_keys)
     rows = _of_fitted_series(mable, lambda fit: pl.DataFrame({SERIES: series, **fit.glance()}))
-    return Summary(rows)
+    return of_models(mable, rows)
 
 
 def tidy(mable: Mable) -> pl.DataFrame:
     """A row for each estimate of each fitted model."""
-    return Summary(_of_fitted_series(mable, PreparedFit.tidy))
+    return of_models(mable, _of_fitted_series(mable, PreparedFit.tidy))
 
 
 def _histories(mable: Mable, columns: Callable[[PreparedFit], dict[str, Floats]]) -> Tsibble:
