@@ -13,8 +13,8 @@ from pyfable.cli import main
 from pyfable.core.distributions.parametric import Normal
 from pyfable.models.ets.fit import EtsFit
 from pyfable.verify import bridge
+from pyfable.verify.classic_question import CLASSIC
 from pyfable.verify.departures import UNIT_ROOT
-from pyfable.verify.questions import CLASSIC
 
 
 @pytest.fixture(autouse=True)
@@ -58,7 +58,10 @@ def test_fable_is_asked_the_same_question(model):
     [
         *((package, getattr(classic, name)) for name, package in CLASSIC.items()),
         ("forecast", functools.partial(classic.ets, model="AAN", damped=True, lambda_=0.5)),
+        ("forecast", pf.TBATS(trend=False, arma_errors=False)),
         ("smooth", pf.ES(model="AAN", persistence=[0.3, 0.1])),
+        ("smooth", pf.ADAM(model="MNM", distribution="dlnorm")),
+        ("smooth", pf.CES(seasonality="none")),
     ],
 )
 def test_classic_functions_are_asked_the_same_question(package, model):
@@ -66,6 +69,14 @@ def test_classic_functions_are_asked_the_same_question(package, model):
         pytest.skip(f"needs the R package {package}")
     with pf.options(match_r=True):
         assert outcome(trips(), model) == ("agrees", None)
+
+
+@pytest.mark.parametrize("model", [pf.ES, pf.ADAM], ids=["ES", "ADAM"])
+def test_smooth_is_given_the_regressors(model):
+    if not bridge.is_installed("smooth"):
+        pytest.skip("needs the R package smooth")
+    data = trips().with_columns(x=pl.col("Trips").reverse())
+    assert outcome(data, model("Trips ~ x", model="ANA")) == ("agrees", None)
 
 
 def test_a_planted_difference_is_caught(monkeypatch):

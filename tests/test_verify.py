@@ -15,7 +15,7 @@ import pyfable as pf
 from pyfable import classic
 from pyfable.verify import bridge, departures
 from pyfable.verify.answers import Answer, Question
-from pyfable.verify.questions import question_of
+from pyfable.verify.compare import question_of
 from tests.recipes import keyed, level_series, noise, quarterly_series, series, wave
 
 DATA = keyed({"a": quarterly_series(), "b": wave(4, 32), "c": 30 + noise(24)}, "1q")
@@ -135,3 +135,10 @@ def test_the_command_says_when_there_is_no_r(tmp_path):
 def test_zeros_count_in_the_variance_of_es():
     fit = series(level_series() * (np.arange(30) % 3 > 0)).model(pf.ES(model="ANN"))
     assert_allclose(fit.glance()["sigma2"], (fit.augment()[".innov"] ** 2).sum() / (30 - 1))
+
+
+@pytest.mark.parametrize("model", [pf.TBATS(), pf.ES(), pf.ADAM(), pf.CES()], ids=str)
+def test_functions_of_one_series_are_sent_no_times(model):
+    """ask.R takes any further column for a regressor."""
+    data = pf.datasets.air_passengers()
+    assert question_of(model, data, 3, None).rows_for_r(data).columns == ["y"]

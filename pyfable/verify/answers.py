@@ -103,11 +103,11 @@ class Question(ABC):
     def values(self, data: Tsibble) -> Floats:
         """The response, in every row."""
 
-    def theirs(self, data: Tsibble, spare_roots: bool = False) -> list[Answer]:
+    def theirs(self, data: Tsibble, spare_roots: bool = False, nudge: int = 0) -> list[Answer]:
         rows, offsets = self.rows_for_r(data), data.offsets
         batch = [{"rows": rows[offsets[i] : offsets[i + 1]]} for i in range(data.n_keys)]
         common = {"package": self.package, "name": self.name, "period": self.period}
-        common |= {"spare_roots": spare_roots, "simulated": _SIMULATED.pattern}
+        common |= {"spare_roots": spare_roots, "nudge": nudge, "simulated": _SIMULATED.pattern}
         inputs = {"question": common | self.for_r(), "batch": batch}
         code = files("pyfable.verify").joinpath("ask.R").read_text("utf-8")
         return [Answer.of(**one) for one in bridge.run_r(code, inputs, PACKAGES[self.package])]

@@ -58,6 +58,10 @@ ask_classic <- function(rows) {
     y <- ts(as.matrix(rows), frequency = question$period)
     question$arguments[c("h", "holdout")] <- list(question$h, TRUE)
   }
+  if (question$nudge) {
+    limit <- c(question$arguments$bc.upper, 1)[1]
+    question$arguments$bc.upper <- limit * (1 + question$nudge * .Machine$double.eps)
+  }
   fit <- do.call(method, c(list(quote(y)), question$arguments))
   if (question$name == "garch") return(list(volatility = c(fitted(fit)[, 1])))
   if (question$name == "ar") fit$x <- y

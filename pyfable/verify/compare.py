@@ -11,6 +11,7 @@ import polars as pl
 from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import PyfableWarning, bad_call, require_columns, whole_number
 from pyfable.core.runner import progress_bar
+from pyfable.models.definition import Definition
 from pyfable.models.ets.model import ETS
 from pyfable.tidy.stacking import per_model, stack
 from pyfable.tidy.tsibble.gaps import require_no_gaps
@@ -18,9 +19,10 @@ from pyfable.tidy.tsibble.time_verbs import steps_in
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify import bridge
 from pyfable.verify.answers import PACKAGES, Answer, Question
+from pyfable.verify.classic_question import ClassicQuestion, name_of_function
 from pyfable.verify.departures import explanation
-from pyfable.verify.questions import name_of, question_of
 from pyfable.verify.report import AGREES, DEPARTS, DIFFERS, Verification
+from pyfable.verify.tidy_question import GarchQuestion, TidyQuestion
 
 DEFAULT_SAMPLE = 500
 TOLERANCE = 1e-6
@@ -32,9 +34,11 @@ OTHER_TOLERANCES = {
     "garch": 1e-3,
     "nnetar": 1e-2,
     "ces": 1e-2,
-    "auto_ces": 1e-2,
     "auto.ces": 1e-2,
 }
+# As lambda nears zero, Box-Cox keeps few digits, and rounding decides where a search ends. R is
+# then asked again, with lambda's upper limit changed by these units in its last place.
+LOGARITHMIC_LABELS, NUDGES = ("TBATS(0,", "BATS(0,"), (-1, 2, -3, 4, -5, 6)
 BATCH = 8  # series in one call of R, between which the progress bar moves
 _COLUMNS = {
     "verdict": pl.String,
@@ -75,7 +79,8 @@ def verify(
         R is slow, so only this many series are checked, drawn at random. None checks them all.
     tolerance
         The largest difference that agrees, relative to the largest of a series' forecasts and
-        bounds. By default 1e-6, 1e-3 for ARIMA, ARFIMA and GARCH, and 1e-2 for networks.
+        bounds. By default 1e-6; 1e-3 for ARIMA, ARFIMA and GARCH; 1e-2 for networks and CES; and
+        for TBATS with a lambda of zero, twice as far as rounding moves R's own answer.
     """
     by_name = {name_of(model): model for model in models} | named
     if len(by_name) < len(models) + len(named):
@@ -119,6 +124,17 @@ def verify_named(
     return Verification(stack(chosen.key_data(), tables), data.key, data.n_keys, versions)
 
 
+def name_of(model: Any) -> str:
+    return str(model) if isinstance(model, Definition) else name_of_function(model)
+
+
+def question_of(model: Any, data: Tsibble, h: int, value: str | None) -> Question:
+    if isinstance(model, Definition):
+        kind = GarchQuestion if model.family.name == "GARCH" else TidyQuestion
+        return kind(model, data, h, value)
+    return ClassicQuestion(model, data, h, value)
+
+
 def _drawn(data: Tsibble, sample: int | None, seed: int) -> Tsibble:
     generator = np.random.default_rng(whole_number("seed", seed, least=0))
     if sample is None or (count := whole_number("sample", sample)) >= data.n_keys:
@@ -135,18 +151,27 @@ def _only(data: Tsibble, series: Ints) -> Tsibble:
 def _compared(
     name: str, question: Question, data: Tsibble, ours: list[Answer], tolerance: float | None
 ) -> pl.DataFrame:
-    if tolerance is None:
-        usual = ARIMA_TOLERANCE if "arima" in question.name.lower() else TOLERANCE
-        tolerance = OTHER_TOLERANCES.get(question.name.lower(), usual)
     rows = []
     with progress_bar(data.n_keys, f"{name} in R", "series") as bar:
         for start in range(0, data.n_keys, BATCH):
             batch = np.arange(start, min(start + BATCH, data.n_keys))
             for i, theirs in zip(batch, question.theirs(_only(data, batch)), strict=True):
                 one = _only(data, np.array([i]))
-                rows.append(_verdict(question, one, ours[i], theirs, tolerance))
+                allowed = (
+                    _usual_tolerance(question, one, theirs) if tolerance is None else tolerance
+                )
+                rows.append(_verdict(question, one, ours[i], theirs, allowed))
             bar.update(batch.size)
     return per_model(np.arange(data.n_keys), *pl.DataFrame(rows, _COLUMNS, orient="row"))
+
+
+def _usual_tolerance(question: Question, series: Tsibble, theirs: Answer) -> float:
+    if (theirs.label or "").startswith(LOGARITHMIC_LABELS):
+        # pyfable's answer is one more of that kind, so it may lie somewhat beyond them all.
+        moves = [theirs.distance(question.theirs(series, nudge=units)[0]) for units in NUDGES]
+        return max([TOLERANCE, *(2 * move for move in moves if move < np.inf)])
+    name = question.name.lower()
+    return OTHER_TOLERANCES.get(name, ARIMA_TOLERANCE if "arima" in name else TOLERANCE)
 
 
 def _verdict(
