@@ -27,6 +27,8 @@ class Case:
     # Relative to each number; numbers under a thousandth of their vector's largest count as that.
     tolerance: float = 1e-6
     match_r: bool | tuple[str, ...] = False
+    # Why the two are known to differ. The case then fails if they agree.
+    known_miss: str | None = None
 
     def fingerprint(self, inputs):
         """Changes with the R code or its inputs, so that a stale recording is noticed."""

@@ -121,7 +121,7 @@ def studies():
         ),
         "adam_regressors": Study("adam", list(promoted(200)), named, has_regressors=True),
         "es_regressors": Study("es", list(promoted(200)), has_regressors=True),
-        # Only the sum of a general model's additive sides counts, so rounding steers the search.
+        # Rounding steers most searches of the general type: docs/parity.md has the misses.
         "oes_selection": Study(
             "oes",
             demand,

@@ -13,10 +13,15 @@ TOPICS = {
 }
 
 
+def marks_of(case):
+    miss = pytest.mark.xfail(reason=case.known_miss, raises=AssertionError, strict=True)
+    return [miss] if case.known_miss else []
+
+
 @pytest.mark.parametrize(
     ("topic", "case"),
     [
-        pytest.param(topic, case, id=f"{topic}:{case.name}")
+        pytest.param(topic, case, id=f"{topic}:{case.name}", marks=marks_of(case))
         for topic, listed in TOPICS.items()
         for case in listed
     ],

@@ -1,6 +1,7 @@
 """`adam`, `oes`, `ces`, `msdecompose` and `es` with regressors against the smooth package."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -70,7 +71,7 @@ def fit(series, function="adam", match_r=False, **arguments):
     return case("fit", series, function, arguments, R_FIT, python, match_r)
 
 
-def interval(series, function="adam", match_r=False, ahead=(), tolerance=1e-6, **arguments):
+def interval(series, function="adam", match_r=False, ahead=(), **arguments):
     ahead = {"h": 14, "interval": "approximate"} | dict(ahead)
 
     def python(fit):
@@ -78,7 +79,7 @@ def interval(series, function="adam", match_r=False, ahead=(), tolerance=1e-6, *
 
     r = f"forecast(fit{r_arguments(ahead)})[c('mean', 'lower', 'upper')]"
     name = f"forecast({r_arguments(ahead)[2:]})"
-    return case(name, series, function, arguments, r, python, match_r, tolerance=tolerance)
+    return case(name, series, function, arguments, r, python, match_r)
 
 
 def occurrence(series, match_r=False, **arguments):
@@ -100,6 +101,12 @@ def complex_fit(series, function="ces", match_r=False, tolerance=1e-6, **argumen
     return case(
         "fit", series, function, arguments | {"h": 9}, r, vars, match_r, tolerance=tolerance
     )
+
+
+def by_nelder_mead(case):
+    """With R's first search of CES made pyfable's."""
+    ces = 'ces <- function(...) smooth::ces(..., algorithm0 = "NLOPT_LN_NELDERMEAD")'
+    return replace(case, name=f"{case.name} by Nelder-Mead", r=f"{ces}; {case.r}")
 
 
 def fixed_ces(seasonality, *b):
@@ -168,12 +175,6 @@ def keyed(family, distribution):
     return Case(f"{family} with regressors", frame, r, python, PACKAGES, match_r=match_r)
 
 
-def series_for(law):
-    """On "quarters" the estimated shape passes 200, where R's powers underflow, and R takes the
-    quantiles of a uniform distribution. There the forecasts agree only to about 1e-3."""
-    return "sales" if law == "dgnorm" else "quarters"
-
-
 POSITIVE = ("smooth.positive_intervals",)
 GENERAL = ("smooth.general_occurrence",)
 STUCK = "smooth.stuck_occurrence"
@@ -195,7 +196,7 @@ CASES = [
     fit("bj"),
     fit("signed"),
     *(
-        fit(series_for(law), model=name, distribution=law)
+        fit("quarters", model=name, distribution=law)
         for law in DISTRIBUTIONS
         for name in ("AAA", "MAM")
     ),
@@ -220,13 +221,18 @@ CASES = [
     occurrence("demand", GENERAL, occurrence="auto"),
     occurrence("fading", occurrence="inverse-odds-ratio", initial="optimal"),
     *(
-        interval(
-            series_for(law), match_r=(*POSITIVE, "smooth.few_cycles"), model=name, distribution=law
-        )
+        interval("quarters", match_r=(*POSITIVE, "smooth.few_cycles"), model=name, distribution=law)
         for law in DISTRIBUTIONS
         for name in ("AAA", "MAM")
     ),
-    interval("quarters", tolerance=1e-3, model="AAA", distribution="dgnorm"),
+    # On "quarters" the shape passes 200, and here it is an ordinary one.
+    *(fit("sales", model=name, distribution="dgnorm") for name in ("AAA", "MAM")),
+    *(
+        interval(
+            "sales", match_r=(*POSITIVE, "smooth.few_cycles"), model=name, distribution="dgnorm"
+        )
+        for name in ("AAA", "MAM")
+    ),
     interval("bj", model="MNN"),
     interval("promoted", "es", model="MAM", **HELD),
     interval("promoted", "es", ahead={"cumulative": True}, model="AAA", **HELD),
@@ -235,11 +241,15 @@ CASES = [
     interval("demand", match_r=True, model="MNN", occurrence="odds-ratio"),
     interval("demand", match_r=True, model="ANN", occurrence="direct"),
     *(fixed_ces(*one) for one in (["none"], ["simple"], ["partial", 0.2], ["full", 1.1, 0.98])),
-    # With a full season R finds a better optimum here, but one that moves with the last digit.
     *(
         complex_fit("quarters", tolerance=1e-2, seasonality=name)
         for name in ("none", "simple", "partial")
     ),
+    replace(
+        complex_fit("quarters", tolerance=1e-2, seasonality="full"),
+        known_miss="R's BOBYQA leads to a better local optimum than Nelder-Mead does",
+    ),
+    by_nelder_mead(complex_fit("quarters", tolerance=1e-4, seasonality="full")),
     *(complex_fit(name, "auto_ces", tolerance=1e-2) for name in ("sales", "bj", "days")),
     *(
         decomposition("nested", lags=[4, 12], type=kind, smoother=smoother)

@@ -1,5 +1,7 @@
 """The forecast package's tbats, bats and dshw, and TBATS against the first."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import pyfable as pf
@@ -8,9 +10,6 @@ from pyfable import classic as c
 from pyfable.classic.calls import format_call
 
 TOLERANCE = 1e-5
-# TBATS takes the airline data's lambda to 1e-8. There R's transformation keeps only eight digits,
-# and its rounding decides the last steps of the search.
-ROUNDED = 1e-3
 SLOPE_VARIANCE = ("tbats.slope_variance",)
 
 quarterly = made(60, 4, (2001, 3), seed=4)
@@ -59,11 +58,26 @@ def describe(fit):
     }
 
 
-def case(series, name, r, python, match_r=SLOPE_VARIANCE, tolerance=TOLERANCE):
-    return about(series, name, r, python, tolerance=tolerance, match_r=match_r)
+def case(series, name, r, python, match_r=SLOPE_VARIANCE):
+    return about(series, name, r, python, tolerance=TOLERANCE, match_r=match_r)
 
 
-def fitting(series, name, function, tolerance=TOLERANCE, **options):
+def rounded(case, tolerance=1e-3):
+    """TBATS takes the airline data's lambda to 1e-8, where Box-Cox keeps only eight digits.
+
+    R's own answer then moves by as much as the gap to pyfable's when `bc.upper` changes in its last
+    digit, as ``python -m parity.last_digit`` shows.
+    """
+    return replace(
+        case,
+        inputs=lambda: case.inputs() | {"upper": 1.0},
+        r=f"tbats <- function(...) forecast::tbats(..., bc.upper = upper); {case.r}",
+        python=lambda upper, **series: case.python(**series),
+        tolerance=tolerance,
+    )
+
+
+def fitting(series, name, function, **options):
     """Given periods go with bare values."""
     bare = "seasonal_periods" in options
     call = format_call(function, options).replace("(", f"({'c(y)' if bare else 'y'}, ", 1)
@@ -72,7 +86,7 @@ def fitting(series, name, function, tolerance=TOLERANCE, **options):
         return describe(getattr(c, function)(y.values if bare else y, **options))
 
     r = f"fit <- {call.replace(', )', ')')} {R_DESCRIBE}"
-    return case(series, name, r, python, tolerance=tolerance)
+    return case(series, name, r, python)
 
 
 R_DSHW = """
@@ -93,18 +107,26 @@ def smoothing(series, name, **options):
     )
 
 
-def verbs(y):
-    fit = c.tbats(y, use_box_cox=True, bc_lower=0.2)
-    return {
-        "components": c.tbats_components(fit).values.T,
-        "seasonal": c.seasonal(fit),
-        "seasadj": c.seasadj(fit),
-        "accuracy": c.accuracy(fit),
-        "ahead": c.fitted(fit, h=3),
-        "test": c.checkresiduals(fit, plot=False).p_value,
-        "path": c.simulate(fit, 6, seed=3),
-        "bootstrapped": c.simulate(fit, 6, seed=3, bootstrap=True),
-    }
+def verbs(name, least_lambda):
+    def python(y):
+        fit = c.tbats(y, use_box_cox=True, bc_lower=least_lambda)
+        return {
+            "components": c.tbats_components(fit).values.T,
+            "seasonal": c.seasonal(fit),
+            "seasadj": c.seasadj(fit),
+            "accuracy": c.accuracy(fit),
+            "ahead": c.fitted(fit, h=3),
+            "test": c.checkresiduals(fit, plot=False).p_value,
+            "path": c.simulate(fit, 6, seed=3),
+            "bootstrapped": c.simulate(fit, 6, seed=3, bootstrap=True),
+        }
+
+    r = f"""fit <- tbats(y, use.box.cox = TRUE, bc.lower = {least_lambda})
+    list(components = c(tbats.components(fit)), seasonal = c(seasonal(fit)),
+      seasadj = c(seasadj(fit)), accuracy = c(accuracy(fit)), ahead = c(fitted(fit, h = 3)),
+      test = checkresiduals(fit, plot = FALSE)$p.value, path = c(simulate(fit, 6, seed = 3)),
+      bootstrapped = c(simulate(fit, 6, seed = 3, bootstrap = TRUE)))"""
+    return case(air, name, r, python, match_r=(*SLOPE_VARIANCE, "tbats.seasadj"))
 
 
 def simulated_intervals(y):
@@ -134,8 +156,8 @@ def printout(series, function):
 
 
 CASES = [
-    fitting(air, "tbats", "tbats", ROUNDED),
-    fitting(air, "tbats, bias-adjusted", "tbats", ROUNDED, biasadj=True, use_arma_errors=False),
+    rounded(fitting(air, "tbats", "tbats")),
+    rounded(fitting(air, "tbats, bias-adjusted", "tbats", biasadj=True, use_arma_errors=False)),
     fitting(air, "tbats, lambda's limits", "tbats", use_box_cox=True, bc_lower=0.2, bc_upper=1.5),
     fitting(quarterly, "tbats, quarterly", "tbats"),
     fitting(quarterly, "tbats, no trend", "tbats", use_trend=False, max_p=1, max_q=0),
@@ -183,17 +205,9 @@ CASES = [
         f"fit <- tbats(y, model = tbats(head(y, 40))) {R_DESCRIBE}",
         lambda y: describe(c.tbats(y, model=c.tbats(y[:40]))),
     ),
-    case(
-        air,
-        "tbats, verbs",
-        """fit <- tbats(y, use.box.cox = TRUE, bc.lower = 0.2)
-        list(components = c(tbats.components(fit)), seasonal = c(seasonal(fit)),
-          seasadj = c(seasadj(fit)), accuracy = c(accuracy(fit)), ahead = c(fitted(fit, h = 3)),
-          test = checkresiduals(fit, plot = FALSE)$p.value, path = c(simulate(fit, 6, seed = 3)),
-          bootstrapped = c(simulate(fit, 6, seed = 3, bootstrap = TRUE)))""",
-        verbs,
-        match_r=(*SLOPE_VARIANCE, "tbats.seasadj"),
-    ),
+    verbs("tbats, verbs", 0.2),
+    # The mean error is near zero, so R moves it, relatively, by more than the rest.
+    rounded(verbs("tbats, verbs at a lambda of zero", 0), 1e-2),
     case(
         quarterly,
         "tbats, simulated intervals",
@@ -203,14 +217,15 @@ CASES = [
     ),
     printout(negative, "tbats"),
     printout(negative, "bats"),
-    case(
-        air,
-        "TBATS",
-        """fit <- tbats(y, biasadj = TRUE); fc <- forecast(fit, h = 9, level = 95)
+    rounded(
+        case(
+            air,
+            "TBATS",
+            """fit <- tbats(y, biasadj = TRUE); fc <- forecast(fit, h = 9, level = 95)
         list(method = fc$method, AIC = fit$AIC, mean = c(fc$mean), lower = c(fc$lower),
           upper = c(fc$upper))""",
-        tidy,
-        tolerance=ROUNDED,
+            tidy,
+        )
     ),
     smoothing(air, "dshw", period1=4, period2=12),
     smoothing(cycles(150, 5, 15), "dshw, odd periods", period1=15, period2=5, h=40),

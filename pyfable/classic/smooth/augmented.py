@@ -73,11 +73,13 @@ class Adam(Es):
             terms = np.log(abs(1 + errors)) ** 2
         elif law == layout.INVERSE_GAUSSIAN:
             terms /= 1 + errors
-        mean = float(np.nansum(terms)) / self.nobs
+        total = float(np.nansum(terms))
+        mean = total / self.nobs
         scales = {
             layout.NORMAL: abs(mean) ** 0.5,
             layout.S_LAW: mean / 2,
-            layout.GENERALISED: abs(shape * mean) ** (1 / shape),
+            layout.GENERALISED: abs(shape * total / self.nobs)
+            ** (1 / shape),  # the mean underflows
             layout.LOG_NORMAL: (2 * abs(1 - abs(1 - mean) ** 0.5)) ** 0.5,
         }
         return float(scales.get(law, mean))

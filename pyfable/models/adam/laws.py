@@ -14,6 +14,8 @@ _NAMES = ("", "N", "Laplace", "S", "GN", "LogN", "IG", "Gamma")
 _NEARLY_NORMAL = 1e-9
 # Where |x|**shape is below this it may underflow, and the generalised normal's density is flat.
 _FLAT = 1e-100
+# As in R, a generalised normal of a larger shape is taken to be uniform.
+_UNIFORM_SHAPE = 100
 
 
 @record()
@@ -87,6 +89,7 @@ class Demand(Parametric):
             powered = scipy.special.gammainccinv(order, outside)
             flat = (1 - outside) * scipy.special.gamma(1 + order)
             distance = np.where(powered < _FLAT, flat, powered**order)
+            distance = np.where(shape[at] > _UNIFORM_SHAPE, 1 - outside, distance)
             scores[at] = np.sign(p[at] - 0.5) * distance * _unit_scale(shape[at])
         ratios = np.ones(p.shape)
         if (at := law == LOG_NORMAL).any():
@@ -113,6 +116,7 @@ class Demand(Parametric):
             order, distance = 1 / shape[at], abs(scores[at] / _unit_scale(shape[at]))
             powered, flat = distance ** shape[at], 1 - distance / scipy.special.gamma(1 + order)
             tail = np.where(powered < _FLAT, flat, scipy.special.gammaincc(order, powered)) / 2
+            tail = np.where(shape[at] > _UNIFORM_SHAPE, np.maximum(1 - distance, 0) / 2, tail)
             found[at] = np.where(scores[at] < 0, tail, 1 - tail)
         ratios = np.maximum(1 + excess / abs(self.size_mean), 0)
         if (at := law == LOG_NORMAL).any():

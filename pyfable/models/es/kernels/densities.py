@@ -35,6 +35,8 @@ from pyfable.numerics.lanes import Lanes, bits, broadcast, fma, lane, log, power
 _LOG_TWO_PI = math.log(2 * math.pi)
 # Below this variance the gamma's kernel is lost in rounding, and equals the normal's.
 _NEARLY_NORMAL = 1e-9
+# A sum of powers below this is losing digits to underflow.
+_UNDERFLOWING = 1e-300
 
 
 class Sums(NamedTuple):
@@ -43,6 +45,7 @@ class Sums(NamedTuple):
     size: float
     zeros: float  # periods without demand
     spread: float  # of the terms whose mean estimates the scale
+    doubled_spread: float  # the generalised normal's, had the errors been twice as large
     relative_errors: float  # |y / mu| - 1
     log_ratios: float  # log |y / mu|
     log_fitted: float
@@ -62,7 +65,7 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
     if law == GENERALISED:
         shape = row(space.points, len(space.points) - 1)
     is_positive = law >= LOG_NORMAL
-    count = zeros = spread = deviations = effects = idle_effects = zero
+    count = zeros = spread = doubled = deviations = effects = idle_effects = zero
     ratios = fits = idle_fits = (one, zero)
     negative = idle_negative = one < 0.0
     for t in range(longest_of(space)):
@@ -89,6 +92,8 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
             spread += abs(error)
         elif law in (S_LAW, GENERALISED):
             spread += _power_of(abs(error), shape)
+            if law == GENERALISED:
+                doubled += _power_of(2.0 * abs(error), shape)
         else:
             spread = fma(error, error, spread)
         if method.intermittent:
@@ -110,6 +115,7 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
             lane(count, i),
             lane(zeros, i),
             lane(spread, i),
+            lane(doubled, i),
             lane(deviations, i),
             lane(log_ratios, i),
             lane(log_fitted, i),
@@ -143,10 +149,14 @@ def _generalised_normal(sums: Sums, shape: float, least: float) -> tuple[float, 
     """The loss, and the zeros' entropy. Shapes 2, 1 and 1/2 are the normal, Laplace and S."""
     periods = sums.size + sums.zeros
     log_scale = math.log(shape * sums.spread / periods) / shape
+    kernel = periods / shape
     if log_scale < math.log(least) + math.log(shape) / shape:
         log_scale = math.log(least) + math.log(shape) / shape
+    elif sums.spread < _UNDERFLOWING and sums.doubled_spread > 0:
+        # The scale is then rounded, so the errors' terms no longer add up to that constant.
+        kernel = math.exp(math.log(sums.doubled_spread) - shape * (math.log(2) + log_scale))
     log_width = math.log(2 / shape) + log_scale + math.lgamma(1 / shape)
-    return sums.size * log_width + periods / shape, sums.zeros * (log_width + 1 / shape)
+    return sums.size * log_width + kernel, sums.zeros * (log_width + 1 / shape)
 
 
 @inlined
