@@ -87,7 +87,8 @@ def test_trailing_nulls_are_steps_already_taken(family):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_an_early_null_changes_little(family):
-    mean, lower, upper = bounds(series(replaced(level_series(), 3, np.nan)), family("y"), 1)
+    with pf.options(match_r=["autoregression.network_intervals"]):  # the residuals' own spread
+        mean, lower, upper = bounds(series(replaced(level_series(), 3, np.nan)), family("y"), 1)
     assert 48 < mean[0] < 52
     assert 4 < (upper - lower)[0] / 2 < 7
 
@@ -134,7 +135,7 @@ def test_a_short_series_does_not_choose_a_saturated_model():
         return np.mean((lower < draws[:, -1]) & (draws[:, -1] < upper))
 
     assert coverage() > 0.75
-    with pf.options(match_r=["autoregression.short_series"]):
+    with pf.options(match_r=["autoregression.short_series", "autoregression.few_rows"]):
         assert coverage() < 0.65
 
 
@@ -288,3 +289,16 @@ def test_ar_can_take_the_longest_run():
 
 def test_the_chosen_order_is_in_the_label():
     assert label(series(US["Consumption"]), pf.AR("y", p=[1, 3], ic="bic")) == "AR(3) w/ mean"
+
+
+def test_intervals_allow_for_many_coefficients():
+    noise = np.random.default_rng(5).normal(size=(400, 21))
+    past = keyed({f"{at:03}": y[:-1] for at, y in enumerate(noise)})
+
+    def held():
+        table = past.model(pf.AR("y ~ 1 + order(6)")).forecast(h=1).hilo(95)
+        return ((table["95%_lower"] < noise[:, -1]) & (table["95%_upper"] > noise[:, -1])).mean()
+
+    assert 0.92 < held() < 0.99
+    with pf.options(match_r=True):
+        assert held() < 0.8

@@ -101,3 +101,32 @@ def test_each_fold_is_predicted_by_a_model_that_never_saw_it():
 def test_a_bad_call_names_its_cause(call, problem):
     with pytest.raises(ValueError, match=problem):
         call()
+
+
+def coverage(model, paths, h):
+    past = keyed({f"{at:02}": y[:-h] for at, y in enumerate(paths)})
+    table = past.model(model).forecast(h=h, times=200).hilo(95)
+    outcomes = np.concatenate([y[-h:] for y in paths])
+    return ((table["95%_lower"] <= outcomes) & (table["95%_upper"] >= outcomes)).mean()
+
+
+def test_a_networks_intervals_hold_most_outcomes():
+    paths = 50 + np.random.default_rng(3).normal(size=(60, 66))
+    model = pf.NNETAR("y", p=5, P=0, n_networks=5)
+    assert coverage(model, paths, 6) > 0.9
+    with pf.options(match_r=True):
+        assert coverage(model, paths, 6) < 0.88
+
+
+def test_widening_leaves_point_forecasts_and_given_errors_alone():
+    def made(**options):
+        classic.set_seed(1)
+        return classic.forecast(classic.nnetar(LYNX, maxit=30), 2, PI=True, npaths=50, **options)
+
+    errors = np.linspace(-300, 300, 100)
+    ours, given = made(), made(innov=errors)
+    with pf.options(match_r=True):
+        theirs, their_given = made(), made(innov=errors)
+    assert_array_equal(ours.mean, theirs.mean)
+    assert_array_equal(given.upper, their_given.upper)
+    assert np.all((ours.upper - ours.lower).values > (theirs.upper - theirs.lower).values)

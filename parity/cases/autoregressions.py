@@ -1,5 +1,7 @@
 """Linear, neural and fractional autoregressions, and GARCH, in both faces."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -175,7 +177,10 @@ TIDY_LINEAR = [
     var_case("vars(a, b)", "bic"),
     var_case("vars(a, b, x) ~ 0 + AR(2)"),
     var_case("vars(a, b) ~ x + trend() + season()", "aic"),
-    reproducing("autoregression.short_series", var_case("vars(b, a)", inputs=short_us_change)),
+    replace(
+        var_case("vars(b, a)", inputs=short_us_change),
+        match_r=("autoregression.short_series", "autoregression.few_rows"),
+    ),
     impulse_case(False),
     impulse_case(True),
 ]
@@ -200,7 +205,25 @@ def tidy_network(formula, inputs, **options):
     return Case(case.name, inputs, case.r.replace("h = 1)", "h = 1, times = 1)"), case.python)
 
 
+def learned(series, name, r, ahead="", future=None, **options):
+    """`modelAR` by least squares."""
+    code = f"""ls <- function(x, y) lm.fit(cbind(1, x), y)
+    guess <- function(fit, x) if (missing(x)) fit$fitted.values else sum(coef(fit) * c(1, x))
+    set.seed(7); forecast(modelAR(y, FUN = ls, predict.FUN = guess, {r}),
+      npaths = 30, PI = TRUE{ahead})"""
+
+    def ls(x, y):
+        return np.linalg.lstsq(np.insert(x, 0, 1, axis=1), y)[0]
+
+    def python(y):
+        fit = c.modelAR(y, FUN=ls, predict_FUN=lambda b, x: b[0] + x @ b[1:], **options)
+        return c.forecast(fit, npaths=30, PI=True, **future or {})
+
+    return forecasted(series, f"modelAR {name}", code, seeded(python), match_r=NARROW)
+
+
 BANDS = ("mean", "lower", "upper")
+NARROW = ("autoregression.network_intervals",)
 NETWORKS = [
     network(
         lynx,
@@ -224,6 +247,7 @@ NETWORKS = [
             c.nnetar(y, xreg=X[:100], maxit=15), xreg=X[100:104], PI=True, npaths=30
         ),
         BANDS,
+        match_r=NARROW,
     ),
     network(
         lynx,
@@ -233,6 +257,7 @@ NETWORKS = [
             c.nnetar(y, lambda_=0.3, maxit=15), 3, True, bootstrap=True, npaths=30
         ),
         BANDS,
+        match_r=NARROW,
     ),
     network(
         made(60, 4, missing=(20,)),
@@ -264,6 +289,17 @@ NETWORKS = [
         "set.seed(7); cv <- CVar(y, 4, maxit = 15); c(t(cv$CVsummary), cv$LBpvalue)",
         seeded(lambda y: np.append((cv := c.CVar(y, 4, maxit=15)).CVsummary, cv.LBpvalue)),
     ),
+    learned(air, "with seasons", "P = 2, lambda = 0", P=2, lambda_=0),
+    learned(
+        lynx,
+        "bootstrapped",
+        "p = 3, subset = 8:90",
+        ", bootstrap = TRUE",
+        {"bootstrap": True},
+        p=3,
+        subset=range(7, 90),
+    ),
+    learned(usage, "scaled", "p = 2, scale.inputs = TRUE", p=2, scale_inputs=True),
     tidy_network("y", passengers),
     tidy_network("y ~ AR(2, 2) + trend()", holidays),
 ]

@@ -32,20 +32,35 @@ def draw_paths(
 
     Errors are normal, or resampled from the fit's own, or given path after path in `innov`.
     """
+    variance = fit.innovation_variance()[0] if variance is None else variance
+    residuals, extras = fit.innovations() if bootstrap else np.empty(0), int(fit.extra_draws()[0])
+    errors = draw_errors(residuals, variance, steps, count, bootstrap, innov, extras, draw_extras)
+    return fit.simulate(errors[None, :steps], errors[None, steps:], horizon or Horizon(steps))[0]
+
+
+def draw_errors(
+    residuals: Floats,
+    variance: float,
+    steps: int,
+    count: int,
+    bootstrap: bool = False,
+    innov: ArrayLike | None = None,
+    extras: int = 0,
+    draw_extras: bool = True,
+) -> Floats:
+    """The errors of those paths, of shape (steps + extras, count)."""
 
     def draw(rows: int) -> Floats:
         if bootstrap:
-            own = fit.innovations()
-            own = own[~np.isnan(own)]
+            own = residuals[~np.isnan(residuals)]
             if not own.size:
                 raise bad_call("There are no residuals to bootstrap from.")
             return sample(own - own.mean(), rows * count, replace=True).reshape(count, rows).T
-        spread = np.sqrt(fit.innovation_variance()[0] if variance is None else variance)
+        spread = np.sqrt(variance)
         if np.isnan(spread):
             raise bad_call("There are too few observations to estimate the errors' variance.")
         return rnorm(rows * count, 0, spread).reshape(count, rows).T
 
-    extras = int(fit.extra_draws()[0])
     count = whole_number("npaths", count, most=MOST_VALUES // (steps + extras))
     errors, given = np.zeros((steps + extras, count)), 0
     if innov is not None:
@@ -57,7 +72,7 @@ def draw_paths(
         errors[:steps] = values.reshape(count, steps).T
     if drawn := steps + extras * draw_extras - given:
         errors[given : given + drawn] = draw(drawn)
-    return fit.simulate(errors[None, :steps], errors[None, steps:], horizon or Horizon(steps))[0]
+    return errors
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,9 +25,11 @@ from pyfable.models.autoregression.kernels.estimate import ESTIMATED, MEASURES, 
 from pyfable.models.contract import EXTRA_STREAM, PATH_STREAM, InnovationsFit, Update
 from pyfable.models.design import Design
 from pyfable.models.design.columns import future_columns, past_columns
+from pyfable.models.few_cycles import variance_ratios
 from pyfable.numerics.draws import draw_normal, draw_uniform, series_seeds
 from pyfable.numerics.extents import extents_of
 
+ENOUGH_ROWS_PER_COEFFICIENT = 3
 _SECONDS_PER_CELL = 2e-9
 _DRAWS_AT_ONCE = 4_000_000
 
@@ -154,7 +156,7 @@ class AutoregressionFit(InnovationsFit):
         return self.covariance[np.arange(len(self.y)), self.position, self.position]
 
     def forecast(self, horizon: Horizon) -> Normal:
-        """As in R, the variance leaves out the uncertainty of the coefficients."""
+        """As in R, the variance leaves out the coefficients' uncertainty, unless rows are few."""
         count, steps = len(self.y), horizon.steps
         future = future_columns(self.design, horizon, self.status == OK)
         out = np.full((2, count, steps), np.nan)
@@ -175,7 +177,17 @@ class AutoregressionFit(InnovationsFit):
 
         cells = steps * len(self.names) ** 3 * (self.order + 1.0) ** 2
         run_in_chunks(forecast_chunk, cells * _SECONDS_PER_CELL, "Forecasting")
-        return Normal(out[0], np.where(np.isnan(out[0]), np.nan, out[1]))
+        return Normal(
+            out[0], np.where(np.isnan(out[0]), np.nan, out[1] * self._allowance()[:, None])
+        )
+
+    def _allowance(self) -> Floats:
+        """What variances are multiplied by. Coefficients take up noise just as seasons do."""
+        rows, estimated = self.measures[:, ROWS], self.measures[:, ESTIMATED]
+        ratios = variance_ratios(rows, estimated, not self.as_var, ENOUGH_ROWS_PER_COEFFICIENT)
+        if (ratios > 1).any() and self.matches_r("autoregression.few_rows"):
+            return np.ones(len(self.y))
+        return ratios
 
     # Sample paths
 
@@ -208,6 +220,7 @@ class AutoregressionFit(InnovationsFit):
         missing = np.arange(width)[:, None] < self._trailing_nulls()[:, None]
         earlier = np.where(missing[..., None], extra, 0)[:, ::-1]
         effects = self.respond(np.concatenate([earlier, shocks], axis=1))
+        effects *= np.sqrt(self._allowance())[:, None, None]
         return self.forecast(horizon).mu[:, :, None] + effects[:, width:]
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:

@@ -110,7 +110,7 @@ class GarchFit(InnovationsFit):
         return Normal(np.where(np.isnan(variance), np.nan, self.mean[:, None]), variance)
 
     def extra_draws(self) -> Ints:
-        return (self.y.offsets[1:] - extents_of(self.y).stop) * (self.status == OK)
+        return self.trailing_nulls()
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         errors, extents = self._errors, extents_of(self._errors)

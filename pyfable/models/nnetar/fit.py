@@ -20,14 +20,15 @@ from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS, TOO_SH
 from pyfable.models.contract import InnovationsFit, Update
 from pyfable.models.design import Design
 from pyfable.models.design.columns import future_columns, past_columns
+from pyfable.models.nnetar.held_out import excess_share, held_out_mse, trial_rows
 from pyfable.models.nnetar.kernels import ensemble, training
-from pyfable.numerics.extents import extents_of
 from pyfable.numerics.twister import seed_as_r, uniform_as_r
 from pyfable.stats.series import is_constant, moments
 
 MAX_LAG = 100_000
 MAX_WEIGHTS = 5000
 MAX_NETWORKS = 10_000
+TRIAL_NETWORKS = 5
 TOO_MANY_WEIGHTS, INFINITE_REGRESSOR = range(FIRST_MODEL_STATUS, FIRST_MODEL_STATUS + 2)
 _SECONDS_PER_PRODUCT = 3e-10
 
@@ -86,6 +87,7 @@ class NnetarFit(InnovationsFit):
     scales: Floats = per_series("variables")
     weights: Panel = per_series()  # network after network; none for a failed series
     sigma2: Floats = per_series()
+    held_out_mse: Floats | None = per_series(default=None)  # None leaves the paths as R's
 
     @classmethod
     def trained(
@@ -141,6 +143,15 @@ class NnetarFit(InnovationsFit):
         )
         status[(self.y.counts(self.y.values) == 0) & (self.status == OK)] = NO_DATA
         return replace(self, status=status, sigma2=self.y.variances(errors))
+
+    def with_held_out_errors(self) -> Self:
+        """With the one-step error of a few like networks, in rows that they do not train on."""
+        if self.matches_r("autoregression.network_intervals"):
+            return self
+        y, rows = self.y, trial_rows(self.y)
+        few = replace(self.training, n_networks=min(self.training.n_networks, TRIAL_NETWORKS))
+        trial = self.trained(y, self.design, self.status, self.orders, self.period, few, rows)
+        return replace(self, held_out_mse=held_out_mse(y, trial.innovations()))
 
     @property
     def inputs(self) -> Ints:
@@ -229,7 +240,7 @@ class NnetarFit(InnovationsFit):
         return self.simulated_forecast(horizon)
 
     def extra_draws(self) -> Ints:
-        return (self.y.offsets[1:] - extents_of(self.y).stop) * (self.status == OK)
+        return self.trailing_nulls()
 
     def sample(self, horizon: Horizon) -> Floats:
         """A series with a single residual has no variance, and its paths no spread."""
@@ -243,7 +254,10 @@ class NnetarFit(InnovationsFit):
         networks, gaps = self._ensembles(0, len(self.y)), self.extra_draws()
         z, x = self._standardised()
         ensemble.simulate(networks, z, x, self.y.offsets, future, gaps, extra, paths)
-        return paths * scales + self.centres[:, :1, None]
+        paths = paths * scales + self.centres[:, :1, None]
+        if self.held_out_mse is not None:
+            paths += excess_share(self.held_out_mse, self.sigma2)[:, None, None] * innovations
+        return paths
 
     def network_text(self) -> str:
         """For a fit of one series, its networks as R describes them."""
@@ -262,7 +276,8 @@ class NnetarFit(InnovationsFit):
     def refit(self, y: Panel, context: Context, update: Update) -> "NnetarFit":
         design = None if self.design is None else self.design.on(y, context)
         if update is Update.REESTIMATE:
-            return self.trained(y, design, self.status, self.orders, self.period, self.training)
+            fit = self.trained(y, design, self.status, self.orders, self.period, self.training)
+            return fit.with_held_out_errors()
         return replace(self, y=y, design=design)._scored()
 
 

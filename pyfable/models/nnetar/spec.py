@@ -53,7 +53,8 @@ def NNETAR(
 ) -> Definition:
     """The average of small neural networks, whose inputs are a series' lags and any predictors.
 
-    Forecasts are simulated, with the `times`, `bootstrap` and `seed` of `Mable.forecast`.
+    Forecasts are simulated, with the `times`, `bootstrap` and `seed` of `Mable.forecast`. Their
+    spread allows for the errors that such networks make on rows held out of training.
 
     Parameters
     ----------
@@ -119,19 +120,23 @@ class Nnetar(Model):
         fit = NnetarFit.trained(y, design, status, orders, period, self.training)
         if count := np.count_nonzero(fit.interpolating()):
             warn(
-                f"NNETAR has at least as many weights as rows in {count:,} series, so its "
-                "intervals will be far too narrow. Add `decay=0.1`, or lower `p` or `n_nodes`."
+                f"NNETAR has at least as many weights as rows in {count:,} series, so it can "
+                "learn their noise. Add `decay=0.1`, or lower `p` or `n_nodes`."
             )
-        return fit
+        return fit.with_held_out_errors()
 
-    def orders(self, y: Panel, p: Ints, period: int, regressors: int) -> Ints:
-        """Each series' p, P and hidden units, within its length and, unless given, `MaxNWts`."""
+    def possible_lags(self, y: Panel, p: Ints, period: int) -> tuple[Ints, Ints]:
+        """Each series' p and P, within its length."""
         cycles = (1 if self.P is None else self.P) * (period > 1)
         if cycles * period > MAX_LAG:
             raise bad_call(f"Lags go up to {MAX_LAG:,}, and `P` reaches {cycles * period:,}.")
         flat = is_constant(y)
         P = np.where(flat | (y.lengths < cycles * period + 2), 0, cycles)
-        p = np.maximum(np.where(flat, 1, np.minimum(p, y.lengths - 1)), P == 0)
+        return np.maximum(np.where(flat, 1, np.minimum(p, y.lengths - 1)), P == 0), P
+
+    def orders(self, y: Panel, p: Ints, period: int, regressors: int) -> Ints:
+        """Each series' p, P and hidden units. A p that was not given shrinks to fit `MaxNWts`."""
+        p, P = self.possible_lags(y, p, period)
         while True:
             inputs = input_counts(p, P, period, regressors)
             usual = np.round((inputs + 1) / 2).astype(np.int64)

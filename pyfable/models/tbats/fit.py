@@ -171,7 +171,7 @@ class TbatsFit(InnovationsFit):
     # The future
 
     def extra_draws(self) -> Ints:
-        return (self.y.offsets[1:] - extents_of(self.y).stop) * (self.status == OK)
+        return self.trailing_nulls()
 
     def paths(self, innovations: Floats, extra: Floats) -> Floats:
         """`simulate` on the models' own scales."""

@@ -9,25 +9,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from pyfable.classic.arguments import checks_switches
-from pyfable.classic.boxcox import InvBoxCox
-from pyfable.classic.calls import wrap_call
-from pyfable.classic.containers import Record, Table
-from pyfable.classic.fitted_models import FittedModel
-from pyfable.classic.forecasting.arima.regressors import later_regressors, training_regressors
-from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
-from pyfable.classic.random_stream import sample, seeded
-from pyfable.classic.sample_paths import Simulated, draw_paths
+from pyfable.classic.containers import Record
+from pyfable.classic.forecasting.autoregressive.lagged import LaggedModel
+from pyfable.classic.random_stream import sample
+from pyfable.classic.sample_paths import draw_paths
 from pyfable.classic.series import MOST_VALUES, Ts
-from pyfable.core.arrays import Bools, Floats, ranges
+from pyfable.core.arrays import Floats, ranges
 from pyfable.core.context import Context, Horizon, Rows
-from pyfable.core.distributions.base import Distribution
-from pyfable.core.distributions.parametric import Normal
-from pyfable.core.errors import warn, whole_number
+from pyfable.core.errors import whole_number
 from pyfable.core.formula.syntax import Name
 from pyfable.core.memory import require_memory
 from pyfable.core.panel import Panel
-from pyfable.core.printing.rformat import format_number
 from pyfable.models.design import Terms
 from pyfable.models.design.columns import design_of
 from pyfable.models.nnetar.fit import NnetarFit
@@ -42,7 +34,7 @@ class Network(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class NnetarModel(FittedModel):
+class NnetarModel(LaggedModel):
     """The result of `nnetar`.
 
     Attributes
@@ -59,16 +51,10 @@ class NnetarModel(FittedModel):
     """
 
     engine: NnetarFit
-    xreg: Table | None
-    wanted: Bools
     nnetargs: Mapping[str, Any]
 
-    p = property(lambda self: int(self.engine.orders[0, 0]))
-    P = property(lambda self: int(self.engine.orders[0, 1]))
     size = property(lambda self: int(self.engine.orders[0, 2]))
-    m = property(lambda self: self.engine.period)
     method = property(lambda self: self.engine.labels()[0])
-    subset = property(lambda self: np.flatnonzero(self.wanted))
     scalex = property(lambda self: self._standards(0))
     scalexreg = property(
         lambda self: None if self.xreg is None else self._standards(slice(1, None))
@@ -78,10 +64,6 @@ class NnetarModel(FittedModel):
         if not self.engine.training.scale_inputs:
             return None
         return {"center": self.engine.centres[0, at], "scale": self.engine.scales[0, at]}
-
-    @property
-    def lags(self) -> list[int]:
-        return sorted({*range(1, self.p + 1), *range(self.m, self.m * self.P + 1, self.m)})
 
     @property
     def model(self) -> list[Network]:
@@ -110,7 +92,7 @@ class NnetarModel(FittedModel):
             for skipped, length in ((0, reach), (reach, h))
         )
         windows = Panel(self.engine.y.values[past], np.arange(starts.size + 1) * reach)
-        x = np.empty((len(self.x), 0)) if self.xreg is None else self.xreg.values
+        x = self.columns
         engine = replace(self.engine, y=Panel.of([[]]), design=None).take(starts * 0)
         design = design_of(terms_of(x), windows, context_of(x[past], windows.offsets))
         horizon = Horizon(h, context_of(x[ahead], np.arange(starts.size + 1) * h))
@@ -119,25 +101,18 @@ class NnetarModel(FittedModel):
             _points(replace(engine, y=windows, design=design), horizon)[:, -1], 0
         )
 
-    def _horizon(self, steps: int | None, xreg: Any, name: str) -> Horizon:
-        if self.xreg is None:
-            if xreg is not None:
-                warn("The model has no regressors, so `xreg` is ignored.")
-            return Horizon(horizon_of(steps, self.x, name))
-        x = later_regressors(xreg, tuple(self.xreg.colnames))
-        if set(training_regressors(xreg, len(x)).names).isdisjoint(self.xreg.colnames):
-            warn("`xreg` has other column names than in training, so it is matched by position.")
-        if steps not in (None, len(x)):
-            warn(
-                f"`{name}={steps}` is ignored: there is a step for each of `xreg`'s {len(x)} rows."
-            )
-        return Horizon(horizon_of(len(x), self.x, name), context_of(x, np.array([0, len(x)])))
+    def _points(self, ahead: Floats) -> Floats:
+        return _points(self.engine, _horizon_of(ahead))
+
+    @cached_property
+    def _tested_engine(self) -> NnetarFit:
+        return self.engine.with_held_out_errors()
 
     def _paths(
-        self, horizon: Horizon, count: int, bootstrap: bool, innov: ArrayLike | None
+        self, ahead: Floats, count: int, bootstrap: bool, innov: ArrayLike | None, widened: bool
     ) -> Floats:
         """As in R, a transformed series has the single networks' errors, which are larger."""
-        errors = self.residuals.values
+        errors, horizon = self.residuals.values, _horizon_of(ahead)
         if self.lambda_ is not None:
             alone = replace(self.engine, training=replace(self.engine.training, n_networks=1))
             each = [replace(alone, weights=Panel.of([one.wts])).innovations() for one in self.model]
@@ -149,70 +124,17 @@ class NnetarModel(FittedModel):
         if bootstrap and innov is None:
             innov, bootstrap = sample(errors - errors.mean(), horizon.steps * count, True), False
         variance = errors.var(ddof=1) if errors.size > 1 else np.nan
-        return draw_paths(
-            self.engine, horizon.steps, count, bootstrap, innov, variance, horizon=horizon
+        engine = replace(
+            self._tested_engine if widened else self.engine, sigma2=np.array([variance])
         )
-
-    @checks_switches
-    def forecast(
-        self,
-        h: int | None = None,
-        PI: bool = False,
-        level: Levels = (80, 95),
-        fan: bool = False,
-        xreg: Any = None,
-        lambda_: float | None = None,
-        bootstrap: bool = False,
-        npaths: int = 1000,
-        innov: ArrayLike | None = None,
-        simulate: bool = True,
-    ) -> Forecast:
-        """Feed the networks their own forecasts for `h` steps, or for the rows of `xreg`.
-
-        There are intervals only with `PI`. They come from `npaths` sample paths, whose errors are
-        normal, resampled (`bootstrap`) or given (`innov`), whatever `simulate` says.
-        """
-        horizon, levels = self._horizon(h, xreg, "h"), levels_of(level, fan)
-        power = self.lambda_ if lambda_ is None else lambda_
-
-        def undone(values: Floats) -> Floats:
-            return values if power is None else InvBoxCox(values, power)
-
-        points = undone(_points(self.engine, horizon))
-        future: Distribution = Normal(points, 0 * points)
-        if PI:  # R takes the quantiles of paths on the data's scale
-            future = Simulated.of(points, undone(self._paths(horizon, npaths, bootstrap, innov)))
-        own = {name: self[name] for name in ("method", "series", "fitted", "residuals")}
-        result = Forecast.from_distribution(
-            future, self.x, levels if PI else None, model=self, **own
-        )
-        return replace(result, lambda_=power)
-
-    @checks_switches
-    def simulate(
-        self,
-        nsim: int | None = None,
-        seed: int | None = None,
-        xreg: Any = None,
-        future: bool = True,
-        bootstrap: bool = False,
-        innov: ArrayLike | None = None,
-    ) -> Ts:
-        """Draw a path that follows the data, with normal, resampled or given errors."""
-        if not future:
-            warn("A network's path always follows the data, so `future=False` is ignored.")
-        horizon = self._horizon(
-            self.path_length(nsim, innov) if xreg is None else nsim, xreg, "nsim"
-        )
-        with seeded(seed):
-            return self.path_from(self._paths(horizon, 1, bootstrap, innov)[:, 0])
+        return draw_paths(engine, horizon.steps, count, bootstrap, innov, variance, horizon=horizon)
 
     def __repr__(self) -> str:
-        mean_square = format_number(float(np.nanmean(self.residuals.values**2)), 4)
-        return (
-            f"Series: {self.series} \nModel:  {self.method} \nCall:   {wrap_call(self.call)}\n"
-            f"{self.engine.network_text()}\nsigma^2 estimated as {mean_square}"
-        )
+        return self._printout(f"{self.engine.network_text()}\n")
+
+
+def _horizon_of(ahead: Floats) -> Horizon:
+    return Horizon(len(ahead), context_of(ahead, np.array([0, len(ahead)])))
 
 
 def _points(engine: NnetarFit, horizon: Horizon) -> Floats:
