@@ -67,14 +67,14 @@ def predict(object: Any, *args: Any, **options: Any) -> Any:
 
 
 def fitted(object: Any, h: int = 1) -> Any:
-    """Forecasts of the training data from one step before; for `ets` and ARIMA, from `h` steps.
+    """Forecasts of the training data from one step before; for most models, from `h` steps.
 
     R equivalent: ``stats::fitted``.
     """
     if whole_number("h", h) == 1:
         return _part(object, "fitted")
     if not hasattr(object, "fitted_ahead"):
-        raise bad_call("Only `ets` and ARIMA models take an `h` above 1.", "use `tsCV()`.")
+        raise bad_call("This model takes no `h` above 1.", "use `tsCV()`.")
     return object.fitted_ahead(h)
 
 

@@ -20,6 +20,10 @@ class Msts(Ts):
         other.seasonal_periods = self.seasonal_periods
         return other
 
+    def __repr__(self) -> str:
+        periods = " ".join(f"{period:g}" for period in self.seasonal_periods)
+        return f"Multi-Seasonal Time Series:\nSeasonal Periods: {periods}\n{super().__repr__()}"
+
 
 def msts(
     data: Series, seasonal_periods: ArrayLike, ts_frequency: float | None = None, **times: Any

@@ -4,26 +4,38 @@ from dataclasses import replace
 from typing import Any
 
 from pyfable import classic
+from pyfable.classic.arguments import checks_switches
 from pyfable.classic.calls import name_of
 from pyfable.classic.forecasting.ets.model import EtsModel
 from pyfable.classic.forecasting.ets.selection import ets
 from pyfable.classic.forecasting.simple_methods import meanf
 from pyfable.classic.forecasting.stl_method import stlf
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of
-from pyfable.classic.series import Series, as_observed
+from pyfable.classic.series import Series, as_observed, ts
 
 
+@checks_switches
 def forecast_series(
     y: Series,
     h: int | None = None,
     level: Levels = (80, 95),
     fan: bool = False,
     model: Any = None,
+    *,
+    robust: bool = False,
+    find_frequency: bool = False,
     **options: Any,
 ) -> Forecast:
-    """R's choice: `ets`; `stlf` at a frequency above 12; `meanf` for three points or fewer."""
+    """R's choice: `ets`; `stlf` at a frequency above 12; `meanf` for three points or fewer.
+
+    `robust` first applies `tsclean`, and `find_frequency` takes the frequency from `findfrequency`.
+    """
     x, model = as_observed(y), model.model if isinstance(model, Forecast) else model
+    if find_frequency:
+        x = ts(x.values, frequency=classic.findfrequency(x))
     h = horizon_of(h, x)
+    if robust:
+        x = classic.tsclean(x, lambda_=options.get("lambda_"))
     if model is not None:
         refit = ets if isinstance(model, EtsModel | str) else classic.Arima
         result: Forecast = refit(x, model=model, **options).forecast(h=h, level=level, fan=fan)

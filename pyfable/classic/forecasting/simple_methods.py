@@ -53,6 +53,9 @@ class MeanModel(FittedModel):
         fan: bool = False,
         bootstrap: bool = False,
         npaths: int = 5000,
+        *,
+        lambda_: float | None = None,
+        biasadj: bool | None = None,
     ) -> Forecast:
         steps, freedom = horizon_of(h, self.x), np.array([[self.x.n_observed - 1.0]])
         normal = self.engine.forecast(Horizon(steps))
@@ -61,7 +64,7 @@ class MeanModel(FittedModel):
             future = Simulated.of(
                 normal.mu, draw_paths(self.engine, steps, npaths, True), median_unbiased=False
             )
-        return self.forecast_from(future, levels_of(level, fan))
+        return self.forecast_from(future, levels_of(level, fan), lambda_, biasadj)
 
     def __repr__(self) -> str:
         return (
@@ -105,7 +108,7 @@ def meanf(
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class WalkModel(FittedModel):
-    """A random walk, whose `par` holds its ``drift``, ``drift_se`` and ``lag``."""
+    """A random walk. Its `par` holds ``drift``, ``drift_se``, ``lag`` and ``includedrift``."""
 
     engine: RandomWalkFit
 
@@ -116,7 +119,8 @@ class WalkModel(FittedModel):
     @property
     def par(self) -> Named:
         walk = self.engine
-        return Named({"drift": walk.drift[0], "drift_se": walk.std_error[0], "lag": walk.lag})
+        estimates = {"drift": walk.drift[0], "drift_se": walk.std_error[0]}
+        return Named(estimates | {"lag": walk.lag, "includedrift": walk.model.drift})
 
     @property
     def sigma2(self) -> float:
@@ -140,13 +144,18 @@ class WalkModel(FittedModel):
         bootstrap: bool = False,
         npaths: int = 5000,
         innov: ArrayLike | None = None,
+        *,
+        lambda_: float | None = None,
+        biasadj: bool | None = None,
     ) -> Forecast:
         steps = horizon_of(h, self.x)
         future: Distribution = self.engine.forecast(Horizon(steps))
         variance = future.variance()[0]
         if simulate or bootstrap or innov is not None:
             future = Simulated.of(future.mean(), self._paths(steps, npaths, bootstrap, innov))
-        return self.forecast_from(future, levels_of(level, fan), variance=variance)
+        return self.forecast_from(
+            future, levels_of(level, fan), lambda_, biasadj, variance=variance
+        )
 
     @checks_switches
     def simulate(

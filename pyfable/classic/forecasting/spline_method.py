@@ -7,8 +7,10 @@ from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_la
 from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import FittedModel
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
+from pyfable.classic.sample_paths import Simulated, draw_paths
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.context import Context, Horizon
+from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.spline.model import LEAST_OBSERVATIONS, Spline, SplineFit
@@ -38,9 +40,25 @@ class SplineModel(FittedModel):
     method: str = "Cubic Smoothing Spline"
 
     @checks_switches
-    def forecast(self, h: int = 10, level: Levels = (80, 95), fan: bool = False) -> Forecast:
-        future = self.engine.forecast(Horizon(horizon_of(h, self.x)))
-        result = self.forecast_from(future, levels_of(level, fan))
+    def forecast(
+        self,
+        h: int = 10,
+        level: Levels = (80, 95),
+        fan: bool = False,
+        lambda_: float | None = None,
+        biasadj: bool | None = None,
+        simulate: bool = False,
+        bootstrap: bool = False,
+        npaths: int = 5000,
+    ) -> Forecast:
+        steps = horizon_of(h, self.x)
+        future: Distribution = self.engine.forecast(Horizon(steps))
+        variance = future.variance()[0]
+        if simulate or bootstrap:
+            future = Simulated.of(future.mean(), draw_paths(self.engine, steps, npaths, bootstrap))
+        result = self.forecast_from(
+            future, levels_of(level, fan), lambda_, biasadj, variance=variance
+        )
         return SplineForecast(**vars(result), onestepf=self.onestepf)
 
     def __repr__(self) -> str:

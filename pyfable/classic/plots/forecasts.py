@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from pyfable.classic.arguments import checks_switches
+from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.forecasting.arima.model import ArimaModel
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.plots.series import (
@@ -15,7 +15,7 @@ from pyfable.classic.plots.series import (
     take_frame,
 )
 from pyfable.classic.series import Ts, as_ts
-from pyfable.core.errors import whole_number
+from pyfable.core.errors import warn, whole_number
 from pyfable.plot import style
 from pyfable.plot.pens import Colour, colour_of
 from pyfable.plot.roots import plot_roots
@@ -86,5 +86,9 @@ def plot_filtering(
     return label_frame([axes], **frame)
 
 
-def plot_inverse_roots(model: ArimaModel) -> Figure:
-    return plot_roots({model.method: model.engine.inverse_roots(0)})
+def plot_inverse_roots(model: ArimaModel, type: str) -> Figure:
+    type, every = match_arg("type", type, ("both", "ar", "ma")), model.engine.inverse_roots(0)
+    wanted = {kind: roots for kind, roots in every.items() if type in ("both", kind.lower())}
+    if not any(roots.size for roots in wanted.values()):
+        warn("The model has no such roots to plot.")
+    return plot_roots({model.method: wanted})

@@ -162,7 +162,7 @@ class ArModel(FittedModel):
     def plot(self) -> "Figure":
         """Draw the inverse roots of the AR polynomial, and the unit circle."""
         roots = np.roots(np.append(1, -self.ar)).astype(complex)
-        return plot_roots({f"AR({self.order})": {"AR": roots, "MA": roots[:0]}})
+        return plot_roots({f"AR({self.order})": {"AR": roots}})
 
     def __repr__(self) -> str:
         lines = ["", "Call:", self.call, ""]

@@ -276,10 +276,9 @@ class ArimaModel(FittedModel):
         first = engine.y.values[~np.isnan(engine.y.values)][0]
         return path - path[0] + first if sum(self.arma[5:]) else path
 
-    def plot(self) -> "Figure":
-        """Draw the inverse roots of the AR and MA polynomials, and the unit circle."""
-
-        return plots.plot_inverse_roots(self)
+    def plot(self, type: str = "both") -> "Figure":
+        """Draw the unit circle and the inverse roots of the "ar" polynomial, the "ma" or "both"."""
+        return plots.plot_inverse_roots(self, type)
 
     def _coefficient_block(self) -> str:
         names, places = self._terms
