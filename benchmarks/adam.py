@@ -11,7 +11,7 @@ import statsforecast
 from statsforecast.models import AutoCES
 
 import pyfable as pf
-from benchmarks.harness import report
+from benchmarks.harness import best_seconds, report
 from parity.competitions import as_frame, competition
 
 HORIZON, SAMPLE_EVERY = 18, 12
@@ -19,13 +19,7 @@ HORIZON, SAMPLE_EVERY = 18, 12
 
 def cpu_seconds(task, series):
     """Per series: the shorter of two runs, after one that loads or compiles the code."""
-    task(series[:3])
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        task(series)
-        times.append(time.process_time() - start)
-    return min(times) / len(series)
+    return best_seconds(lambda: task(series), 2, clock=time.process_time) / len(series)
 
 
 def ours(model):

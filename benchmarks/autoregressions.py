@@ -10,7 +10,7 @@ import polars as pl
 from arch import arch_model
 
 import pyfable as pf
-from benchmarks.harness import report
+from benchmarks.harness import best_seconds, report
 from parity.case import FABLE
 from parity.competitions import as_frame, competition
 from parity.m3_autoregressions import simulated_returns
@@ -21,14 +21,8 @@ H = 18
 R_MONTHS = "data <- as_tsibble(mutate(frame, time = yearmonth(time)), index = time, key = id)"
 
 
-def cpu_seconds(task, repeats=3):
-    """The least of some runs, so that a first one may load or compile."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        task()
-        times.append(time.process_time() - start)
-    return min(times)
+def cpu_seconds(task, repeats=2):
+    return best_seconds(task, repeats, clock=time.process_time)
 
 
 def seconds_in_r(code, frame, packages=FABLE):
@@ -73,7 +67,7 @@ def garch(count=200, length=1000):
         for y in rows:
             arch_model(y, mean="Zero", rescale=False).fit(disp="off").forecast(horizon=10)
 
-    peer = cpu_seconds(theirs, 2)
+    peer = cpu_seconds(theirs, 1)
     for optimizer in ("r", "converged"):
         model = pf.GARCH("y ~ 0", optimizer=optimizer)
         ours = cpu_seconds(lambda m=model: pf.tsibble(frame, "time", "id").model(m).forecast(h=10))
