@@ -120,7 +120,7 @@ def test_undefined_measures_come_with_a_warning(call, measure):
         (lambda: c.seasplot(Y, labels=4), "a name for each of 4 seasons"),
         (lambda: c.stlf(Y.values), "frequency of 2 or more and two full cycles"),
         (lambda: c.summary([1, np.inf]), "infinite value"),
-        (lambda: c.fitted(c.naive(Y), h=2), "Only `ets` and ARIMA"),
+        (lambda: c.fitted(c.naive(Y), h=2), "takes no `h` above 1"),
         (lambda: c.residuals(c.ets(Y), h=2), 'add `type="response"`'),
         (lambda: c.confint(c.es(Y, "ANN"), level=(80, 95)), "`level` must be a finite number"),
     ],
