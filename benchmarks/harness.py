@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 
 
-def best_seconds(task, repeats=3, warm_up=True):
-    """The shortest wall time of a task, after a first call that loads or compiles its code."""
+def best_seconds(task, repeats=3, warm_up=True, clock=time.perf_counter):
+    """The shortest time of a task, after a first call that loads or compiles its code."""
     if warm_up:
         task()
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         task()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

@@ -12,6 +12,7 @@ from .forecasting.arima.model import arimaorder as arimaorder
 from .forecasting.arima.selection import auto_arima as auto_arima
 from .forecasting.autoregressive.folds import CVar as CVar
 from .forecasting.autoregressive.fractional import arfima as arfima
+from .forecasting.autoregressive.learned import modelAR as modelAR
 from .forecasting.autoregressive.neural import nnetar as nnetar
 from .forecasting.bagged_models import (
     baggedETS as baggedETS,

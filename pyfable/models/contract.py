@@ -26,6 +26,7 @@ from pyfable.core.printing.rformat import format_named
 from pyfable.core.state import PerSeries, per_row, per_series, record, shared
 from pyfable.core.status import OK, REASONS
 from pyfable.numerics.draws import draw_normal, draw_residuals, draw_uniform, series_seeds
+from pyfable.numerics.extents import extents_of
 
 # The column that says which series of the panel a row of a table belongs to.
 SERIES = ".series"
@@ -227,6 +228,10 @@ class Fit(PerSeries, ABC):
     def extra_draws(self) -> Ints:
         """Innovations that a path needs besides one per step, as to cross trailing nulls."""
         return np.zeros(len(self.y), np.int64)
+
+    def trailing_nulls(self) -> Ints:
+        """The rows after each fitted series' last observation."""
+        return (self.y.offsets[1:] - extents_of(self.y).stop) * (self.status == OK)
 
     def simulated_forecast(self, horizon: Horizon) -> Sampled:
         """The distribution of the horizon's sample paths."""

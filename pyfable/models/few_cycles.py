@@ -14,7 +14,10 @@ ENOUGH_CYCLES = 6
 
 
 def variance_ratios(
-    observed: Ints | Floats, period: float, in_residuals: bool = True, enough: int = ENOUGH_CYCLES
+    observed: Ints | Floats,
+    period: float | Floats,
+    in_residuals: bool = True,
+    enough: int = ENOUGH_CYCLES,
 ) -> Floats:
     """How many times the residuals' variance a forecast's is, for each series' observations.
 

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 def plot_roots(models: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     """A row of panels for each model, and a panel for each of its polynomials."""
-    figure, grid = style.panels(2 * len(models), columns=2, height=3.8)
-    figure.set_figwidth(8)
+    columns = max(map(len, models.values()))
+    figure, grid = style.panels(columns * len(models), columns=columns, height=3.8)
+    figure.set_figwidth(4 * columns)
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 361))
     parts = [(name, *part) for name, polynomials in models.items() for part in polynomials.items()]
     for axes, (name, kind, roots) in zip(grid, parts, strict=True):

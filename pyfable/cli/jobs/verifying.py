@@ -8,8 +8,7 @@ import click
 from pyfable.cli.conduct import SOME_FAILED, reporter
 from pyfable.cli.jobs.inputs import load
 from pyfable.cli.jobs.outputs import drafts, write_table
-from pyfable.verify.compare import verify_named
-from pyfable.verify.questions import name_of
+from pyfable.verify.compare import name_of, verify_named
 
 
 def verify(models: tuple[str, ...], output: Path | None, quiet: bool, **given: Any) -> None:

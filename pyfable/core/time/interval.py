@@ -60,7 +60,15 @@ def parse_duration(text: str) -> tuple[float, str]:
 
     >>> parse_duration("2 years"), parse_duration("30m"), parse_duration("business days")
     ((2.0, 'year'), (30.0, 'minute'), (1.0, 'business day'))
+    >>> parse_duration("2 years 6 months"), parse_duration("1 hour 30 minutes")
+    ((30.0, 'month'), (90.0, 'minute'))
     """
+    if re.fullmatch(r"\s*([0-9]+ [a-z]+ ){1,5}[0-9]+ [a-z]+\s*", text):
+        parts = [parse_duration(part) for part in re.findall("[0-9]+ [a-z]+", text)]
+        for sizes in (MONTHS_IN, {"week": 7, "day": 1}, NANOSECONDS_IN):
+            if all(unit in sizes for _, unit in parts):
+                least = min((unit for _, unit in parts), key=sizes.__getitem__)
+                return sum(count * sizes[unit] for count, unit in parts) / sizes[least], least
     match = re.fullmatch(r"\s*([0-9]+\.?[0-9]*)?\s*(\D+?)\s*", text)
     word = match[2] if match else ""
     unit = _UNITS.get(word) or (len(word) > 2 and _UNITS.get(word.lower().removesuffix("s")))

@@ -21,7 +21,6 @@ from pyfable.models.contract import Fit, InnovationsFit, Model, Update
 from pyfable.models.definition import Definition, Family, Formula
 from pyfable.models.registry import register
 from pyfable.models.sma import kernels
-from pyfable.numerics.extents import extents_of
 from pyfable.stats.series import drop_missing
 
 LARGEST_SELECTED_ORDER = 200
@@ -159,7 +158,7 @@ class MovingAverageFit(InnovationsFit):
         ]
 
     def extra_draws(self) -> Ints:
-        return (self.y.offsets[1:] - extents_of(self.y).stop) * (self.status == OK)
+        return self.trailing_nulls()
 
     def simulate(self, innovations: Floats, extra: Floats, horizon: Horizon) -> Floats:
         observed = drop_missing(self.y)
