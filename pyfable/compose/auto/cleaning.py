@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfable.compose.auto.effects import Effects
 from pyfable.compose.auto.kernels.wild import find_wild_values
+from pyfable.compose.auto.regressors.effects import Effects
 from pyfable.core.arrays import Bools, Ints, places_within
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.compose.auto.cleaning import cleaned, tamed
-from pyfable.compose.auto.effects import Effects
+from pyfable.compose.auto.regressors.effects import Effects
 from pyfable.compose.auto.report import report
 from pyfable.compose.auto.rosters import Calendar, Kind
 from pyfable.compose.auto.shifts import Shifts

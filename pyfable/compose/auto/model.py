@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from pyfable.compose.auto.cleaning import cleaned, tamed
-from pyfable.compose.auto.effects import FESTIVALS, Effects, with_common_holidays
 from pyfable.compose.auto.fit import AutoFit, floors_of
+from pyfable.compose.auto.regressors.effects import FESTIVALS, Effects, with_common_holidays
 from pyfable.compose.auto.rosters import Calendar, Kind
 from pyfable.compose.auto.shifts import Shifts
 from pyfable.compose.auto.timeline import Timeline

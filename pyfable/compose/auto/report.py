@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyfable.compose.auto.effects import Effects
 from pyfable.compose.auto.kernels.regression import LINEAR
+from pyfable.compose.auto.regressors.effects import Effects
 from pyfable.compose.auto.rosters import Kind
 from pyfable.compose.auto.team import Team, members_of
 from pyfable.core.printing.rformat import format_number

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from pyfable.compose.auto.estimation import Estimates, on_best_scale, predictor_scale
 from pyfable.compose.auto.kernels.regression import LINEAR
+from pyfable.compose.auto.regressors.estimation import Estimates, on_best_scale, predictor_scale
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Horizon
 from pyfable.core.formula.syntax import Call, Literal, bind_arguments

@@ -1,0 +1,1 @@
+"""The regressors of AUTO: their effects, and how those are estimated."""
