@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import polars as pl
 import pytest
 
 import pyfable as pf
@@ -92,3 +93,45 @@ def test_scores_say_so_only_if_their_own_numbers_changed():
     assert "methods.theta_intervals" in spread
     weekly = classic.ets(classic.ts(wave(26, 130), frequency=26))
     assert "forecast.long_period" in repr(classic.accuracy(weekly))
+
+
+def test_only_glance_names_a_departure_in_the_amse():
+    data = pf.tsibble(classic.data("WWWusage"))
+    fit = data.model(pf.ETS(error="A", trend="Ad"))
+    assert "ets.damped_amse" in repr(fit.glance())
+    assert "match_r" not in repr(fit) + repr(fit.tidy()) + repr(fit.augment())
+
+
+def test_residuals_components_and_their_analyses_name_what_changed_the_fit():
+    holed = series(replaced(quarterly_series(), 9, np.nan), "1q").model(pf.ETS())
+    rows = holed.augment().filter(pl.col(".model").is_not_null())
+    tested = rows.features(".innov", pf.ljung_box, lag=4)
+    for table in (rows, holed.fitted(), holed.components(), rows.ACF(".innov"), tested):
+        assert "ets.nulls" in repr(table).splitlines()[-1]
+
+
+def test_a_table_of_residuals_is_saved_without_its_mable(fit, tmp_path):
+    rows = fit.select("ets").residuals()
+    assert pickle.loads(pickle.dumps(rows)).footing is None
+    second = rows.drop(".model").model(pf.MEAN(".resid"))
+    second.save(tmp_path / "second.pf")
+    assert pf.load(tmp_path / "second.pf").tidy().equals(second.tidy())
+
+
+def test_residuals_do_not_answer_for_forecasts(fit):
+    ending = series(replaced(level_series(), 30, np.nan)).model(pf.ARIMA("y ~ pdq(1, 0, 0)"))
+    for rows in (fit.augment(), ending.residuals()):
+        assert "match_r" not in repr(rows)
+
+
+def test_cross_validation_says_when_it_starts_before_r():
+    y = level_series()
+    assert "forecast.first_origin" in repr(classic.tsCV(y, classic.naive)).splitlines()[-1]
+    assert "match_r" not in repr(classic.tsCV(y, classic.naive, initial=3))
+    with pf.options(match_r=True):
+        assert "match_r" not in repr(classic.tsCV(y, classic.naive))
+
+
+def test_a_line_through_two_points_has_an_infinite_likelihood_as_in_r():
+    row = series([5123.77, 6001.3]).model(pf.TSLM("y ~ trend()")).glance().row(0, named=True)
+    assert (row["log_lik"], row["AIC"], row["deviance"]) == (np.inf, -np.inf, 0)

@@ -1,6 +1,7 @@
 """Putting the tables of several models together, in key, model and time order."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from pyfable.tidy.keys import keyed
 from pyfable.tidy.table import MODEL, Summary
 
 if TYPE_CHECKING:
+    from pyfable.tidy.analysis.departures import Showing
     from pyfable.tidy.mable.mable import Mable
 
 
@@ -50,6 +52,20 @@ def _apart_from(keys: pl.DataFrame, columns: Iterable[pl.Series]) -> list[pl.Ser
     return [c.alias(f".{c.name}") if c.name in keys.columns else c for c in columns]
 
 
-def of_models(mable: "Mable", table: pl.DataFrame) -> pl.DataFrame:
+@dataclass(frozen=True)
+class HistoryFooting:
+    """The line for a tsibble of a mable's fitted values, residuals or components."""
+
+    mable: "Mable"
+
+    def __call__(self) -> list[str]:
+        return self.mable.departures_line("history")
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        """It is pickled as None, so that the tsibble does not take the mable along."""
+        return type(None), ()
+
+
+def of_models(mable: "Mable", table: pl.DataFrame, showing: "Showing" = "estimates") -> Summary:
     """A table about a mable's models, whose printout says if they depart from R's."""
-    return Summary(table).ending_with(partial(mable.departures_line, forecasts=False))
+    return Summary(table).ending_with(partial(mable.departures_line, showing))

@@ -5,7 +5,7 @@ import html
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
@@ -68,6 +68,9 @@ class Summary(pl.DataFrame):
 class Table(ABC):
     """A wrapper around a polars frame. For any verb that it lacks, go through `to_polars`."""
 
+    # As for a `Summary`. The rows and columns that are picked from the table keep it.
+    footing: Callable[[], list[str]] | None = None
+
     def __init_subclass__(cls) -> None:
         for name, method in vars(cls).copy().items():
             if inspect.isfunction(method) and not name.startswith("_"):
@@ -76,6 +79,10 @@ class Table(ABC):
     @abstractmethod
     def to_polars(self) -> pl.DataFrame:
         """The table as a plain frame."""
+
+    def ending_with(self, footing: Callable[[], list[str]] | None) -> Self:
+        self.footing = footing
+        return self
 
     def to_pandas(self) -> Any:
         """The same as a pandas frame, which needs pandas and pyarrow."""
@@ -97,7 +104,9 @@ class Table(ABC):
         ordered = frame.sort(by, descending=descending, nulls_last=True, maintain_order=True)
         labels = (*getattr(self, "key", ()), getattr(self, "index", None))
         by_labels = len(names) == len(by) and all(name in labels for name in names)
-        return self if by_labels and ordered.equals(frame) else Summary(ordered)
+        if by_labels and ordered.equals(frame):
+            return self
+        return Summary(ordered).ending_with(self.footing)
 
     def count(self, *columns: str, sort: bool = False, name: str = "n") -> pl.DataFrame:
         """The number of rows with each value of these columns, with the largest first if `sort`.
@@ -166,7 +175,7 @@ class Table(ABC):
         if hidden_columns:
             names = ", ".join(hidden_columns[:20]) + (", ..." if len(hidden_columns) > 20 else "")
             lines.append(f"{len(hidden_columns):,} more columns: {names}")
-        return lines
+        return lines + (self.footing() if self.footing else [])
 
     def __repr__(self) -> str:
         lines = [""] * (min(len(self), SHOWN_ROWS) + 2)

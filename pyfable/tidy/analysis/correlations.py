@@ -154,4 +154,6 @@ def _table(data: Tsibble, name: str, type: str, y: Panel, values: Panel, lags: I
     counts_nulls = matches_r("decomposition.white_noise_bounds")
     used = np.diff(data.offsets) if counts_nulls else moments(y).count.astype(np.int64)
     sizes = keyed(keys, every, pl.Series(OBSERVATIONS, used))
-    return Correlogram(frame, data.key, data.interval.of_lags, type, sizes)
+    return Correlogram(frame, data.key, data.interval.of_lags, type, sizes).ending_with(
+        data.footing
+    )

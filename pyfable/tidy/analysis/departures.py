@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,8 +28,13 @@ from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.stacking import stack
 from pyfable.tidy.table import MODEL
 
-_STATISTICS = ("sigma2", "log_lik", "AICc")
-_NOTHING = Asked(0, None, {})
+# What a printout of models alone rests on: their fitted values, and these of their statistics.
+Showing = Literal["history", "estimates", "statistics"]
+_ESTIMATES = ("sigma2", "log_lik", "AICc")
+_STATISTICS = {"history": (), "estimates": _ESTIMATES, "statistics": (*_ESTIMATES, "AMSE", "CV")}
+_OF_FORECASTS = ("tidy.trailing_nulls", "tidy.box_cox_bounds")
+# Which numbers are compared. None stands for the estimates and two cycles of forecasts.
+_Compared = Asked | Showing | None
 _SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
 
 
@@ -53,10 +58,13 @@ def of_fable(fable: Fable) -> pl.DataFrame:
     return _table(fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
 
 
-def line_for_mable(mable: Mable, forecasts: bool = True) -> list[str]:
-    """Without `forecasts`, it is for a printout of the models alone, such as a report."""
+def line_for_mable(mable: Mable, showing: Showing | None = None) -> list[str]:
+    """With `showing`, it is for a printout of the models alone, such as a report."""
     wanted = dict.fromkeys(mable.models, np.arange(mable.data.n_keys))
-    return _line(*_kept(mable, mable, wanted, None if forecasts else _NOTHING))
+    found, is_partial = _kept(mable, mable, wanted, showing)
+    if showing == "history":
+        found = found.filter(~pl.col("departure").is_in(_OF_FORECASTS))
+    return _line(found, is_partial)
 
 
 def line_for_fable(fable: Fable, bounds: bool = True) -> list[str]:
@@ -82,10 +90,10 @@ def _series_of(fable: Fable) -> dict[str, Ints]:
 
 
 def _kept(
-    table: Mable | Fable, mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None
+    table: Mable | Fable, mable: Mable, wanted: Mapping[str, Ints], asked: _Compared
 ) -> tuple[pl.DataFrame, bool]:
     """For a printout: the departures of the first series, and whether there are more series."""
-    name = "_departures_of_models" if asked is _NOTHING else "_departures"
+    name = f"_departures_of_{asked}" if isinstance(asked, str) else "_departures"
     if name not in vars(table):
         lengths, firsts, is_partial = np.diff(mable.data.offsets), {}, False
         for model, series in wanted.items():
@@ -98,7 +106,7 @@ def _kept(
     return vars(table)[name]
 
 
-def _table(mable: Mable, wanted: Mapping[str, Ints], asked: Asked | None) -> pl.DataFrame:
+def _table(mable: Mable, wanted: Mapping[str, Ints], asked: _Compared) -> pl.DataFrame:
     tables = {}
     for name, series in wanted.items():
         rows = [pl.DataFrame(schema=_SCHEMA)]
@@ -125,7 +133,7 @@ def _needs_all(column: ModelColumn) -> bool:
 
 
 def _found(
-    mable: Mable, series: Ints, asked: Asked | None
+    mable: Mable, series: Ints, asked: _Compared
 ) -> Iterator[tuple[str, Ints, pl.Series | pl.Expr]]:
     """For a mable of one model: each departure, its series, and what it did to each."""
     (column,) = mable.models.values()
@@ -167,7 +175,7 @@ class _Answers(NamedTuple):
     numbers: Mapping[str, Floats]  # each has a row per series
 
     @classmethod
-    def afresh(cls, mable: Mable, series: Ints, match_r: MatchR, asked: Asked | None) -> _Answers:
+    def afresh(cls, mable: Mable, series: Ints, match_r: MatchR, asked: _Compared) -> _Answers:
         ((name, column),) = mable.models.items()
         part, model = mable if _needs_all(column) else _part(mable, series), column.model
         y = part.models[name].fit.y
@@ -183,11 +191,11 @@ class _Answers(NamedTuple):
                 return cls(pl.Series(dtype=pl.String).clear(series.size), {})
 
     @classmethod
-    def of(cls, mable: Mable, asked: Asked | None) -> _Answers:
+    def of(cls, mable: Mable, asked: _Compared) -> _Answers:
         ((name, column),) = mable.models.items()
         fit, found = column.fit, {}
         can_forecast = column.model.model.forecasts and (asked or not column.model.regressors)
-        if can_forecast and asked is not _NOTHING:
+        if can_forecast and not isinstance(asked, str):
             h, new_data, settings = asked or Asked(None, None, {})
             fable = mable.forecast(h, new_data, **settings)
             keys, rows = mable.data.key_data(), fable.to_tsibble()
@@ -198,12 +206,11 @@ class _Answers(NamedTuple):
             bounds = fable.distribution.quantiles([0.025, 0.975])
             found["means"] = _by_series(fable.distribution.mean(), lengths)
             found["bounds"] = np.hstack([_by_series(side, lengths) for side in bounds])
-        if asked is None or asked is _NOTHING:
+        if asked is None or isinstance(asked, str):
             found["fitted values"] = _by_series(fit.fitted(), fit.y.lengths)
             statistics = fit.glance()
-            found |= {
-                f"values of {k}": statistics[k][:, None] for k in _STATISTICS if k in statistics
-            }
+            shown = (k for k in _STATISTICS[asked or "estimates"] if k in statistics)
+            found |= {f"values of {k}": statistics[k][:, None] for k in shown}
         return cls(mable.to_polars()[name], found)
 
     def differences(self, theirs: _Answers) -> tuple[Bools, pl.Series]:

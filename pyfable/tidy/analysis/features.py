@@ -21,6 +21,7 @@ from pyfable.stats.features.basic import WHY_UNDEFINED
 from pyfable.stats.series import moments
 from pyfable.tidy.analysis.correlations import require_tsibble
 from pyfable.tidy.keys import keyed
+from pyfable.tidy.table import Summary
 from pyfable.tidy.tsibble.frame_verbs import with_positions
 from pyfable.tidy.tsibble.gaps import require_no_gaps
 from pyfable.tidy.tsibble.measured import measured
@@ -100,7 +101,8 @@ def features(
             )
     if run.problems:
         warn("Some features are null.\n" + "\n".join(run.problems))
-    return keyed(data.key_data(), np.arange(data.n_keys), *results)
+    table = keyed(data.key_data(), np.arange(data.n_keys), *results)
+    return Summary(table).ending_with(data.footing) if data.footing else table
 
 
 def _flatten(given: Any, name: str) -> Iterator[tuple[str, Feature]]:

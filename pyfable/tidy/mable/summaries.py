@@ -16,7 +16,7 @@ from pyfable.models.contract import SERIES
 from pyfable.models.transform.prepared import PreparedFit
 from pyfable.tidy.mable.column import ModelColumn, response_name
 from pyfable.tidy.mable.dable import Dable
-from pyfable.tidy.stacking import numbers, of_models, per_model, stack
+from pyfable.tidy.stacking import HistoryFooting, numbers, of_models, per_model, stack
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -38,7 +38,7 @@ def report(mable: Mable, most: int = 10) -> None:
             f"# {count - most:,} more series: choose with `.filter()`, or see `.glance()`."
         )
     shown = mable if count <= most else mable.head(most)
-    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.departures_line(forecasts=False))]))
+    print("\n\n".join([*blocks, *(f"# {line}" for line in shown.departures_line("estimates"))]))
 
 
 def _one_report(mable: Mable, column: ModelColumn, series: int) -> str:
@@ -64,7 +64,7 @@ def glance(mable: Mable) -> pl.DataFrame:
     """A row of summary statistics for each fitted model."""
     series = np.arange(mable.data.n_keys)
     rows = _of_fitted_series(mable, lambda fit: pl.DataFrame({SERIES: series, **fit.glance()}))
-    return of_models(mable, rows)
+    return of_models(mable, rows, "statistics")
 
 
 def tidy(mable: Mable) -> pl.DataFrame:
@@ -81,7 +81,8 @@ def _histories(mable: Mable, columns: Callable[[PreparedFit], dict[str, Floats]]
         )
         for name, column in mable.models.items()
     }
-    return Tsibble(stack(data.key_data(), tables), data.index, (*data.key, MODEL), data.interval)
+    rows = Tsibble(stack(data.key_data(), tables), data.index, (*data.key, MODEL), data.interval)
+    return rows.ending_with(HistoryFooting(mable))
 
 
 def augment(mable: Mable) -> Tsibble:
@@ -161,4 +162,5 @@ def components(mable: Mable) -> Dable:
     if len(set(descriptions)) > 1:
         method, equation = ", ".join(dict.fromkeys(d[1] for d in descriptions)), None
     frame = stack(data.key_data(), tables)
-    return Dable(frame, data.index, (*data.key, MODEL), data.interval, response, method, equation)
+    dable = Dable(frame, data.index, (*data.key, MODEL), data.interval, response, method, equation)
+    return dable.ending_with(HistoryFooting(mable))
