@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyfable.classic.departing.noted import NotedTs
 from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.series import Series, Ts, as_ts
 from pyfable.core.errors import PyfableWarning, bad_call, warn, whole_number
@@ -66,6 +67,7 @@ def tsCV(
     regressors = None if xreg is None else _with_future_rows(as_ts(xreg, multiple=True), y, h)
     errors = np.full((len(y), h), np.nan)
     failures: dict[int, Exception] = {}
+    starts_before_r = False
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PyfableWarning)
         for origin in origins:
@@ -79,6 +81,8 @@ def tsCV(
                 continue
             if matches_r("forecast.first_origin") and _has_no_errors_yet(result):
                 continue
+            if origin == origins[len(failures)]:  # the first forecast
+                starts_before_r = _has_no_errors_yet(result)
             actual = y.values[origin : origin + h]
             errors[origin - 1, : actual.size] = actual - _points(result, h)[: actual.size]
 
@@ -90,7 +94,8 @@ def tsCV(
             f"The forecast failed at {len(late)} origins, whose errors are NaN "
             f"(first: after {late[0]} observations, {failures[late[0]]})"
         )
-    return y.like(errors[:, 0]) if h == 1 else y.like(errors, [f"h={k + 1}" for k in range(h)])
+    table = y.like(errors[:, 0]) if h == 1 else y.like(errors, [f"h={k + 1}" for k in range(h)])
+    return NotedTs(table, ["forecast.first_origin"]) if starts_before_r else table
 
 
 def _with_future_rows(xreg: Ts, y: Ts, h: int) -> Ts:

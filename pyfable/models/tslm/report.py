@@ -44,6 +44,7 @@ def measures(fit: TslmFit) -> dict[str, Floats]:
     """fable's ``glance()``. Without an intercept, R² is measured about zero, as in R."""
 
     n, rank, squares = (fit.sums[:, at] for at in (COUNT, RANK, RESIDUAL))
+    squares = np.where(n == rank, 0, squares)  # with no row to spare, they are rounding error
     intercept = fit.design.terms.intercept is not False
     tested = np.where(rank > intercept, rank - intercept, np.nan)
     explained = fit.sums[:, EXPLAINED_ABOUT_MEAN if intercept else EXPLAINED]
