@@ -64,6 +64,7 @@ repr(fc); fc.to_polars(); fc.to_tsibble(); fc.quantile(0.1, 0.9); fc.accuracy(la
 fc.filter(region="region 0"); fc.filter_index(start=middle); fc.with_columns(z=1); fc.head()
 fc.cumulative(); fc.total("quarter"); fit.departures(); fc.departures(); fit.discontinued()
 base.reconcile(bottom_up("m")).forecast(h=12); base.reconcile(top_down("m")).forecast(h=12)
+base.reconcile(middle_out("m")).forecast(h=12)
 base.reconcile(min_trace("m", "wls_var")).forecast(h=12)
 base.reconcile(min_trace("m", "mint_shrink")).forecast(h=12)
 """

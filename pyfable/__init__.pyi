@@ -10,6 +10,9 @@ from .compose.decomposed import decomposition_model as decomposition_model
 from .compose.hierarchy.methods import (
     bottom_up as bottom_up,
     min_trace as min_trace,
+)
+from .compose.hierarchy.proportions import (
+    middle_out as middle_out,
     top_down as top_down,
 )
 from .core.errors import PyfableWarning as PyfableWarning

@@ -19,6 +19,7 @@ METHODS = {
     "forecast": pf.top_down("base"),
     "average": pf.top_down("base", "average_proportions"),
     "share": pf.top_down("base", "proportion_averages"),
+    "middle": pf.middle_out("base"),
     **{m: pf.min_trace("base", m) for m in ("ols", "wls_struct", "wls_var", "mint_shrink")},
 }
 
@@ -297,3 +298,30 @@ def test_plots_name_the_aggregates(fit):
     figure = fit.select("ols").forecast(h=3).filter(pf.is_aggregated("shop")).autoplot(fit.data)
     titles = [axes.get_title("left") or axes.get_title() for axes in figure.axes]
     assert titles[:3] == [ALL, "N", "S"]
+
+
+@pytest.mark.parametrize("match_r", [False, True])
+def test_middle_out_keeps_the_middle_levels_forecasts(match_r):
+    # The keys' own order is not that of the hierarchy.
+    data = pf.tsibble(shops(), "t", ["shop", "area"]).aggregate_key("area / shop", SUM)
+    with pf.options(match_r=match_r):
+        fit = data.model(base=LEVEL).reconcile(
+            named=pf.middle_out("base", "area"),
+            lowest=pf.middle_out("base", 2),
+            bu=pf.bottom_up("base"),
+        )
+        fc = fit.forecast(h=3)
+    table = fc.to_polars().with_columns(variance=fc.distribution.variance())
+    of = {name: rows for (name,), rows in table.group_by(".model")}
+    middle = pf.is_aggregated("shop") & ~pf.is_aggregated("area")
+    for column in (".mean", "variance"):
+        assert_allclose(of["named"].filter(middle)[column], of["base"].filter(middle)[column])
+        assert_allclose(of["lowest"][column], of["bu"][column])
+
+
+@pytest.mark.parametrize(
+    ("split", "cause"), [(0, "no level"), (3, "no level"), ("town", "town"), (1.5, "depth")]
+)
+def test_middle_out_needs_a_level(split, cause):
+    with pytest.raises(ValueError, match=cause):
+        hierarchy().model(base=LEVEL).reconcile(pf.middle_out("base", split))

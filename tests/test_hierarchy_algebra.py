@@ -9,8 +9,9 @@ from scipy.optimize import nnls
 
 from pyfable.compose.hierarchy import projection
 from pyfable.compose.hierarchy.covariance import Covariance, Errors
-from pyfable.compose.hierarchy.methods import Evidence, Reconciler, top_down
+from pyfable.compose.hierarchy.methods import Evidence, Reconciler
 from pyfable.compose.hierarchy.non_negative import Floor
+from pyfable.compose.hierarchy.proportions import top_down
 from pyfable.compose.hierarchy.structure import AGGREGATED, Hierarchy
 from pyfable.core.distributions.parametric import Normal
 

@@ -9,6 +9,8 @@ from parity.case import Case, reproducing
 
 METHODS = {
     "bu": ("bottom_up",),
+    "middle": ("middle_out",),
+    "by_state": ("middle_out", "State"),
     **{
         name: ("top_down", name)
         for name in ("forecast_proportions", "average_proportions", "proportion_averages")

@@ -91,6 +91,10 @@ def hierarchy():
     )
 
 
+def middle_out():
+    return hierarchy().select("base").reconcile(middle=pf.middle_out("base"))
+
+
 def decompositions():
     data = keyed({"a": quarterly_series()}, "1q")
     return data.model(stl=pf.STL("y"), classical=pf.classical_decomposition("y"))
@@ -140,6 +144,7 @@ EXAMPLES = {
         autoregressions,
         system,
         adam,
+        middle_out,
     )
 }
 

@@ -6,7 +6,8 @@ from typing import Any
 import click
 import polars as pl
 
-from pyfable.compose.hierarchy.methods import Reconciliation, bottom_up, min_trace, top_down
+from pyfable.compose.hierarchy.methods import Reconciliation, bottom_up, min_trace
+from pyfable.compose.hierarchy.proportions import top_down
 from pyfable.core.formula.syntax import names_in, parse
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.tsibble.tsibble import Tsibble

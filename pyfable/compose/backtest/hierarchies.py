@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfable.compose.hierarchy.branches import find_branches, hierarchy_numbers
+from pyfable.compose.hierarchy.branches import find_branches, hierarchy_numbers, keys_from_the_top
 from pyfable.compose.hierarchy.fit import FullHierarchy
 from pyfable.compose.hierarchy.methods import Reconciliation
 from pyfable.core.arrays import Ints
@@ -26,7 +26,8 @@ class Reconciled:
         branches = find_branches(fit.y, context, warn_of_ended=False)
         for branch in branches:
             self.method.check(branch.hierarchy)
-        return FullHierarchy(self.method, fit, context, branches, check_sums=False)
+        method = self.method.with_keys(keys_from_the_top(context))
+        return FullHierarchy(method, fit, context, branches, check_sums=False)
 
 
 def hierarchy_spans(y: Panel, context: Context) -> tuple[Ints, Ints]:

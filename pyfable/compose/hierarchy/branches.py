@@ -39,6 +39,12 @@ def key_codes(keys: pl.DataFrame) -> Ints:
     return np.column_stack(columns)
 
 
+def keys_from_the_top(context: Context) -> list[str]:
+    """The aggregated keys. Of nested ones, a lower key is aggregated in more series."""
+    counts = (key_codes(context.key_table) == structure.AGGREGATED).sum(axis=0)
+    return [context.key_table.columns[key] for key in np.argsort(counts) if counts[key]]
+
+
 def hierarchy_numbers(context: Context) -> Ints:
     """Each series' hierarchy. There is one for each value of the keys that are never aggregated."""
     codes = key_codes(context.key_table)

@@ -1,9 +1,9 @@
 """The ways to reconcile. Each is a linear map from base forecasts to forecasts that add up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from pyfable.core.errors import bad_call, one_of
 from pyfable.core.state import record
 
 Weighting = Literal["wls_var", "ols", "wls_struct", "mint_cov", "mint_shrink"]
-Proportions = Literal["forecast_proportions", "average_proportions", "proportion_averages"]
 
 # Ratios of variances that stand for "known exactly" and "not known at all".
 NEGLIGIBLE, BOUNDLESS = 1e-10, 1e12
@@ -85,6 +84,10 @@ class Reconciliation(ABC):
                 'fit it first, as in `data.model(ets=pf.ETS()).reconcile(bu=pf.bottom_up("ets"))`.',
             )
 
+    def with_keys(self, keys: Sequence[str]) -> Self:
+        """The method for a hierarchy of these keys, which are given from the top down."""
+        return self
+
     def check(self, hierarchy: Hierarchy) -> None:  # noqa: B027
         """Raise if the method cannot serve this structure."""
 
@@ -101,28 +104,6 @@ def bottom_up(model: str) -> Reconciliation:
     bottom_up("ets")
     """
     return BottomUp(model)
-
-
-def top_down(model: str, method: Proportions = "forecast_proportions") -> Reconciliation:
-    """Reconcile by sharing out the forecast of the total.
-
-    Parameters
-    ----------
-    method
-        "forecast_proportions" divides each series among those next beneath it, in proportion to
-        their own forecasts, and needs nested keys. "average_proportions" gives each bottom series
-        its mean share of the total, and "proportion_averages" its share of the whole history.
-
-    Notes
-    -----
-    R equivalent: ``fabletools::top_down``. See `Mable.reconcile`.
-
-    Examples
-    --------
-    >>> top_down("ets")
-    top_down("ets", method="forecast_proportions")
-    """
-    return TopDown(model, one_of("method", method, get_args(Proportions)))
 
 
 def min_trace(model: str, method: Weighting = "wls_var") -> Reconciliation:
@@ -155,82 +136,6 @@ class BottomUp(Reconciliation):
     def reconciler(self, evidence: Evidence) -> Reconciler:
         add_up = evidence.hierarchy.add_up
         return Reconciler(lambda _, base: add_up(base), add_up)
-
-
-@record("reconciled.top_down")
-class TopDown(Reconciliation):
-    method: Proportions
-
-    def __repr__(self) -> str:
-        return f'top_down("{self.model}", method="{self.method}")'
-
-    def check(self, hierarchy: Hierarchy) -> None:
-        if hierarchy.top is None:
-            raise bad_call(f"{self} needs a series that is the total of all the others.")
-        if self.method == "forecast_proportions" and not hierarchy.is_nested:
-            raise bad_call(
-                f'{self} needs nested keys, as in "State / Region", but these are crossed.',
-                'use method="proportion_averages", or `pf.min_trace`.',
-            )
-
-    def reconciler(self, evidence: Evidence) -> Reconciler:
-        hierarchy, forecast = evidence.hierarchy, evidence.forecast
-        if self.method == "forecast_proportions":
-            shares = _forecast_shares(hierarchy, forecast.mu)
-        else:
-            shares = np.broadcast_to(self._past_shares(evidence)[:, None], forecast.mu.shape)
-        top, weights = hierarchy.top, hierarchy.sizes.astype(np.float64)
-        weights[top] *= NEGLIGIBLE
-
-        def total(base: Floats) -> Floats:
-            return base[hierarchy.bottom].sum(axis=0) if evidence.failed[top] else base[top]
-
-        def share_out(step: int, base: Floats) -> Floats:
-            return shares[:, [step]] * total(base)
-
-        if evidence.certain_weights:
-            return Reconciler(share_out, lambda base: shares**2 * total(base), weights=weights)
-
-        def errors(step: int, base: Floats) -> Floats:
-            """Bottom series keep their own, and share what the total's error has beyond them."""
-            sums = hierarchy.add_up(base)
-            return sums + shares[:, [step]] * (total(base) - sums[top])
-
-        def independent_variances(base: Floats) -> Floats:
-            sums = hierarchy.add_up(base)
-            if evidence.failed[top]:
-                return sums
-            return np.maximum(sums * (1 - 2 * shares) + shares**2 * (base[top] + sums[top]), 0)
-
-        return Reconciler(share_out, independent_variances, weights=weights, apply_to_errors=errors)
-
-    def _past_shares(self, evidence: Evidence) -> Floats:
-        hierarchy, history = evidence.hierarchy, evidence.history()
-        parts = history[hierarchy.bottom]
-        if self.method == "average_proportions":
-            with np.errstate(divide="ignore", invalid="ignore"):
-                parts /= history[hierarchy.top]
-        known = np.isfinite(parts)
-        means = np.sum(parts, axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
-        if not means.sum():
-            means = np.ones_like(means)
-        return hierarchy.summing @ (means / means.sum())
-
-
-def _forecast_shares(hierarchy: Hierarchy, means: Floats) -> Floats:
-    """Each series' share of the total. Siblings whose forecasts add up to zero share equally."""
-    parents = hierarchy.parents
-    children = np.flatnonzero(parents >= 0)
-    totals, counts = np.zeros_like(means), np.bincount(parents[children])
-    np.add.at(totals, parents[children], means[children])
-    shares = np.ones_like(means)
-    for level in reversed(range(len(hierarchy.levels))):
-        own = children[hierarchy.level[children] == level]
-        above = parents[own]
-        within = np.repeat(1 / counts[above, None], means.shape[1], axis=1)
-        np.divide(means[own], totals[above], out=within, where=totals[above] != 0)
-        shares[own] = shares[above] * within
-    return shares
 
 
 @record("reconciled.min_trace")

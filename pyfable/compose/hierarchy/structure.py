@@ -97,6 +97,11 @@ class Hierarchy:
         return bool((self.levels[1:] >= self.levels[:-1]).all())
 
     @property
+    def depths(self) -> Ints:
+        """For each level, how many of the aggregated keys it keeps apart. The total keeps none."""
+        return (self.levels.any(axis=0) & ~self.levels).sum(axis=1)
+
+    @property
     def parents(self) -> Ints:
         """In a nested hierarchy, the series next above each, or -1."""
         parents, above = np.full(len(self), -1), np.full(self.bottom.size, -1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pyfable.compose.hierarchy.branches import find_branches, require_sums
+from pyfable.compose.hierarchy.branches import find_branches, keys_from_the_top, require_sums
 from pyfable.compose.hierarchy.fit import FullHierarchy, ReconciledFit
 from pyfable.compose.hierarchy.methods import Reconciliation
 from pyfable.core.errors import bad_call, require_columns
@@ -24,7 +24,7 @@ def reconcile(
     Parameters
     ----------
     *methods, **named
-        Each is `bottom_up`, `top_down` or `min_trace` of one of the mable's models.
+        Each is `bottom_up`, `top_down`, `middle_out` or `min_trace` of one of the mable's models.
     check_sums
         Refuse data whose aggregates are not the sums of the series beneath them, as when some
         were filtered out. Turn it off for aggregates that were cleaned or rounded on their own.
@@ -47,7 +47,8 @@ def reconcile(
     wanted = {str(method): method for method in methods} | named
     if not wanted or not all(isinstance(method, Reconciliation) for method in wanted.values()):
         raise bad_call(
-            "`.reconcile()` takes `pf.bottom_up`, `pf.top_down` or `pf.min_trace` of a model.",
+            "`.reconcile()` takes `pf.bottom_up`, `pf.top_down`, `pf.middle_out` or "
+            "`pf.min_trace` of a model.",
             f'for example `.reconcile(mint=pf.min_trace("{next(iter(mable.models))}"))`.',
         )
     data, models = mable.data, dict(mable.models)
@@ -63,11 +64,11 @@ def reconcile(
     calendar = context_of(data)
     if check_sums:
         require_sums(column.fit.y, calendar)
-    branches = find_branches(column.fit.y, calendar)
+    branches, keys = find_branches(column.fit.y, calendar), keys_from_the_top(calendar)
     for name, method in wanted.items():
         column = mable.models[method.model]
         regressors = column.model.regressors
         context = context_of(data, regressors) if regressors else calendar
-        hierarchy = FullHierarchy(method, column.fit, context, branches, check_sums)
+        hierarchy = FullHierarchy(method.with_keys(keys), column.fit, context, branches, check_sums)
         models[name] = replace(column, fit=ReconciledFit.over(hierarchy))
     return mable.with_models(models)
