@@ -17,6 +17,7 @@ from numba.core import config
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import register_jitable
+from pyfable.numerics.compiler import KernelCompiler, RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +32,7 @@ def target_features() -> str:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    compiled = njit(nogil=True, **_OPTIONS)(function)
+    compiled = njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     try:
         compiled._cache = _KernelCache(function)
     except RuntimeError:  # numba found no folder that it can write to
@@ -41,17 +42,17 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call. Calling it from Python would crash."""
-    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return njit(pipeline_class=RoutineCompiler, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def hot(function: Function) -> Function:
     """Compile a routine for an inner loop. It cannot allocate, so it counts no references."""
-    return njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    return njit(pipeline_class=RoutineCompiler, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """Compile a small `hot` routine into its callers."""
-    return njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+    return njit(pipeline_class=RoutineCompiler, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
 def view(function: Function) -> Function:

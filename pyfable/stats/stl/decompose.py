@@ -15,6 +15,7 @@ from pyfable.numerics.extents import extents_of
 from pyfable.stats.series import moments
 from pyfable.stats.stl.kernels import stl as kernels
 from pyfable.stats.stl.kernels.loess import DEGREE, JUMP, WINDOW
+from pyfable.stats.stl.kernels.super_smoother import smooth_each
 
 MAX_ITERATIONS = 1000
 MAX_WINDOW = 2**31 - 1
@@ -167,17 +168,21 @@ class Stl:
         trend = np.full(y.values.size, np.nan)
         seasons = np.full((order.size, y.values.size), np.nan)
         weights = np.full(y.values.size if keep_weights else 0, np.nan)
+        present = plans[:, :, kernels.CYCLE, kernels.PERIOD] > 0
         inner, outer = self.loops
 
         def decompose_chunk(first: int, last: int) -> None:
-            chunk = (starts[first:last], stops[first:last], plans[first:last])
-            kernels.decompose(y.values, *chunk, self.rounds, inner, outer, trend, seasons, weights)
+            seasonal = present[first:last].any(axis=1)
+            if seasonal.any():
+                chunk = (y.values, starts[first:last], stops[first:last], plans[first:last])
+                kernels.decompose(*chunk, self.rounds, inner, outer, trend, seasons, weights)
+            if (plain := first + np.flatnonzero(~seasonal)).size:
+                smooth_each(y.values, starts[plain], stops[plain], trend)
 
         passes = inner * (outer + 1) * (order.size * self.rounds if order.size > 1 else 1)
         run_in_chunks(
             decompose_chunk, y.lengths.astype(float) * (passes * SECONDS_PER_POINT), "Decomposing"
         )
-        present = plans[:, :, kernels.CYCLE, kernels.PERIOD] > 0
         if order.size > 1:
             given_order = np.argsort(order)
             seasons, present = seasons[given_order], present[:, given_order]

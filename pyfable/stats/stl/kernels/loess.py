@@ -1,7 +1,7 @@
-"""Smoothers of a series in time: STL's loess, and Friedman's super smoother.
+"""STL's loess.
 
-Both read a sample: the rows `TIME`, `VALUE` and `WEIGHT` of a work array, in which missing values
-have no column. Loess works eight columns at a time, so the array has that many to spare.
+It reads a sample: the rows `TIME`, `VALUE` and `WEIGHT` of a work array, in which missing values
+have no column. It works eight columns at a time, so the array has that many to spare.
 
 A loess estimate is a weighted sum of the values in a window. Where no value is missing or weighed
 down, the same few sets of coefficients recur, and a memo keeps those of the short windows.
@@ -10,14 +10,12 @@ down, the same few sets of coefficients recur, and a memo keeps those of the sho
 import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
-from pyfable.numerics.jit import hot, inlined, routine
+from pyfable.numerics.jit import hot, inlined
 from pyfable.numerics.lanes import broadcast, fma, load, select, store
 from pyfable.numerics.products import COUNTING, sum_of
-from pyfable.numerics.stretches import bridge_gaps
 
 TIME, VALUE, WEIGHT, _COEFFICIENT, SAMPLE_ROWS = range(5)
 WINDOW, DEGREE, JUMP = range(3)
-SUPER_SPANS = tuple(float(np.float32(span)) for span in (0.05, 0.2, 0.5))  # as R stores them
 # A row of the memo holds coefficients, then the two numbers that identify them.
 _MEMO_ROWS, _MEMO_WINDOW = 256, 56
 MEMO_SHAPE = (_MEMO_ROWS, _MEMO_WINDOW + 8)
@@ -124,67 +122,3 @@ def loess(
         previous, before, t = t, now, t + jump
         if t > n - 1:
             t, per_step = n - 1, 1 / (n - 1 - previous)
-
-
-@hot
-def _running_line(time: Floats, y: Floats, span: float, fit: Floats, error: Floats) -> None:
-    """Least-squares lines over a sliding share of the points, with their leave-one-out errors.
-
-    Rounded data can tie two spans exactly. Updating the moments in this order breaks such ties
-    as R does.
-    """
-    n = time.size
-    half = max(int(0.5 * span * n + 0.5), 2)
-    size = min(2 * half + 1, n)
-    mean_x = mean_y = spread = cross = 0.0
-    taken = held = 0
-    for j in range(n):
-        while taken < min(max(j + half + 1, size), n):
-            if held == size:
-                x, value = time[taken - size], y[taken - size]
-                pull = held * (x - mean_x) / (held - 1)
-                spread, cross = spread - pull * (x - mean_x), cross - pull * (value - mean_y)
-                mean_x = (held * mean_x - x) / (held - 1)
-                mean_y = (held * mean_y - value) / (held - 1)
-                held -= 1
-            x, value = time[taken], y[taken]
-            mean_x, mean_y = (held * mean_x + x) / (held + 1), (held * mean_y + value) / (held + 1)
-            pull = (held + 1) * (x - mean_x) / held if held else 0.0
-            spread, cross = spread + pull * (x - mean_x), cross + pull * (value - mean_y)
-            taken, held = taken + 1, held + 1
-        distance = time[j] - mean_x
-        fit[j] = cross / spread * distance + mean_y if n > 1 else mean_y
-        free = 1 - (1 / size + distance * distance / spread)
-        error[j] = abs(y[j] - fit[j]) / free if free > 0 else 0.0
-
-
-@routine
-def super_smooth(sample: Floats, count: int, out: Floats) -> None:
-    """Friedman's (1984) variable-span smoother; R's ``supsmu``. Gaps are bridged by lines.
-
-    Three running lines are blended, by which of them cross-validates best near each point.
-    """
-    time, y = sample[TIME, :count], sample[VALUE, :count]
-    short, middle, long = SUPER_SPANS
-    fits, work = np.empty((3, count)), np.empty((5, count))
-    error, local_error, least_error, best_span, unused = work[0], work[1], work[2], work[3], work[4]
-    for k in range(3):
-        _running_line(time, y, SUPER_SPANS[k], fits[k], error)
-        _running_line(time, error, middle, local_error, unused)
-        for j in range(count):
-            if k == 0 or local_error[j] < least_error[j]:
-                least_error[j], best_span[j] = local_error[j], SUPER_SPANS[k]
-
-    span, blend, smooth = error, local_error, least_error
-    _running_line(time, best_span, middle, span, unused)
-    for j in range(count):
-        other = 2 if span[j] >= middle else 0
-        share = (min(max(span[j], short), long) - middle) / (SUPER_SPANS[other] - middle)
-        blend[j] = fits[1, j] + share * (fits[other, j] - fits[1, j])
-    _running_line(time, blend, short, smooth, unused)
-
-    for t in range(out.size):
-        out[t] = np.nan
-    for j in range(count):
-        out[int(time[j])] = smooth[j]
-    bridge_gaps(out)

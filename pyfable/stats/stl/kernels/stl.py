@@ -7,7 +7,6 @@ import numpy as np
 
 from pyfable.core.arrays import Floats, Ints
 from pyfable.numerics.jit import hot, inlined, kernel
-from pyfable.numerics.products import mean_and_variance
 from pyfable.numerics.stretches import bridge_gaps
 from pyfable.stats.stl.kernels.loess import (
     MEMO_SHAPE,
@@ -16,7 +15,6 @@ from pyfable.stats.stl.kernels.loess import (
     gather,
     local_fit,
     loess,
-    super_smooth,
 )
 
 # A plan has a row per period: three smoothers (each a window, a degree and a jump), then the cycle.
@@ -44,27 +42,26 @@ def decompose(
 ) -> None:
     """Decompose each ``values[start:stop]`` into the same rows of the last three arguments.
 
-    A stretch begins and ends with an observation. With no period, the trend is the super
-    smoother's. `weights` receives the last robustness weights, unless it is empty.
+    A stretch begins and ends with an observation. One with no period is passed over. `weights`
+    receives the last robustness weights, unless it is empty.
     """
     columns = 0
     for i in range(starts.size):
         for k in range(plans.shape[1]):
             columns = max(columns, stops[i] - starts[i] + 4 * plans[i, k, CYCLE, PERIOD])
-        columns = max(columns, stops[i] - starts[i])
     work = np.ones((_WORK_ROWS, columns + 8))
     memo = np.zeros(MEMO_SHAPE)
     for i in range(starts.size):
         start, stop = starts[i], stops[i]
         n = stop - start
-        if n == 0:
-            continue
         periods = 0
         for k in range(plans.shape[1]):
             periods += plans[i, k, CYCLE, PERIOD] > 0
+        if periods == 0:
+            continue
         # Working from the first value keeps a constant series' components exactly zero.
         y, adjusted, level = values[start:stop], work[_ADJUSTED, :n], trend[start:stop]
-        origin = y[0] if periods or mean_and_variance(y)[1] == 0 else 0.0
+        origin = y[0]
         for t in range(n):
             adjusted[t] = y[t] - origin
         for turn in range(rounds if periods > 1 else 1):
@@ -76,9 +73,7 @@ def decompose(
                     _fit(adjusted, plans[i, k], inner, outer, level, season, work, memo)
                     for t in range(n):
                         adjusted[t] -= season[t]
-        if periods == 0:
-            count = gather(adjusted, work[_ONES], 0, 1, work)[0]
-            super_smooth(work, count, level)
+
         for t in range(n):
             level[t] += origin
         for t in range(n if weights.size else 0):
