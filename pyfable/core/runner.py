@@ -26,7 +26,10 @@ _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 
 
 def run_in_chunks(
-    task: Callable[[int, int], Result], seconds: Floats, label: str = "Working"
+    task: Callable[[int, int], Result],
+    seconds: Floats,
+    label: str = "Working",
+    chunk_seconds: float = CHUNK_SECONDS,
 ) -> list[Result]:
     """Call ``task(start, stop)`` on consecutive ranges of series; return its results in order.
 
@@ -40,7 +43,7 @@ def run_in_chunks(
 
     callers_settings = settings()
     threads = callers_settings.threads
-    count = threads * math.ceil(total / CHUNK_SECONDS / threads)
+    count = threads * math.ceil(total / chunk_seconds / threads)
     cuts = np.searchsorted(np.cumsum(seconds), np.arange(1, count) * (total / count)) + 1
     chunks = list(pairwise(np.unique([0, *cuts, seconds.size]).tolist()))
     if len(chunks) == 1 and total < CHUNK_SECONDS:

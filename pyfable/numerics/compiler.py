@@ -23,10 +23,9 @@ class _RoutineLibrary(JITCodeLibrary):  # type: ignore[misc]
     """A routine's code, which is never made executable on its own."""
 
     def add_ir_module(self, module: Any) -> None:
-        for function in module.functions:
-            if not function.is_declaration:
-                function.linkage = "linkonce_odr"  # so that it is dropped once it is inlined
-        self.text = str(module)
+        for function in _defined(module):
+            function.linkage = "linkonce_odr"  # so that it is dropped once it is inlined
+        self.text = _text_of(module)
 
     def finalize(self) -> None:
         self._finalized = True
@@ -46,6 +45,15 @@ class _RoutineLibrary(JITCodeLibrary):  # type: ignore[misc]
         return codegen
 
 
+def _defined(module: Any) -> list[Any]:
+    return [function for function in module.functions if not function.is_declaration]
+
+
+def _text_of(module: Any) -> str:
+    for function in _defined(module):
+        # Otherwise vectors that spill to the stack straddle cache lines, and even pages.
+        function.attributes.alignstack = 64
+    return str(module)
 
 
 def _with_callees(module: Any, library: Any) -> Any:
@@ -73,7 +81,7 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     """A kernel's code, together with that of every routine that it reaches."""
 
     def add_ir_module(self, module: Any) -> None:
-        self._final_module.link_in(llvm.parse_assembly(str(module)))
+        self._final_module.link_in(llvm.parse_assembly(_text_of(module)))
 
     def finalize(self) -> None:
         _with_callees(self._final_module, self)

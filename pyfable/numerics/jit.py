@@ -17,6 +17,7 @@ from numba.core import config
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import register_jitable
+
 from pyfable.numerics.compiler import KernelCompiler, RoutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,12 +48,20 @@ def routine(function: Function) -> Function:
 
 def hot(function: Function) -> Function:
     """Compile a routine for an inner loop. It cannot allocate, so it counts no references."""
-    return njit(pipeline_class=RoutineCompiler, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    return njit(pipeline_class=RoutineCompiler, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(
+        function
+    )
 
 
 def inlined(function: Function) -> Function:
     """Compile a small `hot` routine into its callers."""
-    return njit(pipeline_class=RoutineCompiler, no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+    return njit(
+        pipeline_class=RoutineCompiler,
+        no_cpython_wrapper=True,
+        _nrt=False,
+        forceinline=True,
+        **_OPTIONS,
+    )(function)
 
 
 def view(function: Function) -> Function:

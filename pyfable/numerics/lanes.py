@@ -22,11 +22,13 @@ from numba.extending import (
     type_callable,
 )
 
-from pyfable.numerics.jit import inlined
+from pyfable.numerics.jit import inlined, target_features
 
 # For annotations: numba infers the real types.
 Lanes = Any
 Mask = Any
+
+REGISTER = 8 if "+avx512f" in target_features() else 4  # the doubles that fit in one
 
 if TYPE_CHECKING:
     # An intrinsic is called without the first parameter that it is written with.
@@ -241,6 +243,42 @@ def swap_lanes(_: Any, lanes: Any, distance: Any) -> Any:
         return builder.shuffle_vector(values[0], values[0], picks)
 
     return lanes(lanes, distance), emit
+
+
+@intrinsic
+def transpose(_: Any, source: Any, starts: Any, shift: Any, out: Any, at: Any, step: Any) -> Any:
+    """Copy a square of `REGISTER` by `REGISTER` doubles, turning its rows into columns.
+
+    Row ``i`` is read from ``starts[i] + shift``, and column ``j`` is written at ``at + j * step``.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def element(array: int, position: Any) -> Any:
+            data = context.make_array(signature.args[array])(context, builder, values[array]).data
+            return builder.gep(data, [position])
+
+        def vector(array: int, position: Any) -> Any:
+            return builder.bitcast(element(array, position), LanesType(REGISTER).llvm.as_pointer())
+
+        rows = []
+        for i in range(REGISTER):
+            start = builder.add(builder.load(element(1, _INT64(i))), values[2])
+            rows.append(builder.load(vector(0, start), align=8))
+        # Each round exchanges one bit of the row's number with that bit of the lane's.
+        for bit in (1 << power for power in range(REGISTER.bit_length() - 1)):
+            picks = ir.VectorType(_INT32, REGISTER)
+            low = picks([j + REGISTER - bit if j & bit else j for j in range(REGISTER)])
+            high = picks([j + REGISTER if j & bit else j + bit for j in range(REGISTER)])
+            rows = [
+                builder.shuffle_vector(rows[i & ~bit], rows[i | bit], high if i & bit else low)
+                for i in range(REGISTER)
+            ]
+        for j, column in enumerate(rows):
+            position = builder.add(values[4], builder.mul(values[5], _INT64(j)))
+            builder.store(column, vector(3, position), align=8)
+        return context.get_dummy_value()
+
+    return types.void(source, starts, types.int64, out, types.int64, types.int64), emit
 
 
 @intrinsic

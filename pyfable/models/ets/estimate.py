@@ -1,21 +1,22 @@
 """Estimating every candidate model of every series, and choosing among them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.panel import Panel
-from pyfable.core.runner import run_in_chunks
+from pyfable.core.runner import Result, run_in_chunks
 from pyfable.core.state import PerSeries, per_series, record
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
 from pyfable.models.ets.as_r import counted_extents, search_scales
 from pyfable.models.ets.forms import FORMS, HAS, SEASONAL, free_parameters
+from pyfable.models.ets.kernels.blocks import LIKELIHOOD
 from pyfable.models.ets.kernels.converge import converge
 from pyfable.models.ets.kernels.history import run_models
 from pyfable.models.ets.kernels.search import search
 from pyfable.models.ets.kernels.start import start_states
-from pyfable.models.ets.kernels.sweep import LIKELIHOOD
 from pyfable.models.ets.layout import (
     ERROR,
     LEVEL,
@@ -35,6 +36,8 @@ from pyfable.numerics.extents import Extents, extents_of
 
 # Errors this small, against the data's size, are rounding. Such fits tie, and the simplest wins.
 PERFECT_FIT = 1e-14
+# Sweeps are slower where two kinds of model meet, which happens once in each chunk.
+CHUNK_SECONDS = 0.6
 
 
 @record()
@@ -70,31 +73,31 @@ def estimate(
     Where nulls count as in R, seasonal models can start from a `filled` copy of the series.
     """
 
-    def best_of_chunk(start: int, stop: int) -> EtsEstimates:
-        chunk = slice(start, stop)
+    def best_of_chunk(chunk: Ints) -> EtsEstimates:
         trials = try_candidates(
-            y.take(np.arange(start, stop)),
+            y.take(chunk),
             plan,
             None if only is None else only[chunk],
             None if smoothing is None else smoothing[chunk],
-            None if filled is None else filled.take(np.arange(start, stop)),
+            None if filled is None else filled.take(chunk),
         )
         # An infinite criterion, from too few observations, still beats a failure.
         best = np.nan_to_num(trials.criterion, nan=np.inf).argmin(axis=1)
-        parameters = trials.parameters[np.arange(stop - start), best]
+        parameters = trials.parameters[np.arange(chunk.size), best]
         return EtsEstimates(trials.status, plan.candidates[best], parameters)
 
-    return EtsEstimates.join(run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS"))
+    chunks, places = _by_length(best_of_chunk, y, plan)
+    return EtsEstimates.join(chunks).take(places)
 
 
 def ranked(y: Panel, plan: Plan, count: int) -> tuple[list[EtsEstimates], Floats]:
     """Each series' best `count` candidates, and their Akaike weights as (series, count)."""
 
-    def best_of_chunk(start: int, stop: int) -> tuple[Ints, Ints, Floats, Floats]:
-        status, criterion, parameters = try_candidates(y.take(np.arange(start, stop)), plan)
+    def best_of_chunk(chunk: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+        status, criterion, parameters = try_candidates(y.take(chunk), plan)
         criterion = np.nan_to_num(criterion, nan=np.inf)
         order = np.argsort(criterion, axis=1, kind="stable")[:, :count]
-        series = np.arange(stop - start)[:, None]
+        series = np.arange(chunk.size)[:, None]
         with np.errstate(invalid="ignore"):
             weights = np.nan_to_num(
                 np.exp((criterion[series, order[:, :1]] - criterion[series, order]) / 2)
@@ -102,11 +105,24 @@ def ranked(y: Panel, plan: Plan, count: int) -> tuple[list[EtsEstimates], Floats
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
         return status, plan.candidates[order], parameters[series, order], weights
 
-    chunks = run_in_chunks(best_of_chunk, seconds_to_try(y, plan), "Fitting ETS")
+    chunks, places = _by_length(best_of_chunk, y, plan)
     status, models, parameters, weights = (
-        np.concatenate(part) for part in zip(*chunks, strict=True)
+        np.concatenate(part)[places] for part in zip(*chunks, strict=True)
     )
     return [EtsEstimates(status, models[:, k], parameters[:, k]) for k in range(count)], weights
+
+
+def _by_length(task: Callable[[Ints], Result], y: Panel, plan: Plan) -> tuple[list[Result], Ints]:
+    """Run a task on chunks of series of like length, since a sweep lasts as long as its longest.
+
+    Returns the chunks' results, and each series' place among them.
+    """
+    order = np.argsort(y.lengths, kind="stable")
+    seconds = seconds_to_try(y, plan)[order]
+    chunks = run_in_chunks(
+        lambda start, stop: task(order[start:stop]), seconds, "Fitting ETS", CHUNK_SECONDS
+    )
+    return chunks, np.argsort(order)
 
 
 def seconds_to_try(y: Panel, plan: Plan) -> Floats:
@@ -176,14 +192,16 @@ def _jobs(usable: Bools, plan: Plan, extents: Extents) -> tuple[Ints, Ints]:
     """The (series, candidate) pairs, ordered so that lanes share sweeps with their like.
 
     The longest searches go first, so that few lanes stand idle at the end. Seasonal models with a
-    trend keep apart from those without, which need no test of their roots.
+    trend keep apart from those without, which need no test of their roots. Lengths fall and rise
+    by turns, so that they are alike where two kinds meet.
     """
     series, candidate = np.nonzero(usable)
     multiplies = FORMS == MULTIPLICATIVE
-    kind = 4 * multiplies[:, TREND] + 2 * SEASONAL + (multiplies[:, ERROR] | multiplies[:, SEASON])
+    kind = 6 * multiplies[:, TREND] + 3 * SEASONAL + multiplies[:, ERROR] + multiplies[:, SEASON]
     kind = 2 * kind + (SEASONAL & HAS[:, SLOPE])
+    turn = np.unique(-kind[plan.candidates], return_inverse=True)[1][candidate]
     length = (extents.stop - extents.first)[series]
-    order = np.lexsort((-length, -kind[plan.candidates][candidate]))
+    order = np.lexsort((np.where(turn % 2, length, -length), turn))
     return series[order], candidate[order]
 
 

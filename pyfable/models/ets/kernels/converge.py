@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
-from pyfable.models.ets.kernels.blocks import Rules, clear_lane, load_series, new_blocks
-from pyfable.models.ets.kernels.sweep import WIDTH, admissible, score
+from pyfable.models.ets.kernels.admissible import admissible
+from pyfable.models.ets.kernels.blocks import WIDTH, Rules, clear_lane, load_series, new_blocks
+from pyfable.models.ets.kernels.sweep import extent_of, is_unusual, score
 from pyfable.models.ets.layout import (
     ALPHA,
     BETA,
@@ -69,11 +70,14 @@ def converge(
         (np.empty((3, size)), np.empty(size, np.int64), np.empty(size, np.int64)),
         np.empty(size),
         rules,
+        is_unusual(forms, rules),
     )
 
 
 @kernel
-def _converge(jobs: Any, blocks: Any, scratch: Any, layout: Any, x: Floats, rules: Rules) -> None:
+def _converge(
+    jobs: Any, blocks: Any, scratch: Any, layout: Any, x: Floats, rules: Rules, unusual: bool | None
+) -> None:
     values, spans, forms, free, first_guess, parameters, criteria = jobs
     block, traits, y = blocks[:3]
     space, estimated, moving = layout
@@ -85,7 +89,8 @@ def _converge(jobs: Any, blocks: Any, scratch: Any, layout: Any, x: Floats, rule
             load_series(series, forms[job], i, traits, y, rules)
         count = _lay_out(series, forms[job], free[job], rules, space, estimated)
         smoothers = free[job, ALPHA] + free[job, BETA] + free[job, GAMMA] + free[job, PHI]
-        problem = (blocks, forms[job], free[job], space, series.size, rules)
+        extent = extent_of(traits, parameters.shape[1] - SEASONS)
+        problem = (blocks, forms[job], free[job], space, extent, rules, unusual)
         for start in range(len(STARTS) + 1):
             # The last start is the best point so far, which may be R's.
             _coordinates(problem, first_guess[job] if start < len(STARTS) else parameters[job], x)
@@ -144,7 +149,7 @@ def _room(k: int, alpha: float, rules: Any) -> tuple[float, float]:
 
 @hot
 def _coordinates(problem: Any, parameters: Floats, x: Floats) -> None:
-    _, _, free, space, _, rules = problem
+    _, _, free, space, _, rules, _ = problem
     for k in range(x.size):
         x[k] = parameters[k] / space[UNIT, k]
         if k in (BETA, GAMMA) and free[k]:
@@ -155,7 +160,7 @@ def _coordinates(problem: Any, parameters: Floats, x: Floats) -> None:
 @inlined
 def _expand(problem: Any, x: Floats, out: Floats, first: int, step: int) -> bool:
     """Write out a point's parameters. False if a seasonal factor is negative."""
-    _, form, free, space, _, rules = problem
+    _, form, free, space, _, rules, _ = problem
     proportional = form[SEASON] == MULTIPLICATIVE
     balance, lowest = float(x.size - SEASONS) * proportional, 0.0
     for k in range(x.size):
@@ -173,13 +178,14 @@ def _expand(problem: Any, x: Floats, out: Floats, first: int, step: int) -> bool
 @hot
 def _evaluate(problem: Any, points: Floats, count: int, constrained: bool) -> None:
     """Score the first points. Differences may step over the limits; a line search may not."""
-    (block, traits, y, polynomial, scores), form, _, _, length, rules = problem
+    blocks, _, _, _, extent, rules, unusual = problem
+    block, traits, _, scores = blocks
     period, allowed = points.shape[1] - SEASONS, 0
     for i in range(WIDTH):
         allowed |= _expand(problem, points[min(i, count - 1)], block, i, WIDTH) << i
     if constrained and rules.admissible:
-        allowed &= admissible(block, traits, period, polynomial)
-    score(block, traits, y, length, period if form[SEASON] != NONE else 1, rules, scores)
+        allowed &= admissible(block, traits, period, extent.parts)
+    score(blocks, extent, rules, unusual)
     for i in range(count):
         if (constrained and not allowed >> i & 1) or np.isnan(scores[i]):
             scores[i] = np.inf

@@ -33,7 +33,8 @@ def predict(
     `damping` is phi for one step ahead, and phi + ... + phi**h for h steps.
     """
     exponential, proportional, any_exponential = products
-    growth, base = damping * slope, fma(damping, slope, level)
+    growth = damping * slope
+    base = level + growth
     if any_exponential:
         damped = select(damping == 1.0, slope, power(slope, damping))
         growth = select(exponential, select(slope < 0.0, np.nan, damped), growth)
@@ -58,13 +59,12 @@ def correct(
     level, season, growth, base = states
     alpha, beta, gamma = smoothing
     exponential, proportional, any_exponential = products
-    shock = slope_shock = select(proportional, relative_error * base, error)
-    if any_exponential:
-        slope_shock = select(exponential, shock / level, shock)
+    shock, unit = select(proportional, relative_error, error), select(proportional, base, 1.0)
+    slope_unit = select(exponential, unit / level, unit) if any_exponential else unit
     return (
-        fma(alpha, shock, base),
-        fma(beta, slope_shock, growth),
-        fma(gamma, select(proportional, relative_error * season, error), season),
+        fma(alpha * unit, shock, base),
+        fma(beta * slope_unit, shock, growth),
+        fma(gamma * select(proportional, season, 1.0), shock, season),
     )
 
 

@@ -1,7 +1,7 @@
 """Estimating a list of (series, model) jobs along R's path.
 
 Each lane owns a job and its optimiser. Trials outside the bounds are answered at once; one sweep
-then scores every lane's feasible trial, and a lane that finishes takes the next job.
+then scores every lane's trial, and a lane that finishes takes the next job.
 """
 
 from typing import Any
@@ -10,39 +10,57 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pyfable.core.arrays import Bools, Floats, Ints
+from pyfable.models.ets.kernels.admissible import admissible
 from pyfable.models.ets.kernels.blocks import (
     ALIGNMENT,
+    PROPORTIONAL,
+    WIDTH,
     Rules,
     aligned,
     clear_lane,
+    get,
     load_series,
     new_blocks,
+    put,
 )
-from pyfable.models.ets.kernels.sweep import LENGTH, SEASONAL, WIDTH, admissible, score
-from pyfable.models.ets.layout import ALPHA, BETA, GAMMA, MULTIPLICATIVE, NONE, PHI, SEASON, SEASONS
+from pyfable.models.ets.kernels.sweep import Extent, extent_of, is_unusual, score
+from pyfable.models.ets.layout import (
+    ALPHA,
+    BETA,
+    GAMMA,
+    LEVEL,
+    MULTIPLICATIVE,
+    NONE,
+    PHI,
+    SEASON,
+    SEASONS,
+    SLOPE,
+)
 from pyfable.numerics.jit import hot, inlined, kernel
+from pyfable.numerics.lanes import REGISTER, bits, broadcast, select, store, transpose
 from pyfable.numerics.optim.nelder_mead import (
+    ITERATING,
+    OVER,
     R_TOLERANCE,
     REFLECTED,
     SEARCH,
-    advance,
-    at,
     begin,
+    rank,
+    reflect,
+    tell,
     work_size,
 )
 
 MAX_EVALUATIONS = 2000
 ALL_LANES = 2**WIDTH - 1
-
+NO_SEASONS = REGISTER  # a place in the work array that has zeros before it and after
 
 LANE = np.dtype(
     [
         ("job", np.int64),
         # Where in the work array each of the first parameters is read: from the optimiser's
         # trial if it is free, and from a copy of the job's own row if not.
-        ("sources", np.uint64, SEASONS + 1),
-        ("free", np.int64),  # a bit for each of the first parameters
-        ("season_type", np.int64),
+        ("sources", np.uint64, SEASONS),
     ],
     align=True,
 )
@@ -59,70 +77,80 @@ def search(
     period = parameters.shape[1] - SEASONS
     room = work_size(SEASONS + period) + ALIGNMENT
     criteria = np.full(len(spans), np.nan)
+    # The first room stays empty, for NO_SEASONS.
+    work = aligned((min(WIDTH, len(spans)) + 1) * room)
+    seasons = np.full(WIDTH, NO_SEASONS)  # where in the work array each lane's states lie
+    bounded = np.zeros(LEVEL, np.int64)  # for each smoothing parameter, the lanes that bound it
     _search(
         (values, spans, forms, free, parameters, criteria),
-        (np.zeros(WIDTH, LANE), np.zeros(WIDTH, SEARCH), aligned(min(WIDTH, len(spans)) * room)),
-        new_blocks(spans, period, rules),
+        (np.zeros(WIDTH, LANE), np.zeros(WIDTH, SEARCH), work, seasons, bounded),
+        new_blocks(spans, period + REGISTER, rules),
         np.empty(SEASONS + period),
         room,
         rules,
+        is_unusual(forms, rules),
     )
     return criteria
 
 
 @kernel
 def _search(
-    jobs: Any, optimisers: Any, blocks: Any, start: Floats, room: int, rules: Rules
+    jobs: Any,
+    optimisers: Any,
+    blocks: Any,
+    start: Floats,
+    room: int,
+    rules: Rules,
+    unusual: bool | None,
 ) -> None:
     """Sets of lanes are integers with a bit for each. A loop over one has few branches for the
     processor to mispredict, so it overlaps the lanes' work."""
-    values, spans, forms, _, parameters, criteria = jobs
-    lanes, searches, work = optimisers
-    block, traits, y, polynomial, scores = blocks
-    period, length, cycle = parameters.shape[1] - SEASONS, 0, 1
+    values, spans, forms, free, parameters, criteria = jobs
+    lanes, searches, work, seasons, bounded = optimisers
+    block, traits, y, scores = blocks
+    period = parameters.shape[1] - SEASONS
+    extent = extent_of(traits, period)
     next_job = busy = waiting = reflected = 0
 
     while True:
-        # Tell each waiting lane its score; lanes in the same phase go together.
-        reassigned = False
-        for rest in (waiting & reflected, waiting & ~reflected):
-            while rest:
-                i, rest = _first_and_rest(rest)
-                if not advance(searches[i], work, scores[i]):
-                    _place_trial(lanes[i], work, period, parameters[lanes[i].job], 0, 1)
-                    criteria[lanes[i].job] = searches[i].lowest
-                    clear_lane(i, block, traits, y)
-                    busy, reassigned = busy ^ 1 << i, True
-
-        while next_job < criteria.size and busy != ALL_LANES:
-            i = _first_and_rest(~busy)[0]
-            lanes[i].job = job = next_job
-            next_job += 1
-            load_series(values[spans[job, 0] : spans[job, 1]], forms[job], i, traits, y, rules)
-            _begin_job(jobs, lanes[i], searches[i], work, i * room, start)
-            busy, waiting, reassigned = busy | 1 << i, waiting | 1 << i, True
-        if reassigned:
-            length, cycle = _extent(traits, period)
+        finished = _advance(searches, work, scores, waiting & reflected, waiting & ~reflected)
+        if finished or not busy:
+            busy ^= finished
+            while finished:
+                i, finished = _first_and_rest(finished)
+                _end_job(jobs, lanes[i], work, seasons[i])
+                criteria[lanes[i].job], seasons[i] = searches[i].lowest, NO_SEASONS
+                clear_lane(i, block, traits, y)
+            while next_job < criteria.size and busy != ALL_LANES:
+                i = _first_and_rest(~busy)[0]
+                lanes[i].job = job = next_job
+                next_job += 1
+                load_series(values[spans[job, 0] : spans[job, 1]], forms[job], i, traits, y, rules)
+                seasons[i] = _begin_job(jobs, lanes[i], searches[i], work, (i + 1) * room, start)
+                for k in range(LEVEL):
+                    bounded[k] = bounded[k] & ~(1 << i) | (free[job, k] & rules.usual) << i
+                busy, waiting = busy | 1 << i, waiting | 1 << i
+            if not busy:
+                return
+            extent = extent_of(traits, period)
 
         # A lane whose new trial is out of bounds stays waiting, with an infinite score.
         rest = waiting = waiting & busy
-        inside, reflected = 0, reflected & ~waiting
+        reflected &= ~waiting
         while rest:
             i, rest = _first_and_rest(rest)
-            inside |= _within_bounds(lanes[i], work, rules) << i
             reflected |= (searches[i].phase == REFLECTED) << i
-            scores[i] = np.inf
-        while inside:
-            i, inside = _first_and_rest(inside)
-            waiting ^= _place_trial(lanes[i], work, period, block, i, WIDTH) << i
+            _place_trial(lanes[i], work, block, i)
+        waiting &= _out_of_bounds(block, bounded, rules, extent.parts)
 
-        if not busy:
-            return
-        if not waiting:
-            refused = (
-                busy & ~admissible(block, traits, period, polynomial) if rules.admissible else 0
-            )
-            score(block, traits, y, length, cycle, rules, scores)
+        if waiting:
+            store(scores, 0, broadcast(np.inf, WIDTH))
+        else:
+            refused = _place_seasons(work, seasons, block, traits, extent)
+            if rules.admissible:
+                refused |= ~admissible(block, traits, period, extent.parts)
+            score(blocks, extent, rules, unusual)
+            refused &= busy
             while refused:
                 i, refused = _first_and_rest(refused)
                 scores[i] = np.inf
@@ -135,64 +163,111 @@ def _first_and_rest(members: int) -> tuple[int, int]:
     return trailing_zeros(members) & 63, members & (members - 1)
 
 
-@hot
-def _extent(traits: Floats, period: int) -> tuple[int, int]:
-    """The times and the seasonal rows that a sweep must cover."""
-    length, cycle = 0, 1
-    for i in range(WIDTH):
-        length = max(length, int(traits[LENGTH * WIDTH + i]))
-        cycle = period if traits[SEASONAL * WIDTH + i] else cycle
-    return length, cycle
+@inlined
+def _advance(searches: Any, work: Floats, scores: Floats, reflected: int, others: int) -> int:
+    """Tell two sets of lanes their scores, and return the lanes whose search is over.
+
+    Lanes in the same phase go together, and through one stage at a time.
+    """
+    iterating = finished = 0
+    for rest in (reflected, others):
+        while rest:
+            i, rest = _first_and_rest(rest)
+            outcome = tell(searches[i], work, scores[i])
+            iterating |= (outcome == ITERATING) << i
+            finished |= (outcome == OVER) << i
+    rest = iterating
+    while rest:
+        i, rest = _first_and_rest(rest)
+        finished |= (not rank(searches[i], work)) << i
+    rest = iterating & ~finished
+    while rest:
+        i, rest = _first_and_rest(rest)
+        reflect(searches[i], work)
+    return finished
 
 
 @inlined
-def _within_bounds(lane: Any, work: Floats, rules: Any) -> bool:
-    alpha, beta = work[lane.sources[ALPHA]], work[lane.sources[BETA]]
-    gamma, phi = work[lane.sources[GAMMA]], work[lane.sources[PHI]]
+def _place_trial(lane: Any, work: Floats, block: Floats, i: int) -> None:
+    """Write the trial's first parameters to its lane. A loop would cost three times as much."""
+    sources = lane.sources
+    block[ALPHA * WIDTH + i] = work[sources[ALPHA]]
+    block[BETA * WIDTH + i] = work[sources[BETA]]
+    block[GAMMA * WIDTH + i] = work[sources[GAMMA]]
+    block[PHI * WIDTH + i] = work[sources[PHI]]
+    block[LEVEL * WIDTH + i] = work[sources[LEVEL]]
+    block[SLOPE * WIDTH + i] = work[sources[SLOPE]]
+
+
+@inlined
+def _out_of_bounds(block: Floats, bounded: Ints, rules: Rules, parts: int) -> int:
     lower, upper = rules.lower, rules.upper
-    outside = (
-        ((alpha < lower[ALPHA]) | (alpha > upper[ALPHA])) << ALPHA
-        | ((beta < lower[BETA]) | (beta > min(upper[BETA], alpha))) << BETA
-        | ((gamma < lower[GAMMA]) | (gamma > min(upper[GAMMA], 1 - alpha))) << GAMMA
-        | ((phi < lower[PHI]) | (phi > upper[PHI])) << PHI
-    )
-    return (outside & lane.free == 0) | (not rules.usual)
+    alphas = betas = gammas = phis = 0
+    for part in range(parts):
+        alpha, beta = get(block, ALPHA, part), get(block, BETA, part)
+        gamma, phi, first = get(block, GAMMA, part), get(block, PHI, part), part * REGISTER
+        alphas |= bits((alpha < lower[ALPHA]) | (alpha > upper[ALPHA])) << first
+        betas |= bits((beta < lower[BETA]) | (beta > upper[BETA]) | (beta > alpha)) << first
+        too_high = (gamma > upper[GAMMA]) | (gamma > 1 - alpha)
+        gammas |= bits((gamma < lower[GAMMA]) | too_high) << first
+        phis |= bits((phi < lower[PHI]) | (phi > upper[PHI])) << first
+    outside = alphas & bounded[ALPHA] | betas & bounded[BETA]
+    return outside | gammas & bounded[GAMMA] | phis & bounded[PHI]
 
 
 @inlined
-def _place_trial(lane: Any, work: Floats, period: int, out: Floats, first: int, step: int) -> bool:
-    """Write out the trial's parameters. False if a seasonal factor is negative."""
-    position = at(first)
-    for k in range(SEASONS):
-        out[position] = work[lane.sources[k]]
-        position += at(step)
-    if lane.season_type == NONE:
-        return True
-    # R searches over the states from the last used back to the second; the first completes the sum.
-    proportional = lane.season_type == MULTIPLICATIVE
-    total, lowest, source = 0.0, 0.0, lane.sources[SEASONS]
-    for back in range(period - 1):
-        season = work[source + at(back)]
-        out[position + at((period - 1 - back) * step)] = season
-        total, lowest = total + season, min(lowest, season)
-    out[position] = period * proportional - total
-    return (min(lowest, out[position]) >= 0) | (not proportional)
+def _place_seasons(
+    work: Floats, seasons: Ints, block: Floats, traits: Floats, extent: Extent
+) -> int:
+    """Write every lane's seasonal states. Returns the lanes that have a negative factor.
+
+    R searches over the states from the last used back to the second; the first completes the sum.
+    """
+    period, negative = extent.period, 0
+    for part in range(extent.parts if period > 1 else 0):
+        first = part * REGISTER
+        # The squares start from the second state, so the last spills into spare rows above.
+        for back in range(period - 1 - REGISTER, -REGISTER, -REGISTER):
+            row = SEASONS + period - 1 - back
+            transpose(work, seasons[first:], back, block, row * WIDTH + first, -WIDTH)
+        total = lowest = broadcast(0.0, REGISTER)
+        for row in range(SEASONS + period - 1, SEASONS, -1):
+            season = get(block, row, part)
+            total, lowest = total + season, select(season < lowest, season, lowest)
+        proportional = get(traits, PROPORTIONAL, part)
+        remainder = period * proportional - total
+        put(block, SEASONS, part, remainder)
+        negative |= bits((proportional > 0.0) & ~((lowest >= 0.0) & (remainder >= 0.0))) << first
+    return negative
 
 
 @hot
-def _begin_job(
-    jobs: Any, lane: Any, optimiser: Any, work: Floats, base: int, start: Floats
-) -> None:
+def _begin_job(jobs: Any, lane: Any, optimiser: Any, work: Floats, base: int, start: Floats) -> int:
+    """Returns where in the work array the trial's seasonal states lie."""
     _, _, forms, free, parameters, _ = jobs
     row, trial = parameters[lane.job], base + ALIGNMENT
-    lane.season_type, lane.free, n = forms[lane.job, SEASON], 0, 0
+    n = 0
     for k in range(SEASONS):
         work[base + k] = start[n] = row[k]
         lane.sources[k] = trial + n if free[lane.job, k] else base + k
-        lane.free |= free[lane.job, k] << k
         n += free[lane.job, k]
-    lane.sources[SEASONS] = trial + n
-    if lane.season_type != NONE:
-        for k in range(row.size - 1, SEASONS, -1):
-            start[n], n = row[k], n + 1
+    seasons = trial + n if forms[lane.job, SEASON] != NONE else NO_SEASONS
+    for k in range(row.size - 1 if seasons != NO_SEASONS else 0, SEASONS, -1):
+        start[n], n = row[k], n + 1
     begin(optimiser, work, trial, start[:n], MAX_EVALUATIONS, R_TOLERANCE)
+    return seasons
+
+
+@hot
+def _end_job(jobs: Any, lane: Any, work: Floats, seasons: int) -> None:
+    """Write the best point, which lies in the trial's place, to the job's parameters."""
+    _, _, forms, _, parameters, _ = jobs
+    row = parameters[lane.job]
+    for k in range(SEASONS):
+        row[k] = work[lane.sources[k]]
+    if seasons != NO_SEASONS:
+        period, total = row.size - SEASONS, 0.0
+        for back in range(period - 1):
+            row[row.size - 1 - back] = work[seasons + back]
+            total += work[seasons + back]
+        row[SEASONS] = period * (forms[lane.job, SEASON] == MULTIPLICATIVE) - total

@@ -1,201 +1,241 @@
 """Scoring many (series, parameters) pairs in one pass over time, a pair to each SIMD lane.
 
-A block is a flat array of rows, each with one number per lane. Its first rows are a model's
-parameters, in their usual order; the rows of a `traits` block say what each lane's job is.
 Shortcuts skip only work that no lane needs, so a lane's score never depends on the others.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyfable.core.arrays import Floats
+from pyfable.core.arrays import Floats, Ints
+from pyfable.models.ets.kernels.blocks import (
+    AMSE,
+    EXPONENT,
+    EXPONENTIAL,
+    LENGTH,
+    LIKELIHOOD,
+    LOSS,
+    MAE,
+    OBSERVED,
+    PRODUCT,
+    PROPORTIONAL,
+    REGISTER,
+    RELATIVE,
+    SEASONAL,
+    WIDTH,
+    Rules,
+    get,
+    put,
+)
 from pyfable.models.ets.kernels.equations import correct, first_damping_power, predict
-from pyfable.models.ets.layout import ALPHA, BETA, GAMMA, LEVEL, PHI, SEASONS, SLOPE
-from pyfable.numerics.jit import hot, inlined, target_features
+from pyfable.models.ets.layout import (
+    ALPHA,
+    BETA,
+    GAMMA,
+    LEVEL,
+    MULTIPLICATIVE,
+    PHI,
+    SEASONS,
+    SLOPE,
+    TREND,
+)
+from pyfable.numerics.jit import hot, inlined
 from pyfable.numerics.lanes import (
     LOG_TWO,
     Lanes,
-    Mask,
     bits,
     broadcast,
     fma,
-    load,
     log,
     select,
     split_exponent,
-    store,
 )
 
-# Without AVX-512's registers, wider lanes would spill to memory. The width never changes a score.
-WIDTH = 32 if "+avx512f" in target_features() else 16
-LIKELIHOOD, AMSE, MSE, SIGMA, MAE = range(5)
-# The rows of `traits`. The last is followed by one row per horizon of the multi-step criterion.
-RELATIVE, EXPONENTIAL, PROPORTIONAL, SEASONAL, LENGTH, OBSERVED = range(6)
 STEPS_PER_FOLD = 8  # so many predictions of 1e±38 can be multiplied without overflow
-ROOT_RADIUS = 1 + 1e-10
+# What a sweep can assume of all its lanes: additive errors and seasons, relative errors with
+# additive seasons, relative errors with multiplicative seasons, or nothing.
+ALL_ADDITIVE, ALL_RELATIVE, ALL_PROPORTIONAL, MIXED = range(4)
+
+# The level, the slope, the summed loss and the product of predictions, in one register each.
+Running = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
-@inlined
-def _row(block: Floats, row: int) -> Lanes:
-    return load(block, row * WIDTH, WIDTH)
+class Extent(NamedTuple):
+    """What a sweep must cover."""
+
+    length: int
+    period: int
+    kind: int
+    parts: int  # of a row, up to the last that has a busy lane
+
+
+def is_unusual(forms: Ints, rules: Rules) -> bool | None:
+    """Whether these jobs need the rarer equations. If not, None, so that none is compiled."""
+    exponential = (forms[:, TREND] == MULTIPLICATIVE).any()
+    return True if exponential or rules.criterion in (AMSE, MAE) or rules.counts_nulls else None
 
 
 @hot
-def score(
-    block: Floats, traits: Floats, y: Floats, length: int, period: int, rules: Any, out: Floats
-) -> None:
-    """Each lane's criterion. `y` has a row per time, with NaN where a lane has no observation.
+def extent_of(traits: Floats, period: int) -> Extent:
+    length, parts, busy, relative, proportional, seasonal = 0, 0, 0, 0, 0, 0
+    for i in range(WIDTH):
+        own_length = np.int64(traits[LENGTH * WIDTH + i])
+        if own_length > 0:
+            length, busy, parts = max(length, own_length), busy + 1, i // REGISTER + 1
+            relative += traits[RELATIVE * WIDTH + i] > 0
+            proportional += traits[PROPORTIONAL * WIDTH + i] > 0
+            seasonal += traits[SEASONAL * WIDTH + i] > 0
+    kind = MIXED
+    if proportional == busy and relative == busy:
+        kind = ALL_PROPORTIONAL
+    elif proportional == 0 and relative == busy:
+        kind = ALL_RELATIVE
+    elif proportional == 0 and relative == 0:
+        kind = ALL_ADDITIVE
+    return Extent(length, period if seasonal else 1, kind, parts)
 
-    The seasonal rows of `block` are used up, and left at zero for lanes that have no season.
+
+@hot
+def score(blocks: Any, extent: Extent, rules: Rules, unusual: bool | None) -> None:
+    """Put each lane's criterion in the first row of the sums. `unusual` is `is_unusual`'s answer.
+
+    The seasonal states are used up. The first is left at zero, for a sweep without seasons.
     """
-    divides = bits((_row(traits, RELATIVE) > 0.0) | (_row(traits, PROPORTIONAL) > 0.0)) != 0
-    unusual = bits(_row(traits, EXPONENTIAL) > 0.0) != 0 or rules.criterion in (AMSE, MAE)
-    unusual |= rules.counts_nulls
-    # Constant flags let LLVM make a lean copy of the loop for each of the common cases.
-    yes, no = bool(np.bool_(True)), bool(np.bool_(False))
-    if unusual:
-        loss, log_product = _sweep(block, traits, y, length, period, rules, yes, yes)
-    elif divides:
-        loss, log_product = _sweep(block, traits, y, length, period, rules, yes, no)
+    block, traits, _, sums = blocks
+    # A constant kind lets LLVM make a lean copy of the loop for it.
+    if unusual is not None or extent.kind == MIXED or extent.parts <= 2:
+        _sweep(blocks, extent, rules, MIXED, unusual)
+    elif extent.kind == ALL_ADDITIVE:
+        _sweep(blocks, extent, rules, ALL_ADDITIVE, unusual)
+    elif extent.kind == ALL_RELATIVE:
+        _sweep(blocks, extent, rules, ALL_RELATIVE, unusual)
     else:
-        loss, log_product = _sweep(block, traits, y, length, period, rules, no, no)
-    observed = _row(traits, OBSERVED)
-    if rules.criterion == LIKELIHOOD:
-        loss = fma(observed, log(loss), select(_row(traits, RELATIVE) > 0.0, 2 * log_product, 0.0))
-    elif rules.criterion != AMSE:
-        loss = loss / observed
-    store(out, 0, loss)
-    for slot in range(period):
-        store(block, (SEASONS + slot) * WIDTH, broadcast(0.0, WIDTH))
+        _sweep(blocks, extent, rules, ALL_PROPORTIONAL, unusual)
+
+    for part in range(extent.parts):
+        loss, observed = get(sums, LOSS, part), get(traits, OBSERVED, part)
+        relative = get(traits, RELATIVE, part) > 0.0
+        if rules.criterion == LIKELIHOOD:
+            loss = observed * log(loss)
+            if bits(relative):
+                log_product = log(abs(get(sums, PRODUCT, part)))
+                log_product = fma(get(sums, EXPONENT, part), LOG_TWO, log_product)
+                loss += select(relative, 2 * log_product, 0.0)
+        elif rules.criterion != AMSE:
+            loss = loss / observed
+        put(sums, LOSS, part, loss)
+        put(block, SEASONS, part, broadcast(0.0, REGISTER))
 
 
 @inlined
-def _sweep(
-    block: Floats,
-    traits: Floats,
-    y: Floats,
-    length: int,
-    period: int,
-    rules: Any,
-    divides: bool,
-    unusual: bool,
-) -> tuple[Lanes, Lanes]:
-    """The summed loss, and the sum of log|prediction|, kept as a product and its exponent."""
-    zero = broadcast(0.0, WIDTH)
-    smoothing = _row(block, ALPHA), _row(block, BETA), _row(block, GAMMA)
-    phi, level, slope = _row(block, PHI), _row(block, LEVEL), _row(block, SLOPE)
-    relative = (_row(traits, RELATIVE) if divides else zero) > 0.0
-    exponential = _row(traits, EXPONENTIAL) > 0.0
-    proportional = (_row(traits, PROPORTIONAL) if divides else zero) > 0.0
-    products = exponential, proportional, unusual and bits(exponential) != 0
+def _sweep(blocks: Any, extent: Extent, rules: Rules, kind: int, unusual: bool | None) -> None:
+    """Fill in the sums.
 
-    loss, product, exponent, slot = zero, zero + 1.0, zero, 0
+    The four parts of a row take each step in turn: side by side, they would run out of registers.
+    """
+    length, period, _, parts = extent
+    a, b, c, d = _start(blocks, 0), _start(blocks, 1), _start(blocks, 2), _start(blocks, 3)
+    slot = 0
     for first in range(0, length, STEPS_PER_FOLD):
         for t in range(first, min(first + STEPS_PER_FOLD, length)):
-            actual, season = _row(y, t), _row(block, SEASONS + slot)
-            seen = actual == actual
-            growth, base, prediction = predict(level, slope, season, phi, products)
-            error = select(seen, actual - prediction, 0.0)
-            relative_error = error / prediction if divides else zero
-            counted = select(seen & relative, relative_error, error)
-            if unusual and rules.criterion == AMSE:
-                states = level, slope, phi, slot
-                loss += _multi_step_loss(block, traits, y, t, period, states, products, rules)
-            elif unusual and rules.criterion == MAE:
-                loss += abs(counted)
-            else:
-                loss = fma(counted, counted, loss)
-            if unusual and rules.counts_nulls:
-                product = select(_row(traits, LENGTH) > float(t), product * prediction, product)
-            elif divides:
-                product = select(seen, product * prediction, product)
-            states = level, season, growth, base
-            level, slope, season = correct(states, error, relative_error, smoothing, products)
-            store(block, (SEASONS + slot) * WIDTH, season)
+            now = t, slot, period
+            a = _step(a, blocks, 0, now, rules, kind, unusual)
+            b = _step(b, blocks, 1, now, rules, kind, unusual)
+            # A lone series' models are of mixed kinds, and leave the last lanes idle.
+            if kind != MIXED or parts > 2:
+                c = _step(c, blocks, 2, now, rules, kind, unusual)
+            if kind != MIXED or parts > 3:
+                d = _step(d, blocks, 3, now, rules, kind, unusual)
             slot = slot + 1 if slot + 1 < period else 0
-        if divides:
-            product, gained = split_exponent(product)
-            # Overflow and underflow spoil the score, rather than flatter it.
-            exponent += select(abs(gained) < 1023.0, gained, np.nan)
-    return loss, fma(exponent, LOG_TWO, log(abs(product))) if divides else zero
+        a, b = _fold(a, blocks, 0, kind), _fold(b, blocks, 1, kind)
+        c, d = _fold(c, blocks, 2, kind), _fold(d, blocks, 3, kind)
+
+
+@inlined
+def _start(blocks: Any, part: int) -> Running:
+    block, _, _, sums = blocks
+    zero = broadcast(0.0, REGISTER)
+    put(sums, EXPONENT, part, zero)
+    return get(block, LEVEL, part), get(block, SLOPE, part), zero, zero + 1.0
+
+
+@inlined
+def _fold(running: Running, blocks: Any, part: int, kind: int) -> Running:
+    """Write out the sums, with the product's power of two moved to the exponent."""
+    level, slope, loss, product = running
+    sums = blocks[3]
+    put(sums, LOSS, part, loss)
+    if kind != ALL_ADDITIVE:
+        product, gained = split_exponent(product)
+        # Overflow and underflow spoil the score, rather than flatter it.
+        gained = select(abs(gained) < 1023.0, gained, np.nan)
+        put(sums, EXPONENT, part, get(sums, EXPONENT, part) + gained)
+        put(sums, PRODUCT, part, product)
+    return level, slope, loss, product
+
+
+@inlined
+def _step(
+    running: Running,
+    blocks: Any,
+    part: int,
+    now: tuple[int, int, int],
+    rules: Rules,
+    kind: int,
+    unusual: bool | None,
+) -> Running:
+    """Predict one observation, add up the error, and correct the states."""
+    block, traits, y, _ = blocks
+    level, slope, loss, product = running
+    t, slot, _ = now
+    actual, season = get(y, t, part), get(block, SEASONS + slot, part)
+    seen = actual == actual
+    if kind == MIXED:
+        relative = get(traits, RELATIVE, part) > 0.0
+        proportional = get(traits, PROPORTIONAL, part) > 0.0
+    else:
+        known = broadcast(kind, REGISTER)
+        relative, proportional = known >= ALL_RELATIVE, known == ALL_PROPORTIONAL
+    exponential = get(traits, EXPONENTIAL, part) > 0.0
+    products = exponential, proportional, unusual is not None and bits(exponential) != 0
+
+    phi = get(block, PHI, part)
+    growth, base, prediction = predict(level, slope, season, phi, products)
+    error = select(seen, actual - prediction, 0.0)
+    relative_error = error / prediction
+    counted = select(seen & relative, relative_error, error)
+    if unusual is not None and rules.criterion == AMSE:
+        loss += _multi_step_loss(blocks, part, now, (level, slope, phi), products, rules)
+    elif unusual is not None and rules.criterion == MAE:
+        loss += abs(counted)
+    else:
+        loss = fma(counted, counted, loss)
+    if unusual is not None and rules.counts_nulls:
+        seen = get(traits, LENGTH, part) > float(t)
+    if kind != ALL_ADDITIVE:
+        product = select(seen, product * prediction, product)
+
+    smoothing = get(block, ALPHA, part), get(block, BETA, part), get(block, GAMMA, part)
+    states = level, season, growth, base
+    level, slope, season = correct(states, error, relative_error, smoothing, products)
+    put(block, SEASONS + slot, part, season)
+    return level, slope, loss, product
 
 
 @inlined
 def _multi_step_loss(
-    block: Floats,
-    traits: Floats,
-    y: Floats,
-    t: int,
-    period: int,
-    states: Any,
-    products: Any,
-    rules: Any,
+    blocks: Any, part: int, now: tuple[int, int, int], states: Any, products: Any, rules: Rules
 ) -> Lanes:
-    """Time t's share of the mean, over horizons, of the mean squared error."""
-    level, slope, phi, slot = states
-    loss, damping, power = broadcast(0.0, WIDTH), phi, first_damping_power(phi, rules.repeats_phi)
+    """This time's share of the mean, over horizons, of the mean squared error."""
+    block, traits, y, _ = blocks
+    (t, slot, period), (level, slope, phi) = now, states
+    loss, damping = broadcast(0.0, REGISTER), phi
+    power = first_damping_power(phi, rules.repeats_phi)
     for ahead in range(rules.horizons):
-        season, actual = _row(block, SEASONS + (slot + ahead) % period), _row(y, t + ahead)
+        season = get(block, SEASONS + (slot + ahead) % period, part)
+        actual, count = get(y, t + ahead, part), get(traits, OBSERVED + ahead, part)
         error = actual - predict(level, slope, season, damping, products)[2]
-        loss += select(actual == actual, error * error / _row(traits, OBSERVED + ahead), 0.0)
+        loss += select(actual == actual, error * error / count, 0.0)
         power *= phi
         damping += power
     return loss / rules.horizons
-
-
-@hot
-def admissible(block: Floats, traits: Floats, period: int, polynomial: Floats) -> int:
-    """A bit for each lane whose model forgets its distant past (Hyndman et al. 2008, 10.2)."""
-    alpha, beta, gamma, phi = (
-        _row(block, ALPHA),
-        _row(block, BETA),
-        _row(block, GAMMA),
-        _row(block, PHI),
-    )
-    seasonal, undamping = _row(traits, SEASONAL) > 0.0, 1.0 / phi
-    plain = (alpha >= 1.0 - undamping) & (alpha <= 1.0 + undamping)
-    plain = plain & (beta >= alpha * (phi - 1.0)) & (beta <= (1.0 + phi) * (2.0 - alpha))
-    cyclic = (
-        (gamma >= 0.0) & (gamma >= 1.0 - undamping - alpha) & (gamma <= 1.0 + undamping - alpha)
-    )
-    share = gamma * (1 / period)
-    cyclic = cyclic & (
-        alpha >= 1.0 - undamping - share * (1 - period + phi * (1 + period)) * undamping * 0.5
-    )
-    cyclic = cyclic & (beta >= (phi - 1.0) * (share + alpha))
-    # Without a trend those limits are exact. With one, only the roots can tell.
-    trending = seasonal & ((beta != 0.0) | (phi != 1.0))
-    if bits(trending):
-        cyclic = cyclic & (~trending | _roots_inside(alpha, beta, gamma, phi, period, polynomial))
-    return bits((phi >= 0.0) & (phi <= 1 + 1e-8) & ((seasonal & cyclic) | (~seasonal & plain)))
-
-
-@inlined
-def _roots_inside(
-    alpha: Lanes, beta: Lanes, gamma: Lanes, phi: Lanes, period: int, polynomial: Floats
-) -> Mask:
-    """The Schur-Cohn step-down test of the discount matrix's characteristic polynomial."""
-    middle, degree, scale = alpha + beta - alpha * phi, period + 1, 1.0
-    for power in range(degree + 1):
-        coefficient = middle
-        if power == 0:
-            coefficient = phi * (1.0 - alpha - gamma)
-        elif power == 1:
-            coefficient = middle + gamma - 1.0
-        elif power == period:
-            coefficient = alpha + beta - phi
-        elif power == degree:
-            coefficient = broadcast(1.0, WIDTH)
-        store(polynomial, power * WIDTH, coefficient * scale)
-        scale *= ROOT_RADIUS
-
-    inside = phi == phi
-    for lowest in range(degree):
-        reflection = -_row(polynomial, lowest) / _row(polynomial, degree)
-        inside = inside & (abs(reflection) < 1.0)
-        for i in range((degree - lowest) // 2 + 1):
-            low, high = _row(polynomial, lowest + i), _row(polynomial, degree - i)
-            store(polynomial, (lowest + i) * WIDTH, fma(reflection, high, low))
-            store(polynomial, (degree - i) * WIDTH, fma(reflection, low, high))
-    return inside
