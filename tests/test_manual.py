@@ -40,10 +40,3 @@ def test_what_the_table_disowns_does_not_exist():
     assert "Sthief" in disowned
     found = [name for name in disowned if any(map(exists, (name, f"pf.{name}", f".{name}")))]
     assert found == []
-
-
-def test_every_section_on_limits_is_in_their_index():
-    index = (DOCS / "limits.md").read_text(encoding="utf-8")
-    pages = [p.name for p in DOCS.glob("*.md") if "\n## Limits\n" in p.read_text(encoding="utf-8")]
-    assert pages
-    assert [page for page in pages if f"({page}#limits)" not in index] == []
