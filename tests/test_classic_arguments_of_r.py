@@ -51,3 +51,26 @@ def test_one_polynomials_roots_can_be_plotted():
 
 def test_a_multiseasonal_series_prints_its_periods():
     assert "Seasonal Periods: 2 4\n" in repr(classic.msts(range(8), [2, 4]))
+
+
+PLAIN = {"use_box_cox": False, "use_trend": False, "use_arma_errors": False}
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "in_r"),
+    [
+        ("tbats", PLAIN, [8354.241280, 7697.779726]),
+        ("bats", PLAIN, [8296.068111, 7724.736334]),
+        ("nnetar", {"p": 2, "repeats": 2}, [8249.964946, 7517.442143]),
+    ],
+)
+def test_a_bare_series_is_forecast_by_an_earlier_model(function, options, in_r):
+    deaths = classic.data("USAccDeaths")
+    classic.set_seed(1)
+    earlier = getattr(classic, function)(deaths[:60], **options)
+    assert_allclose(classic.forecast(deaths, h=2, model=earlier).mean, in_r, rtol=1e-5)
+
+
+def test_a_model_that_cannot_be_applied_to_a_bare_series_is_refused():
+    with pytest.raises(ValueError, match="`bats` or `nnetar`, not a WalkModel"):
+        classic.forecast(NILE, model=classic.naive(NILE))

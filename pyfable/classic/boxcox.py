@@ -138,7 +138,6 @@ def BoxCox_lambda(
     >>> round(BoxCox_lambda(pf.datasets.a10()), 3)
     0.131
     """
-
     y, method = as_ts(x), match_arg("method", method, ("guerrero", "loglik"))
     lower, upper = finite_number("lower", lower), finite_number("upper", upper)
     if len(y) <= 2 * y.frequency:

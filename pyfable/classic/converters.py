@@ -89,7 +89,6 @@ def _pandas_column(name: str, column: Any) -> pl.Series:
 
 
 def _from_dated_frame(frame: pl.DataFrame, index: str, frequency: float | None) -> Ts:
-
     data = pf.tsibble(frame, index)
     weekdays = frame[index].dt.weekday()
     if str(data.interval) == "1D" and weekdays.le(5).all() and len(frame) > 5:
@@ -179,7 +178,6 @@ def _steps(series: Ts) -> pl.Series:
 
 
 def tsibble_of(series: Ts) -> "pf.Tsibble":
-
     frame, interval = frame_of(series), None
     if frame[INDEX].dtype.is_float():
         step, unit = _STEP_OF.get(series.frequency, (1, None))

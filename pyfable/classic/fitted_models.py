@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import scipy
@@ -36,6 +36,8 @@ class FittedModel(Record):
     biasadj: bool = False
     call: str = ""
     series: str = "y"
+    # The function through which ``forecast(y, model=fit)`` applies it to other data.
+    applied_by: ClassVar[str | None] = None
 
     @property
     def y(self) -> Ts:
@@ -90,6 +92,12 @@ def fitted_or_raise(fit: AnyFit, failure: str) -> AnyFit:
     return fit
 
 
+def require_result_of(function: str, model: object, kind: type) -> None:
+    """Check the `model` argument of a function that can apply an earlier result to new data."""
+    if not isinstance(model, kind):
+        raise bad_call(f"`model` must be a result of `{function}`, not a {type(model).__name__}.")
+
+
 def confidence_table(
     coefficients: Named,
     covariance: Table,
@@ -98,7 +106,6 @@ def confidence_table(
     freedom: float = np.inf,
 ) -> Table:
     """Intervals for the coefficients named in `parm`, or for all that have a `covariance`."""
-
     names = covariance.rownames if parm is None else np.atleast_1d(parm).tolist()
     variances = np.array([covariance[name, name] for name in names])
     if not np.all(variances >= 0):

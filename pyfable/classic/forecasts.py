@@ -198,7 +198,6 @@ class Forecast(Record):
 
     def plot(self, include: int | None = None, **options: Any) -> "Figure":
         """Draw the last `include` observations, the forecasts and their intervals."""
-
         return plots.plot_forecast(self, include, **options)
 
     def lines(self, **options: Any) -> "Figure":

@@ -74,7 +74,6 @@ def runif(n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> Floats:
 
 def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Floats:
     """Normal draws. R equivalent: ``stats::rnorm``."""
-
     n = whole_number("n", n, 0, MOST_VALUES)
     draws, scale = _recycled("mean", mean, n), _recycled("sd", sd, n)
     if (scale < 0).any():

@@ -12,6 +12,7 @@ from pyfable.classic.random_stream import rnorm, sample
 from pyfable.classic.series import MOST_VALUES
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
+from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.derived import Derived
 from pyfable.core.distributions.sampled import HeldPaths, Sampled, sample_quantiles
 from pyfable.core.errors import bad_call, whole_number
@@ -97,3 +98,18 @@ class Simulated(Derived):
         return sample_quantiles(
             self.paths[None], probabilities, median_unbiased=self.median_unbiased
         )
+
+
+def simulated_if_asked(
+    future: Distribution,
+    fit: Fit,
+    simulate: bool,
+    bootstrap: bool,
+    npaths: int,
+    innov: ArrayLike | None = None,
+) -> Distribution:
+    """The fit's forecast, with the spread of sample paths if any of R's arguments asks for it."""
+    if not (simulate or bootstrap or innov is not None):
+        return future
+    mean = future.mean()
+    return Simulated.of(mean, draw_paths(fit, mean.shape[1], npaths, bootstrap, innov))

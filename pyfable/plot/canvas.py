@@ -71,7 +71,6 @@ class Canvas:
 
     @classmethod
     def given(cls, ax: Target) -> Canvas:
-
         grid: list[Any]
         if isinstance(ax, FigureBase):
             grid = [axes for axes in ax.axes if memory_of(axes)] or ax.axes or [ax.add_subplot()]

@@ -30,7 +30,6 @@ def draw_correlations(
     axes: Axes, lags: np.ndarray, values: Floats, bound: float | None, period: float = 1
 ) -> None:
     """A spike at each lag, between dashed bounds. Ticks fall on whole cycles if there are some."""
-
     axes.vlines(lags, 0, values, color=INK, linewidth=min(1.6, max(150 / max(lags.size, 1), 0.4)))
     axes.axhline(0, color=INK, linewidth=0.8)
     for height in (-bound, bound) if bound else ():

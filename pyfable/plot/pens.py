@@ -1,6 +1,7 @@
-"""R's colours and line types, as matplotlib names them."""
+"""R's colours, line types and graphical parameters, as matplotlib names them."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from matplotlib.colors import is_color_like
@@ -11,6 +12,12 @@ Colour = str | int
 
 _COLOURS = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 _DASHES = {"solid": "-", "dashed": "--", "dotted": ":", "dotdash": "-.", "longdash": (0, (8, 3))}
+
+
+def with_r_names(options: Mapping[str, Any]) -> dict[str, Any]:
+    """ggplot's parameters under the names that base R's plots give them."""
+    names = {"colour": "col", "color": "col", "linetype": "lty", "linewidth": "lwd", "size": "lwd"}
+    return {names.get(name, name): value for name, value in options.items()}
 
 
 def colour_of(col: Colour) -> str:

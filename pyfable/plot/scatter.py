@@ -32,7 +32,6 @@ def draw_lagged(
     alpha: float | None = None,
 ) -> None:
     """Pairs of (earlier, later) values about the diagonal: dots, or strokes on to their `ends`."""
-
     if ends is None:
         axes.scatter(
             points[:, 0],
@@ -76,7 +75,6 @@ def draw_matrix(names: Sequence[str], groups: Mapping[str, Floats]) -> Canvas:
 
     Each group has a row for each observation and a column for each of the `names`.
     """
-
     count = len(names)
     side = min(3 + 1.1 * count, 12)
     figure = style.new_figure(side + 2 * (len(groups) > 1), side)

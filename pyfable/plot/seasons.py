@@ -30,19 +30,16 @@ class Groups:
     name: Callable[[int], str]
 
     def _scale(self) -> Any:
-
         shades = colormaps[style.ORDERED_COLOURS](np.linspace(0, style.PALEST, 256))
         return colors.ListedColormap(shades)
 
     def colours(self, groups: Ints) -> Floats:
-
         if self.count <= len(style.PALETTE):
             return to_rgba_array(style.PALETTE if self.count > 1 else style.INK)[groups]
         return self._scale()(groups / (self.count - 1))
 
     def explain(self, canvas: Canvas, panels: Sequence[Axes], marker: bool = False) -> None:
         """Name the colours: in the legend if they are few, and otherwise on a colour bar."""
-
         if self.count <= MAX_LEGEND_ENTRIES:
             look: dict[str, Any] = {"marker": "o", "linestyle": ""} if marker else {}
             for group, colour in enumerate(self.colours(np.arange(self.count))):
@@ -71,7 +68,6 @@ class Seasons:
 
 def draw_seasonal(axes: Axes, at: Seasons, rows: slice, y: Floats, **look: Any) -> Any:
     """A line for each cycle. On polar axes each runs on into the next."""
-
     polar, cycle = axes.name == "polar", at.cycle[rows]
     points = np.column_stack([at.position[rows] * (2 * np.pi if polar else 1), y])
     present = np.isfinite(y)
@@ -115,7 +111,6 @@ def _set_ticks(axes: Axes, ticks: Mapping[float, str]) -> None:
 
 def _dress_dial(axes: Any, ticks: Mapping[float, str], y: Floats) -> None:
     """Clockwise from the top, with a hole so that the lowest values do not meet in a point."""
-
     axes.set(theta_zero_location="N", theta_direction=-1)
     axes.set_xticks([2 * np.pi * position for position in ticks], list(ticks.values()))
     axes.set_xlim(0, 2 * np.pi)

@@ -60,7 +60,6 @@ def draw_paths(
 
 def draw_scale_bars(grid: Sequence[Axes]) -> None:
     """A bar of the same length in each panel's units, by which to compare their scales."""
-
     spans = [axes.dataLim.height for axes in grid]
     length = min((span for span in spans if 0 < span < np.inf), default=0)
     for axes, span in zip(grid, spans, strict=True):
@@ -102,7 +101,6 @@ def _reach(axes: Axes, fan: Fan) -> tuple[float, float]:
 
 def band_keys(levels: Sequence[float], colour: str, fans: int = 1) -> tuple[list[Any], list[str]]:
     """Legend entries for the bands, shaded as they look where they overlap."""
-
     opacity, widest_last = band_opacity(levels, fans), sorted(levels)
     patches = [
         Patch(facecolor=colour, alpha=1 - (1 - opacity) ** (len(levels) - i))

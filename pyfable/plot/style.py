@@ -63,7 +63,6 @@ def line_style(number: int) -> dict[str, Any]:
 
 
 def new_figure(width: float = 9, height: float = 4.5) -> Figure:
-
     layout = ConstrainedLayoutEngine(w_pad=0.07, h_pad=0.06)
     return plt.figure(figsize=(width, height), layout=layout, FigureClass=ShownOnce)
 
@@ -111,7 +110,6 @@ def time_axis(axes: Axes, times: np.ndarray, interval: Interval | None = None) -
 
     If `interval` has a time zone, the times are in UTC.
     """
-
     if not axes.xaxis.isDefault_majloc:
         return
     if np.issubdtype(times.dtype, np.datetime64) and times.size:
@@ -143,7 +141,6 @@ def legend(
     owner: Figure | Axes, handles: Sequence[Any], labels: Sequence[str], heading: str | None = None
 ) -> None:
     """One legend in place of any that is there: right of a figure's panels, or inside one."""
-
     options: dict[str, Any] = {"fontsize": 9, "title_fontsize": 9, "alignment": "left"}
     if isinstance(owner, Figure):
         for old in list(owner.legends):

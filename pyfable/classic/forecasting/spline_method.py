@@ -7,10 +7,9 @@ from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_la
 from pyfable.classic.calls import records_call
 from pyfable.classic.fitted_models import FittedModel
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
-from pyfable.classic.sample_paths import Simulated, draw_paths
+from pyfable.classic.sample_paths import simulated_if_asked
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call
 from pyfable.core.printing.rformat import format_number
 from pyfable.models.spline.model import LEAST_OBSERVATIONS, Spline, SplineFit
@@ -51,13 +50,10 @@ class SplineModel(FittedModel):
         bootstrap: bool = False,
         npaths: int = 5000,
     ) -> Forecast:
-        steps = horizon_of(h, self.x)
-        future: Distribution = self.engine.forecast(Horizon(steps))
-        variance = future.variance()[0]
-        if simulate or bootstrap:
-            future = Simulated.of(future.mean(), draw_paths(self.engine, steps, npaths, bootstrap))
+        exact = self.engine.forecast(Horizon(horizon_of(h, self.x)))
+        future = simulated_if_asked(exact, self.engine, simulate, bootstrap, npaths)
         result = self.forecast_from(
-            future, levels_of(level, fan), lambda_, biasadj, variance=variance
+            future, levels_of(level, fan), lambda_, biasadj, variance=exact.variance()[0]
         )
         return SplineForecast(**vars(result), onestepf=self.onestepf)
 

@@ -11,7 +11,7 @@ from pyfable import classic
 from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
-from pyfable.classic.fitted_models import FittedModel
+from pyfable.classic.fitted_models import FittedModel, require_result_of
 from pyfable.classic.forecasting.components import remainder, seasadj, seasonal
 from pyfable.classic.forecasting.ets.model import EtsModel
 from pyfable.classic.forecasting.ets.selection import ets
@@ -156,8 +156,8 @@ def stlm(
     'STL +  ETS(A,A,N)'
     """
     x, method = as_observed(y), match_arg("method", method, ("ets", "arima"))
-    if model is not None and not isinstance(model, StlModel):
-        raise bad_call(f"`model` must be a result of `stlm`, not a {type(model).__name__}.")
+    if model is not None:
+        require_result_of("stlm", model, StlModel)
     power = resolve_lambda(model.lambda_ if model and lambda_ is None else lambda_, x)
     parts = _decomposed("stlm", x, power, s_window=s_window, t_window=t_window, robust=robust)
     adjusted = seasadj(parts)

@@ -13,11 +13,12 @@ from pyfable.classic.calls import name_of
 from pyfable.classic.forecasting.multiple_stl import Mstl
 from pyfable.classic.forecasts import Forecast
 from pyfable.classic.generics import lines, plot
-from pyfable.classic.plots.series import canvas, latest_axes, pen_of, take_frame, with_r_names
+from pyfable.classic.plots.series import canvas, latest_axes, pen_of, take_frame
 from pyfable.classic.series import Series, Ts, as_observed, as_ts
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.plot import style
 from pyfable.plot.correlations import MAX_BINS, draw_histogram
+from pyfable.plot.pens import with_r_names
 from pyfable.plot.scatter import draw_rug
 
 
@@ -168,16 +169,20 @@ def _drawn_by(verb: str, x: Series, options: dict[str, Any], **arguments: Any) -
         values = np.append(np.full(y.seasons[0], np.nan), y.values)
         data = pf.tsibble({"index": np.arange(values.size) + 1, "value": values}, "index")
     data = data.rename({"value": name, "index": "(time)"})
-    frame = take_frame(options := with_r_names(options))
+    options = with_r_names(options)
+    frame = take_frame(options)
     figure: Figure = getattr(data, verb)(name, y.period, **arguments, **options)
     style.title(figure, frame.get("main"))
-    labels = {"xlab": figure.supxlabel, "ylab": figure.supylabel}
-    for side, label in labels.items():
+    axes = figure.axes[0]
+    for side, of_figure, of_axes in (
+        ("xlab", figure.supxlabel, axes.set_xlabel),
+        ("ylab", figure.supylabel, axes.set_ylabel),
+    ):
         if side in frame and verb == "gg_lag":
-            label(style.plain(frame[side]), fontsize=10)
+            of_figure(style.plain(frame[side]), fontsize=10)
         elif side in frame:
-            figure.axes[0].set(**{f"{side}el": style.plain(frame[side])})
-    figure.axes[0].set(**{side: frame[side] for side in ("xlim", "ylim") if side in frame})
+            of_axes(style.plain(frame[side]))
+    axes.set(**{side: frame[side] for side in ("xlim", "ylim") if side in frame})
     return figure
 
 

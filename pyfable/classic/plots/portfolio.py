@@ -23,7 +23,6 @@ def plot_concentration(
     result: "Classification", text_scale: float, options: Mapping[str, Any]
 ) -> "Figure":
     """The cumulative score of the ranked items, over a box for each class and those before it."""
-
     importance, size = result.type == "ABC", 12 * finite_number("cex_prc", text_scale, 0.1, 10)
     figure, (axes,) = canvas(
         options,
@@ -53,7 +52,6 @@ def plot_concentration(
 
 def plot_class_grid(counts: Table, errors: Table | None, options: Mapping[str, Any]) -> "Figure":
     """Red where items matter and are hard to forecast, green where neither holds."""
-
     across, up = counts.shape
     figure, (axes,) = canvas(
         options,

@@ -79,7 +79,6 @@ def _draw_pairs(
     axes: "Axes", ranking: Ranking, alike: np.ndarray, order: np.ndarray, selected: int | None
 ) -> None:
     """Rows from the best down, against columns in the order of the data."""
-
     cells = alike + np.eye(order.size)
     if selected is not None:
         cells[selected, selected] = 3

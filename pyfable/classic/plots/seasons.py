@@ -62,7 +62,6 @@ def plot_cycles(
 
 
 def _draw_cycles(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | None) -> Keys:
-
     shades = colormaps["YlGnBu"](np.linspace(0.35, 0.9, len(cycles)))
     lines = [
         draw_line(axes, seasons, cycle, color=colour or shade)
@@ -97,7 +96,6 @@ def _draw_subseries(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | N
 
 
 def _draw_quantiles(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | None) -> Keys:
-
     colour, bands = colour or BLUE, {}
     for name, tail, strength in (
         ("MinMax", 0, 0.15),
@@ -112,7 +110,6 @@ def _draw_quantiles(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | N
 
 
 def _draw_densities(axes: "Axes", seasons: Ints, cycles: Floats, colour: str | None) -> Keys:
-
     heights = np.linspace(*axes.get_ylim(), 512)
     densities = np.zeros((heights.size, seasons[-1]))
     for season, column in zip(seasons, cycles.T, strict=True):

@@ -17,7 +17,7 @@ from pyfable.classic.stats.time_tools import ts_union
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, listing, one_of, whole_number
 from pyfable.plot import style
-from pyfable.plot.pens import Colour, colour_of, dash_of
+from pyfable.plot.pens import Colour, colour_of, dash_of, with_r_names
 from pyfable.plot.series import draw_line
 
 Limits = tuple[float, float] | None
@@ -54,12 +54,6 @@ def pen_of(
         pen |= {"marker": _SHAPES[one_of("pch", pch, _SHAPES)], "markersize": 4, "markevery": None}
         pen["fillstyle"] = "none" if pch < 15 else "full"
     return pen | ({"drawstyle": "steps-post"} if type == "s" else {})
-
-
-def with_r_names(options: dict[str, Any]) -> dict[str, Any]:
-    """ggplot's parameters under the names that base R's plots give them."""
-    names = {"colour": "col", "color": "col", "linetype": "lty", "linewidth": "lwd", "size": "lwd"}
-    return {names.get(name, name): value for name, value in options.items()}
 
 
 def draw_values(axes: "Axes", times: Floats, values: Floats, **options: Any) -> Any:
@@ -170,7 +164,6 @@ def _nth(options: Mapping[str, Any], number: int) -> dict[str, Any]:
 
 
 def latest_axes() -> "Axes":
-
     if not plt.get_fignums() or not plt.gcf().axes:
         raise bad_call("There is no plot to add to.", "call `plot()` first, in the same cell.")
     return plt.gca()
@@ -220,7 +213,6 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
 
     R equivalent: ``graphics::legend``.
     """
-
     rows = {"top": "upper", "": "center", "bottom": "lower"}
     places = {
         row + column or "center": f"{name} {column or 'center'}".replace("center center", "center")

@@ -196,7 +196,6 @@ def _local_line(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def _draw_quantiles(axes: Axes, errors: Floats) -> None:
-
     ordered = np.sort(errors[~np.isnan(errors)])
     expected = scipy.special.ndtri((np.arange(ordered.size) + 0.5) / ordered.size)
     axes.plot(expected, ordered, "o", color=style.INK, markersize=3, fillstyle="none")

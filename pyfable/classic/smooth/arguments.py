@@ -29,11 +29,15 @@ def split_sample(y: Series, h: int, holdout: bool) -> tuple[Ts, Ts | None, int]:
     return data[:-steps], data[-steps:], steps
 
 
+def distinct_lags(lags: int | Sequence[int]) -> list[int]:
+    return sorted({whole_number("lags", lag) for lag in numbers("`lags`", lags)})
+
+
 def seasonal_periods(lags: int | Sequence[int] | None, data: Ts) -> list[int]:
     """In ascending order, or just 1. Of several, any that the data do not outlast is dropped."""
     if lags is None:
         return [data.period]
-    periods = sorted({whole_number("lags", lag) for lag in numbers("`lags`", lags)} - {1})
+    periods = [lag for lag in distinct_lags(lags) if lag > 1]
     while len(periods) > 1 and periods[-1] >= data.n_observed:
         warn(f"The data have too few values for a season of {periods.pop()}, so it is left out.")
     return periods or [1]

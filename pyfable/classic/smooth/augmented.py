@@ -75,14 +75,15 @@ class Adam(Es):
             terms /= 1 + errors
         total = float(np.nansum(terms))
         mean = total / self.nobs
-        scales = {
-            layout.NORMAL: abs(mean) ** 0.5,
-            layout.S_LAW: mean / 2,
-            layout.GENERALISED: abs(shape * total / self.nobs)
-            ** (1 / shape),  # the mean underflows
-            layout.LOG_NORMAL: (2 * abs(1 - abs(1 - mean) ** 0.5)) ** 0.5,
-        }
-        return float(scales.get(law, mean))
+        if law == layout.NORMAL:
+            return float(abs(mean) ** 0.5)
+        if law == layout.S_LAW:
+            return mean / 2
+        if law == layout.GENERALISED:  # from the total, since the mean can underflow
+            return float(abs(shape * total / self.nobs) ** (1 / shape))
+        if law == layout.LOG_NORMAL:
+            return float((2 * abs(1 - abs(1 - mean) ** 0.5)) ** 0.5)
+        return mean
 
     @property
     def sigma(self) -> float:
@@ -138,11 +139,11 @@ class Adam(Es):
     def approximate(self, steps: int) -> Distribution:
         return self.engine.forecast(Horizon(steps))
 
-    def shaped(self, mean: Floats, variance: Floats) -> Distribution:
+    def with_moments(self, mean: Floats, variance: Floats) -> Distribution:
         return self.engine.distribution(mean, variance, np.ones(mean.shape))
 
     def draw_errors(self, count: int) -> Floats:
-        if self.law == layout.NORMAL and not self.is_intermittent:
+        if self.is_normal:
             return super().draw_errors(count)
         return self.engine.errors_at(runif(count)[None], self.engine.sigma2)[0]
 

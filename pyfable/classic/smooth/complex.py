@@ -18,10 +18,10 @@ from pyfable.classic.smooth.arguments import (
     seasonal_periods,
     split_sample,
 )
-from pyfable.classic.smooth.results import EXPLODES, StateSpace, parameter_table
+from pyfable.classic.smooth.results import StateSpace, finished, parameter_table
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
-from pyfable.core.errors import bad_call, warn
+from pyfable.core.errors import bad_call
 from pyfable.models.ces import spec
 from pyfable.models.ces.fit import HAS, HAS_STATE, TERMS, CesFit
 from pyfable.models.ces.layout import A0, A1, B0, B1, FULL, PARTIAL, SEASONALITIES
@@ -75,10 +75,6 @@ class Ces(StateSpace):
 
     def effects(self, steps: int) -> Floats:
         return self.engine.effects(steps)[0]
-
-    def paths(self, errors: Floats) -> Floats:
-        extra, ahead = errors[None, : self.skipped()], errors[None, self.skipped() :]
-        return self.engine.simulate(ahead, extra, Horizon(ahead.shape[1]))[0]
 
     def multistep_errors(self, steps: int) -> Floats:
         """The model is linear, so each is the later one-step errors times their effects."""
@@ -192,10 +188,8 @@ def auto_ces(
 
 def _refuse_unsupported(function: str, initial: Any, loss: Any, others: Mapping[str, Any]) -> None:
     refuse_others(function, others)
-    if not isinstance(initial, str) or match_arg("initial", initial, INITIALS) in (
-        "optimal",
-        "two-stage",
-    ):
+    start = match_arg("initial", initial, INITIALS) if isinstance(initial, str) else "provided"
+    if start in ("optimal", "two-stage", "provided"):
         raise bad_call(
             f"`{function}()` only backcasts its states: `initial={initial!r}` is not supported."
         )
@@ -211,7 +205,8 @@ def _fit(
     lags: int | Sequence[int] | None,
     silent: bool | str,
 ) -> Ces:
-    began, plots, (data, test, steps) = time.perf_counter(), not is_silent(silent), sample
+    began, plot = time.perf_counter(), not is_silent(silent)
+    data, test, steps = sample
     period, *others = seasonal_periods(lags, data)
     if others:
         raise bad_call("CES with several seasonal periods is not supported.", "use `adam()`.")
@@ -221,14 +216,13 @@ def _fit(
     fit = fitted_or_raise(spec.best_of(fits, criteria), "CES cannot be fitted")
     kind, fitted, free = fit.kind[0], fit.fitted(), fit.free[0]
     terms = [*TERMS[:2], "beta"] if kind == PARTIAL else TERMS
-    ahead = fit.forecast(Horizon(steps)).mu[0] if steps else None
     result = Ces(
         model=fit.labels()[0],
         data=data,
         holdout=test,
         fitted=data.like(fitted),
         residuals=data.like(data.values - fitted),
-        forecast=None if ahead is None else data.after(ahead),
+        forecast=data.after(fit.forecast(Horizon(steps)).mu[0]) if steps else None,
         nParam=parameter_table(fit.counted()[0], True, HAS[kind].sum() - free.sum()),
         loss="likelihood",
         ICs=Named(
@@ -236,7 +230,6 @@ def _fit(
             for one, value in zip(fits, criteria[:, 0], strict=True)
             if not np.isnan(value)
         ),
-        timeElapsed=time.perf_counter() - began,
         B=Named((terms[j], fit.points[0, j]) for j in np.flatnonzero(free)),
         initialType="backcasting",
         lossValue=-float(fit.log_likelihood[0]),
@@ -245,8 +238,4 @@ def _fit(
         seasonality=SEASONALITIES[kind],
         engine=fit,
     )
-    if ahead is not None and not np.isfinite(ahead).all():
-        warn(EXPLODES)
-    if plots:
-        result.plot(7)
-    return result
+    return finished(result, began, plot)

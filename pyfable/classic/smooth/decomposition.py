@@ -14,13 +14,13 @@ from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, Record
 from pyfable.classic.forecasts import Levels
 from pyfable.classic.series import Series, Ts, as_observed
+from pyfable.classic.smooth.arguments import distinct_lags
 from pyfable.classic.smooth.estimation import adam
 from pyfable.classic.smooth.intervals import SmoothForecast, forecast_smooth
 from pyfable.core.arrays import Floats
-from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.errors import bad_call
 from pyfable.core.options import matches_r
 from pyfable.models.adam.decomposition import SMOOTHERS, decompose
-from pyfable.models.es.options import numbers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,22 +110,21 @@ def msdecompose(
         raise bad_call('The smoother "supsmu" is not supported.', 'use "lowess", or `mstl()`.')
     data, smoother = as_observed(y), match_arg("smoother", smoother, SMOOTHERS)
     type = match_arg("type", type, ("additive", "multiplicative"))
-    periods = sorted({whole_number("lags", lag) for lag in numbers("`lags`", lags)}) or [1]
-    values, restore = data.values, np.exp if type == "multiplicative" else np.asarray
-    if type == "multiplicative":
-        values = np.log(np.where(values > 0, values, np.nan))
+    periods = distinct_lags(lags) or [1]
+    in_logs = type == "multiplicative"
+    values = np.log(np.where(data.values > 0, data.values, np.nan)) if in_logs else data.values
+    restore = np.exp if in_logs else np.asarray
     least = 2 * periods[-1] if smoother == "ma" else periods[-1] + 1
     if np.isfinite(values).sum() < least:
         raise bad_call(
-            f"A lag of {periods[-1]} needs {least} {'positive ' * (restore is np.exp)}values, "
+            f"A lag of {periods[-1]} needs {least} {'positive ' * in_logs}values, "
             f"and the series has {np.isfinite(values).sum()}."
         )
 
     trend, patterns = decompose(values, periods, smoother)
     slope = np.nanmean(np.diff(trend))
-    start = trend[~np.isnan(trend)][0] - slope * (
-        periods[-1] + (smoother == "ma") * (periods[-1] // 2)
-    )
+    lead = periods[-1] + (periods[-1] // 2 if smoother == "ma" else 0)
+    start = trend[~np.isnan(trend)][0] - slope * lead
     if type == "additive" and np.nanmin(trend) <= 0 and matches_r("smooth.decomposition_shift"):
         trend = trend - np.nanmin(trend) + 1
     level, seasons = restore(trend), [restore(pattern) for pattern in patterns]

@@ -11,7 +11,7 @@ from pyfable.classic.forecasting.arima.regressors import training_regressors
 from pyfable.classic.series import Series, as_ts
 from pyfable.classic.smooth.arguments import refuse_others, split_sample
 from pyfable.classic.smooth.exponential import Es, EsCombined
-from pyfable.classic.smooth.fitting import Data, fit_ets
+from pyfable.classic.smooth.fitting import Split, fit_ets
 from pyfable.classic.smooth.occurrence import Oes
 from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.formula.syntax import Call, Name, parse, terms
@@ -103,7 +103,7 @@ def es(
         "initial_season": initialSeason,
     }
     settings = {"ic": ic, "loss": loss, "bounds": bounds}
-    return fit_ets("es", _data(y, xreg, h, holdout), model, lags, supplied, settings, silent)
+    return fit_ets("es", _split(y, xreg, h, holdout), model, lags, supplied, settings, silent)
 
 
 @records_call
@@ -179,7 +179,7 @@ def adam(
     supplied = {"persistence": persistence, "phi": phi, "initial": initial, "initial_season": None}
     settings: dict[str, Any] = {"ic": ic, "loss": loss, "bounds": bounds, "occurrence": occurrence}
     settings |= {"distribution": distribution, "shape": shape}
-    sample = _data(*_columns(data, formula), h, holdout)
+    sample = _split(*_columns(data, formula), h, holdout)
     return fit_ets("adam", sample, model, lags, supplied, settings, silent)
 
 
@@ -193,19 +193,7 @@ def _columns(data: Any, formula: str | None) -> tuple[Series, Any]:
     table = as_ts(data, multiple=True)
     names = list(table.names or ())
     if formula is not None:
-        tree = parse(formula)
-        is_formula = isinstance(tree, Call) and tree.function == "~" and len(tree.args) == 2
-        parts = (
-            [tree.args[0], *terms(tree.args[1])]
-            if isinstance(tree, Call) and is_formula
-            else [tree]
-        )
-        if not (is_formula and all(isinstance(part, Name) for part in parts)):
-            raise bad_call(
-                f'`formula` takes plain columns, as in "y ~ a + b", not {formula!r}.',
-                "make the columns first, or use `pf.ADAM()`, whose formulas take any term.",
-            )
-        response, *others = (part.name for part in parts if isinstance(part, Name))
+        response, *others = _names_in(formula)
         others = [name for name in names if name != response] if others == ["."] else others
         require_columns([response, *others], names)
         names = [response, *others]
@@ -214,11 +202,27 @@ def _columns(data: Any, formula: str | None) -> tuple[Series, Any]:
     return table[names[0]], {name: table[name].values for name in names[1:]} or None
 
 
-def _data(y: Series, xreg: Any, h: int, holdout: bool) -> Data:
+def _names_in(formula: str) -> list[str]:
+    """The response, then the regressors."""
+    tree = parse(formula)
+    if isinstance(tree, Call) and tree.function == "~" and len(tree.args) == 2:
+        parts = [tree.args[0], *terms(tree.args[1])]
+        names = [part.name for part in parts if isinstance(part, Name)]
+        if len(names) == len(parts):
+            return names
+    raise bad_call(
+        f'`formula` takes plain columns, as in "y ~ a + b", not {formula!r}.',
+        "make the columns first, or use `pf.ADAM()`, whose formulas take any term.",
+    )
+
+
+def _split(y: Series, xreg: Any, h: int, holdout: bool) -> Split:
     train, test, steps = split_sample(y, h, holdout)
     rows = len(train) + (0 if test is None else len(test))
     if xreg is None:
-        return Data(train, test, steps, training_regressors(None, len(train)), np.empty((steps, 0)))
+        return Split(
+            train, test, steps, training_regressors(None, len(train)), np.empty((steps, 0))
+        )
     columns = xreg.values() if isinstance(xreg, Mapping) else [xreg]
     given = max((len(column) for column in columns if hasattr(column, "__len__")), default=0)
     whole = training_regressors(xreg, max(given, rows), stem="x")
@@ -232,4 +236,6 @@ def _data(y: Series, xreg: Any, h: int, holdout: bool) -> Data:
         future = np.vstack([future, np.tile(values[-1], (steps - len(future), 1))])
     if not np.isfinite(future[:steps]).all():
         raise bad_call("A regressor is missing or infinite in a period that is to be forecast.")
-    return Data(train, test, steps, Regressors(past, np.array([0, len(past)]), whole.names), future)
+    return Split(
+        train, test, steps, Regressors(past, np.array([0, len(past)]), whole.names), future
+    )

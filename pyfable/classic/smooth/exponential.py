@@ -167,10 +167,6 @@ class Es(StateSpace):
         impulse[0, 0] = 1.0
         return self.engine.linearised().simulate(impulse, impulse, Horizon(steps)).ravel()
 
-    def paths(self, errors: Floats) -> Floats:
-        extra, ahead = errors[None, : self.skipped()], errors[None, self.skipped() :]
-        return self.engine.simulate(ahead, extra, Horizon(ahead.shape[1]))[0]
-
     def multistep_errors(self, steps: int) -> Floats:
         return self.engine.multistep_errors(steps)
 
@@ -189,7 +185,6 @@ class Es(StateSpace):
 
     def confint(self, level: float = 0.95) -> Table:
         """Standard errors and confidence intervals, cut at the usual bounds where those apply."""
-
         tail = (1 - level_of(level) / 100) / 2
         errors, estimates = np.sqrt(abs(np.diag(self.vcov().values))), np.asarray(self.B)
         # For the upper limit R adds the parameters to the degrees of freedom.

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from pyfable.classic.smooth.arguments import is_silent, seasonal_periods, withou
 from pyfable.classic.smooth.augmented import Adam, with_future
 from pyfable.classic.smooth.exponential import Es, EsCombined
 from pyfable.classic.smooth.occurrence import Oes
-from pyfable.classic.smooth.results import EXPLODES, parameter_table
+from pyfable.classic.smooth.results import finished, parameter_table
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context, Horizon
 from pyfable.core.errors import bad_call, listing, warn
@@ -48,7 +49,7 @@ AnyOptions = TypeVar("AnyOptions", bound=Options)
 
 
 @dataclass(frozen=True, eq=False)
-class Data:
+class Split:
     """A series, split as asked, with its regressors in training and beyond."""
 
     train: Ts
@@ -60,7 +61,7 @@ class Data:
 
 def fit_ets(
     function: str,
-    data: Data,
+    data: Split,
     model: Any,
     lags: int | Sequence[int] | None,
     supplied: Mapping[str, Any],
@@ -68,7 +69,7 @@ def fit_ets(
     silent: bool | str,
 ) -> Es | EsCombined:
     """`supplied` has persistence, phi, initial and initial_season; `settings` has the rest."""
-    began, plots, train = time.perf_counter(), not is_silent(silent), data.train
+    began, plot, train = time.perf_counter(), not is_silent(silent), data.train
     supplied, settings = dict(supplied), dict(settings)
     for name, choices in (("ic", CRITERIA), ("loss", LOSSES), ("bounds", BOUNDS)):
         settings[name] = match_arg(name, settings[name], choices)
@@ -76,9 +77,10 @@ def fit_ets(
         supplied["initial"] = match_arg("initial", supplied["initial"], INITIALS)
     if isinstance(model, Es):
         lags = model.lags if lags is None else lags
-        supplied, model, earlier = _values_of(model, supplied, data), model.letters, model
-        if isinstance(earlier, Adam):
-            settings |= {"distribution": earlier.distribution, **earlier.other}
+        supplied = _values_of(model, supplied, data)
+        if isinstance(model, Adam):
+            settings |= {"distribution": model.distribution, **model.other}
+        model = model.letters
     elif not isinstance(model, str | list | tuple | np.ndarray):
         raise bad_call(
             f"`model` must be letters, a list of them or a single model from `{function}()`, "
@@ -87,28 +89,14 @@ def fit_ets(
     periods = seasonal_periods(lags, train)
     if isinstance(model, str) and "seasonal" not in _states_in(supplied):
         model = without_impossible_season(model, train, periods[-1])
-    arguments = {
-        "model": model,
-        **_usable(parse_pool(model), supplied),
-        **settings,
-        "h": data.steps,
-    }
+    supplied = _without_ignored(parse_pool(model), supplied)
+    arguments = {"model": model, **supplied, **settings, "h": data.steps}
 
     if data.x.names or len(periods) > 1 or "distribution" in settings:
         result = _fit_adam(function, data, periods, {"distribution": "dnorm"} | arguments)
     else:
-        options, y = _reduced(parse_options(**arguments), train, periods[0]), train.panel()
-        period = spec.Es(options).period_for(y, Context(period=periods[0]))
-        candidates = Candidates(y, period, options)
-        branches = candidates.search()
-        fit = fit_from(y, options, period, candidates.choose(branches))
-        result = _result(fit, candidates, branches[0][1] if branches else (), data, function)
-    result = replace(result, timeElapsed=time.perf_counter() - began)
-    if result.forecast is not None and not np.isfinite(result.forecast.values).all():
-        warn(EXPLODES)
-    if plots:
-        result.plot(7)
-    return result
+        result = _fit_es(function, data, periods[0], arguments)
+    return finished(result, began, plot)
 
 
 def _states_in(supplied: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,7 +108,7 @@ def _states_in(supplied: Mapping[str, Any]) -> dict[str, Any]:
     return starting_states(initial, supplied["initial_season"]) | given
 
 
-def _values_of(model: Es, supplied: Mapping[str, Any], data: Data) -> dict[str, Any]:
+def _values_of(model: Es, supplied: Mapping[str, Any], data: Split) -> dict[str, Any]:
     """An earlier model's parameters and starting states, to be supplied."""
     if supplied["persistence"] is not None or supplied["phi"] is not None or _states_in(supplied):
         raise bad_call("An earlier model brings its own parameters and starting states.")
@@ -139,7 +127,7 @@ def _values_of(model: Es, supplied: Mapping[str, Any], data: Data) -> dict[str, 
     }
 
 
-def _usable(pool: Pool, supplied: Mapping[str, Any]) -> dict[str, Any]:
+def _without_ignored(pool: Pool, supplied: Mapping[str, Any]) -> dict[str, Any]:
     """The supplied values, less those that R sets aside with a warning."""
     kept = dict(supplied)
     if not pool.is_one_model:
@@ -176,8 +164,17 @@ def _reduced(options: AnyOptions, data: Ts, period: int) -> AnyOptions:
     return replace(options, pool=parse_pool(name))
 
 
+def _fit_es(function: str, data: Split, period: int, arguments: dict[str, Any]) -> Es | EsCombined:
+    y, options = data.train.panel(), _reduced(parse_options(**arguments), data.train, period)
+    period = spec.Es(options).period_for(y, Context(period=period))
+    candidates = Candidates(y, period, options)
+    branches = candidates.search()
+    fit = fit_from(y, options, period, candidates.choose(branches))
+    return _result(fit, candidates, branches[0][1] if branches else (), data, function)
+
+
 def _fit_adam(
-    function: str, data: Data, periods: Sequence[int], arguments: dict[str, Any]
+    function: str, data: Split, periods: Sequence[int], arguments: dict[str, Any]
 ) -> Es | EsCombined:
     y, given = data.train.panel(), arguments.get("occurrence")
     if isinstance(given, Oes):
@@ -191,7 +188,8 @@ def _fit_adam(
         )
     options = _reduced(parse_adam_options(len(periods), **arguments), data.train, periods[-1])
     periods = adam_spec.Adam(options, tuple(periods)).periods_for(y, Context())
-    sample = Sample(y, data.x, options := options.for_data(periods, data.x.names))
+    options = options.for_data(periods, data.x.names)
+    sample = Sample(y, data.x, options)
     seen, extras = sample.as_seen()
     candidates = Candidates(seen, options.periods[-1], options, extras)
     branches = candidates.search()
@@ -199,9 +197,7 @@ def _fit_adam(
     fit = adam_from(sample, candidates.choose(branches), occurrence=occurrence)
     result = _result(fit, candidates, branches[0][1] if branches else (), data, function)
     if data.x.names and not options.coefficients and (redundant := sample.redundant()[0]).any():
-        names = [
-            name for name, is_redundant in zip(data.x.names, redundant, strict=True) if is_redundant
-        ]
+        names = compress(data.x.names, redundant)
         warn(f"{listing(names)}: constant, or a combination of earlier regressors, so left out.")
     return result
 
@@ -210,7 +206,7 @@ def _result(
     fit: EsFit | EsCombination,
     candidates: Candidates,
     tried: Sequence[str],
-    data: Data,
+    data: Split,
     function: str,
 ) -> Es | EsCombined:
     options, train, steps = candidates.options, data.train, data.steps
@@ -222,19 +218,16 @@ def _result(
         "data": train,
         "holdout": data.test,
         "ICs": criteria,
-        "timeElapsed": 0.0,
+        "loss": options.loss,
+        "bounds": options.bounds,
     }
-    shared |= {"loss": options.loss, "bounds": options.bounds}
     if isinstance(fit, EsFit):
-        return _single(fit, candidates, data, shared | {"function": function})
-    members = {
-        (one := _single(member, candidates, data, shared | {"function": function})).letters: (
-            one,
-            weight,
-        )
-        for member, weight in zip(fit.members, fit.weights[0], strict=True)
-        if member.status[0] == OK
-    }
+        return _single_result(fit, candidates, data, function, shared)
+    models, weights = {}, {}
+    for member, weight in zip(fit.members, fit.weights[0], strict=True):
+        if member.status[0] == OK:
+            model = _single_result(member, candidates, data, function, shared)
+            models[model.letters], weights[model.letters] = model, weight
     if isinstance(fit, AdamCombination):
         fit = replace(
             fit, members=tuple(with_future(one, data.future[:steps]) for one in fit.members)
@@ -246,20 +239,20 @@ def _result(
         residuals=train.like(train.values - fitted),
         forecast=train.after(fit.forecast(Horizon(steps)).mean()[0]) if steps else None,
         nParam=parameter_table(fit.estimated()[0], options.loss == "likelihood", 0),
-        models={name: one for name, (one, _) in members.items()},
-        ICw=Named({name: weight for name, (_, weight) in members.items()}),
+        models=models,
+        ICw=Named(weights),
         **shared,
     )
 
 
-def _single(fit: EsFit, candidates: Candidates, data: Data, shared: Mapping[str, Any]) -> Es:
+def _single_result(
+    fit: EsFit, candidates: Candidates, data: Split, function: str, shared: Mapping[str, Any]
+) -> Es:
     options, train, number, method = fit.options, data.train, fit.form[0], fit.method
     name, free = "".join(NAMES[number]), candidates.free[0, number].copy()
-    point, estimated, fitted = (
-        candidates.points[0, number].copy(),
-        int(fit.estimated[0]),
-        fit.fitted(),
-    )
+    point = candidates.points[0, number].copy()
+    estimated = int(fit.estimated[0])
+    fitted = fit.fitted()
     terms = [*TERMS, *(f"seasonal_{slot + 1}" for slot in range(point.size - SEASONS))]
     provided = len([term for term, _ in options.known if term != TERMS[PHI] or len(name) == 4])
     provided += len(options.seasons)
@@ -269,7 +262,8 @@ def _single(fit: EsFit, candidates: Candidates, data: Data, shared: Mapping[str,
     kind: type[Es] = Es
     residuals, others = fit.innovations(), (0, 0)
     if isinstance(fit, AdamFit):
-        fit, kind, terms = with_future(fit, data.future[: data.steps]), Adam, fit.options.terms()
+        fit = with_future(fit, data.future[: data.steps])
+        kind, terms = Adam, fit.options.terms()
         provided += len(fit.options.later_gammas) + len(fit.options.coefficients)
         regressors = 0 if fit.options.coefficients else np.count_nonzero(fit.coefficients)
         others = int(regressors), int(fit.occurrence_parameters()[0])
@@ -286,6 +280,7 @@ def _single(fit: EsFit, candidates: Candidates, data: Data, shared: Mapping[str,
         B=Named((terms[j], point[j]) for j in entries),
         initialType=options.initial,
         lossValue=float(fit.loss[0]),
+        function=function,
         engine=fit,
         estimates=point,
         free=free,
@@ -295,7 +290,7 @@ def _single(fit: EsFit, candidates: Candidates, data: Data, shared: Mapping[str,
     )
 
 
-def _adam_fields(fit: AdamFit, data: Data) -> dict[str, Any]:
+def _adam_fields(fit: AdamFit, data: Split) -> dict[str, Any]:
     occurrence = fit.occurrence if (data.train.values == 0).any() else None
     return {
         "model": labels(fit, as_smooth=True)[0],

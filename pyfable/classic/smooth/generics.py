@@ -1,4 +1,4 @@
-"""R's generics for the results of `es` and `sma`, whose fields have taken the generics' names."""
+"""R's generics for smooth's models, whose fields have taken the generics' names."""
 
 from __future__ import annotations
 

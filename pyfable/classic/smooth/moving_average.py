@@ -12,7 +12,7 @@ from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, format_matrix
 from pyfable.classic.series import Series
 from pyfable.classic.smooth.arguments import is_silent, refuse_others, split_sample
-from pyfable.classic.smooth.results import StateSpace, parameter_table
+from pyfable.classic.smooth.results import StateSpace, finished, parameter_table
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
 from pyfable.core.errors import bad_call, whole_number
@@ -37,9 +37,6 @@ class Sma(StateSpace):
 
     def effects(self, steps: int) -> Floats:
         return self.engine.effects(steps)[0]
-
-    def paths(self, errors: Floats) -> Floats:
-        return self.engine.simulate(errors[None], errors[None], Horizon(len(errors)))[0]
 
     def multistep_errors(self, steps: int) -> Floats:
         return self.engine.multistep_errors(steps)
@@ -94,7 +91,7 @@ def sma(
     """
     began = time.perf_counter()
     refuse_others("sma", options)
-    plots, ic = not is_silent(silent), match_arg("ic", ic, CRITERIA)
+    plot, ic = not is_silent(silent), match_arg("ic", ic, CRITERIA)
     data, test, steps = split_sample(y, h, holdout)
     values = np.array(data.values)
     if np.isnan(values).any() or values.size < 2:
@@ -119,19 +116,20 @@ def sma(
     best = criteria.argmin()
     order = int(tried[best])
     engine = MovingAverageFit.of(panel, spec, np.array([order]))
-    fitted, calm = engine.fitted(), np.zeros((1, steps, 1))
+    fitted, zeros = engine.fitted(), np.zeros((1, steps, 1))
     result = Sma(
         model=f"SMA({order})",
         data=data,
         holdout=test,
         fitted=data.like(fitted),
         residuals=data.like(values - fitted),
-        forecast=data.after(engine.simulate(calm, calm, Horizon(steps)).ravel()) if steps else None,
+        forecast=data.after(engine.simulate(zeros, zeros, Horizon(steps)).ravel())
+        if steps
+        else None,
         nParam=parameter_table(1, False, order),
         function="sma",
         loss="MSE",
         ICs=Named(zip(map(str, tried), criteria, strict=True)),
-        timeElapsed=time.perf_counter() - began,
         B=Named(),
         initialType="backcasting",
         lossValue=float(np.mean((values - fitted) ** 2)),
@@ -139,6 +137,4 @@ def sma(
         order=order,
         engine=engine,
     )
-    if plots:
-        result.plot(7)
-    return result
+    return finished(result, began, plot)

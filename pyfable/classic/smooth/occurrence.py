@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from pyfable.classic.smooth.arguments import (
     split_sample,
     without_impossible_season,
 )
-from pyfable.classic.smooth.results import Estimated, parameter_table, rounded_vector
+from pyfable.classic.smooth.results import Estimated, finished, parameter_table, rounded_vector
 from pyfable.core.arrays import Floats
 from pyfable.core.errors import bad_call, warn
 from pyfable.models.adam.occurrence import FIXED, GENERAL, Occurrence
@@ -50,14 +50,11 @@ class Oes(Estimated):
     @classmethod
     def of(cls, engine: Occurrence, data: Ts, test: Ts | None, steps: int) -> Self:
         kind, options = engine.kind[0], engine.options
-        ones, (fitted, ahead) = data.like(engine.y.values), engine.probabilities(steps)
-        first, second = ("".join(NAMES[form]) for form in engine.forms[0])
-        name = f"oETS({first}){periods_text(options, engine.forms[0, 0], ', ')}"
+        ones = data.like(engine.y.values)
+        fitted, ahead = engine.probabilities(steps)
         terms, endings = options.terms(), "AB" if kind == GENERAL else [""]
         return cls(
-            model=f"oETS[G]({first})({second})"
-            if kind == GENERAL
-            else f"{name}[{OCCURRENCE_TYPES[kind][0].upper()}]",
+            model=_label(engine),
             data=ones,
             holdout=None if test is None else test.like(np.sign(abs(test.values))),
             fitted=data.like(fitted),
@@ -66,7 +63,6 @@ class Oes(Estimated):
             nParam=parameter_table(engine.estimated[0], False, len(options.known)),
             loss="likelihood",
             ICs=Named({}),
-            timeElapsed=0.0,
             B=Named(
                 (terms[j] + endings[side], engine.points[0, side, j])
                 for side, j in np.argwhere(engine.free[0])
@@ -99,6 +95,15 @@ class Oes(Estimated):
 
     def summary(self, level: float = 0.95) -> Printout:
         return Printout(repr(self))
+
+
+def _label(engine: Occurrence) -> str:
+    kind = engine.kind[0]
+    first, second = ("".join(NAMES[form]) for form in engine.forms[0])
+    if kind == GENERAL:
+        return f"oETS[G]({first})({second})"
+    periods = periods_text(engine.options, engine.forms[0, 0], ", ")
+    return f"oETS({first}){periods}[{OCCURRENCE_TYPES[kind][0].upper()}]"
 
 
 @records_call
@@ -143,11 +148,10 @@ def oes(
     """
     began = time.perf_counter()
     refuse_others("oes", options)
-    plots, (data, test, steps) = not is_silent(silent), split_sample(y, h, holdout)
-    periods, kind = (
-        seasonal_periods(lags, data),
-        match_arg("occurrence", occurrence, OCCURRENCES[1:]),
-    )
+    plot = not is_silent(silent)
+    data, test, steps = split_sample(y, h, holdout)
+    periods = seasonal_periods(lags, data)
+    kind = match_arg("occurrence", occurrence, OCCURRENCES[1:])
     if isinstance(model, str):
         model = without_impossible_season(model, data, periods[-1])
     chosen = parse_adam_options(
@@ -163,9 +167,7 @@ def oes(
         raise bad_call("Occurrence models cannot be combined.", "select one with Z, X or Y.")
     is_seasonal = any(name[-1] != "N" for name in chosen.pool.models) and periods[-1] < len(data)
     engine = Occurrence.of(data.panel(), chosen.for_data(periods if is_seasonal else (), ()), kind)
-    result = replace(Oes.of(engine, data, test, steps), timeElapsed=time.perf_counter() - began)
+    result = Oes.of(engine, data, test, steps)
     if kind not in ("auto", result.occurrence):
         warn(f"No {kind} model was found that fits the data, so the probability is fixed.")
-    if plots:
-        result.plot(7)
-    return result
+    return finished(result, began, plot)

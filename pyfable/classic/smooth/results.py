@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -15,17 +16,20 @@ from pyfable.classic.random_stream import rnorm
 from pyfable.classic.series import Ts
 from pyfable.classic.smooth.error_measures import measures
 from pyfable.core.arrays import Floats
+from pyfable.core.context import Horizon
 from pyfable.core.departures import MatchR
 from pyfable.core.distributions.base import Distribution
 from pyfable.core.distributions.parametric import Normal
-from pyfable.core.errors import bad_call, whole_number
+from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.options import current_match_r, matches_r
 from pyfable.core.printing.rformat import format_named
+from pyfable.models.contract import Fit
 from pyfable.models.es.criteria import smooth_criteria
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+AnySmooth = TypeVar("AnySmooth", bound="Smooth")
 
 MOST_MULTISTEP_ERRORS = 200_000_000
 EXPLODES = "Some forecasts or bounds are not finite: the model explodes over this horizon."
@@ -65,7 +69,7 @@ class Smooth(Record, ABC):
     nParam: Table
     loss: str
     ICs: Named
-    timeElapsed: float
+    timeElapsed: float = 0.0
     distribution: str = "dnorm"
     call: str = ""
     series: str = field(default="y", repr=False)
@@ -108,7 +112,6 @@ class Smooth(Record, ABC):
 
     def plot(self, which: Any = (1, 2, 4, 6), **options: Any) -> Figure:
         """Diagnostic plots by R's numbers; see `pyfable.classic.smooth.plots.plot_model`."""
-
         return plots.plot_model(self, which, **options)
 
     def _errors_text(self, *, asymmetry: bool) -> str:
@@ -247,6 +250,8 @@ class Estimated(Smooth):
 class StateSpace(Estimated):
     """A single model with errors, from which intervals follow."""
 
+    engine: Fit = field(repr=False)
+
     @property
     def has_relative_errors(self) -> bool:
         return False
@@ -263,9 +268,10 @@ class StateSpace(Estimated):
     def effects(self, steps: int) -> Floats:
         """How an error moves the values 0, 1, ... steps later."""
 
-    @abstractmethod
     def paths(self, errors: Floats) -> Floats:
-        """Future values from errors, both of shape (steps, paths)."""
+        """Future values from errors, which have a row for each `skipped` period and each step."""
+        extra, ahead = errors[None, : self.skipped()], errors[None, self.skipped() :]
+        return self.engine.simulate(ahead, extra, Horizon(ahead.shape[1]))[0]
 
     @abstractmethod
     def multistep_errors(self, steps: int) -> Floats: ...
@@ -284,7 +290,7 @@ class StateSpace(Estimated):
         ratios = np.cumsum(self.effects(self.skipped() + steps) ** 2)[self.skipped() :]
         return Normal(path[None], (ratios * (self.sigma * units) ** 2)[None])
 
-    def shaped(self, mean: Floats, variance: Floats) -> Distribution:
+    def with_moments(self, mean: Floats, variance: Floats) -> Distribution:
         """The model's kind of distribution, with these moments."""
         return Normal(mean, variance)
 
@@ -293,6 +299,16 @@ class StateSpace(Estimated):
         inflated = matches_r("smooth.simulated_variance", self.match_r) and self.scale > 0
         deviation = self.sigma**2 / self.scale if inflated else self.sigma
         return rnorm(count, 0, deviation * self.allowance)
+
+
+def finished(result: AnySmooth, began: float, plot: bool) -> AnySmooth:
+    """What all of smooth's functions end with. `began` is from `time.perf_counter`."""
+    result = replace(result, timeElapsed=time.perf_counter() - began)
+    if result.forecast is not None and not np.isfinite(result.forecast.values).all():
+        warn(EXPLODES)
+    if plot:
+        result.plot(7)
+    return result
 
 
 def rounded_vector(values: Mapping[str, float]) -> str:

@@ -58,7 +58,6 @@ class Correlations(Record):
 
         `labels` are ``xlab``, ``ylab``, ``xlim`` and ``ylim``.
         """
-
         return plots.plot_correlations(self, ci, main, **labels)
 
 

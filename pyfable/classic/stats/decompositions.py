@@ -34,7 +34,6 @@ class Decomposed(Record):
     type: str
 
     def plot(self, **options: Any) -> "Figure":
-
         parts = {name: self[name] for name in ("trend", "seasonal", "random")}
         options.setdefault("main", f"Decomposition of {self.type} time series")
         return plots.plot_panels({"observed": self.x, **parts}, **options)
@@ -119,7 +118,6 @@ class SeasonalIndex(Record):
     adjusted: Ts
 
     def plot(self, **options: Any) -> "Figure":
-
         index = self.x.like(np.asarray(self.index)[self.x.seasons])
         options.setdefault("main", "Seasonal index method")
         return plots.plot_panels(

@@ -150,7 +150,6 @@ def _test(errors: Ts, model: Any, lag: int | None, test: Any, title: str) -> Hte
 
 def _breusch_godfrey(errors: np.ndarray, design: np.ndarray, lags: int, title: str) -> Htest:
     """n times the share of the residuals that the predictors and earlier residuals explain."""
-
     if lags + design.shape[1] >= errors.size or not errors.any():
         raise bad_call(f"There are too few residuals for a test of {lags} lags.", "lower `lag`.")
     earlier = np.lib.stride_tricks.sliding_window_view(np.append(np.zeros(lags), errors), lags)[:-1]

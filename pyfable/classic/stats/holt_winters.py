@@ -110,7 +110,6 @@ class HoltWintersFit(Record):
 
     def plot(self, predicted_values: Ts | None = None, **options: Any) -> "Figure":
         """Draw the data and the fitted values, then the result of `predict` if it is given."""
-
         return plots.plot_filtering(self.x, self.fitted["xhat"], predicted_values, **options)
 
     def __repr__(self) -> str:

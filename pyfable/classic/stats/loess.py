@@ -63,7 +63,6 @@ class StlFit(Record):
         return forecast_decomposition(self, *args, **options)
 
     def plot(self, **options: Any) -> "Figure":
-
         parts = {name: self.time_series[name] for name in self.time_series.names or ()}
         data = self.time_series.like(self.time_series.values.sum(axis=1))
         return plots.plot_panels({"data": data, **parts}, **options)

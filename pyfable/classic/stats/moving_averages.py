@@ -70,7 +70,6 @@ def _convolve(y: Floats, weights: Floats, ahead: int, circular: bool) -> Floats:
 
 
 def _recur(y: Floats, weights: Floats, init: ArrayLike | None) -> Floats:
-
     earlier = np.zeros(weights.size) if init is None else as_ts(init).values
     if earlier.size != weights.size:
         raise bad_call(f"`init` needs a value for each of the {weights.size} weights.")

@@ -14,15 +14,19 @@ from pyfable.classic.arguments import checks_switches, match_arg, named_settings
 from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named, Printout, Table
-from pyfable.classic.fitted_models import FittedModel, confidence_table, fitted_or_raise
+from pyfable.classic.fitted_models import (
+    FittedModel,
+    confidence_table,
+    fitted_or_raise,
+    require_result_of,
+)
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.generics import accuracy
 from pyfable.classic.random_stream import seeded
-from pyfable.classic.sample_paths import Simulated, draw_paths
+from pyfable.classic.sample_paths import draw_paths, simulated_if_asked
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.classic.stats.diagnostics import Box_test, Htest
 from pyfable.core.context import Context, Horizon
-from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.printing.coefficient_table import format_coefficients
 from pyfable.core.printing.rformat import format_named
@@ -121,10 +125,8 @@ class GarchModel(FittedModel):
         npaths: int = 5000,
     ) -> Forecast:
         """Intervals about zero: normal with the expected variance, or from sample paths."""
-        steps = horizon_of(h, self.x)
-        future: Distribution = self.engine.forecast(Horizon(steps))
-        if simulate or bootstrap:
-            future = Simulated.of(future.mean(), draw_paths(self.engine, steps, npaths, bootstrap))
+        exact = self.engine.forecast(Horizon(horizon_of(h, self.x)))
+        future = simulated_if_asked(exact, self.engine, simulate, bootstrap, npaths)
         means = self.x.like(self.engine.fitted())
         return self.forecast_from(future, levels_of(level, fan), fitted=means)
 
@@ -142,7 +144,7 @@ class GarchModel(FittedModel):
         return self.path_from(paths[:, 0])
 
     def summary(self) -> Printout:
-        """The coefficients' tests, and whether the residuals are normal and their squares free."""
+        """The coefficients' tests, and the residuals' tests of normality and of clustering."""
         errors = self.residuals.values[~np.isnan(self.residuals.values)]
         quartiles = np.quantile(errors, np.linspace(0, 1, 5))
         spread = dict(zip(("Min", "1Q", "Median", "3Q", "Max"), quartiles, strict=True))
@@ -210,14 +212,12 @@ def garch(
     """
     y = on_model_scale(as_observed(x))
     if model is not None:
-        if not isinstance(model, GarchModel):
-            raise bad_call(f"`model` must be a result of `garch`, not a {type(model).__name__}.")
+        require_result_of("garch", model, GarchModel)
         return model.applied_to(y)
     if np.shape(order) != (2,):
         raise bad_call(f"`order` must be p and q, as in (1, 1), not {order!r}.")
-    settings = named_settings("control", control, CONTROLS) | named_settings(
-        "control", options, CONTROLS
-    )
+    settings = named_settings("control", control, CONTROLS)
+    settings |= named_settings("control", options, CONTROLS)
     match_arg("grad", settings.pop("grad", "analytical"), ("analytical", "numerical"))
     settings.pop("trace", None)
     if settings.get("start") is not None:

@@ -100,7 +100,6 @@ def nemenyi(
     >>> test.fH, round(test.cd, 3)
     ('Ha: Different', 1.657)
     """
-
     plottype = plottype if plottype in PLOTS else match_arg("plottype", plottype, (*PLOTS, "none"))
     if finite_number("conf_level", conf_level, 0, 1) in (0, 1):
         raise bad_call(f"`conf_level` must be between 0 and 1, not {conf_level!r}.")

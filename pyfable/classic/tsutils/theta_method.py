@@ -203,9 +203,7 @@ def theta(
     positions = _positions(outliers, x)
     average = trend_of(x, period) if cma is None else given_trend("cma", cma, x)
     if kind == "auto":
-        untested = matches_r("tsutils.theta_auto") or np.nanmin(x.values) <= 0
-        own = average if cma is None else None
-        kind = "additive" if untested else choose_decomposition(x, period, own)
+        kind = _tested_kind(x, period, average if cma is None else None)
     as_ratios = kind == "multiplicative" and (period == 1 or can_divide_by(average))
 
     trended, seasonal = trend_p_value(average) <= significance / 2, False
@@ -213,21 +211,16 @@ def theta(
         rest = detrended(x, average, as_ratios)
         p_value = season_p_value(by_cycle(rest, period), ROUNDING if as_ratios else rounding_in(x))
         seasonal = p_value is not None and p_value <= significance
-    adjusted, times = (average if seasonal else x).values, np.arange(1.0, len(x) + 1)
+    adjusted = (average if seasonal else x).values
 
     # The moving average spreads an outlier over its whole window.
     distances = np.abs(np.arange(len(x))[:, None] - positions)
     windows = (distances <= period // 2).astype(np.float64)
-    design = np.column_stack([np.ones(len(x)), *([times] if trended else []), windows])
-    if design.shape[1] > 1:
-        coefficients = fit_regression(adjusted, design, cost0)
-    else:
-        coefficients = np.nanmean(adjusted, keepdims=True)
-    intercept, slope = coefficients[0], coefficients[1] if trended else 0.0
-    line = intercept + slope * times
+    intercept, slope, line_effects = _fit_line(adjusted, trended, windows, cost0)
+    line = intercept + slope * np.arange(1.0, len(x) + 1)
     level = fit_level(2 * adjusted - line, windows, cost2)
     fitted = (line + level.fitted - windows @ level.effects) / 2
-    effects = {"Theta0": coefficients[1 + trended :], "Theta2": level.effects}
+    effects = {"Theta0": line_effects, "Theta2": level.effects}
 
     season, seasonal_parameters = None, None
     if seasonal:
@@ -256,6 +249,23 @@ def theta(
         fitted=x.like(fitted),
         level=float(level.ahead[0]),
     )
+
+
+def _tested_kind(x: Ts, period: int, trend: Ts | None) -> str:
+    if matches_r("tsutils.theta_auto") or np.nanmin(x.values) <= 0:
+        return "additive"
+    return choose_decomposition(x, period, trend)
+
+
+def _fit_line(y: Floats, trended: bool, dummies: Floats, cost: str) -> tuple[float, float, Floats]:
+    """The intercept, the slope, and the effect of each dummy."""
+    times = [np.arange(1.0, y.size + 1)] if trended else []
+    design = np.column_stack([np.ones(y.size), *times, dummies])
+    if design.shape[1] > 1:
+        coefficients = fit_regression(y, design, cost)
+    else:
+        coefficients = np.nanmean(y, keepdims=True)
+    return coefficients[0], coefficients[1] if trended else 0.0, coefficients[1 + trended :]
 
 
 def _positions(outliers: ArrayLike | None, x: Ts) -> Ints:

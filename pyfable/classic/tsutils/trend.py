@@ -146,7 +146,6 @@ def _blocks(values: Floats) -> Floats:
 
 
 def _sign_test(values: Floats, rounding: float) -> float:
-
     pairs, distance = values.size // 2, (values.size + 1) // 2
     changes = values[distance:] - values[:pairs]
     rises, falls = np.count_nonzero(changes > rounding), np.count_nonzero(changes < -rounding)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from pyfable.classic.fitted_models import FittedModel, confidence_table
 from pyfable.classic.forecasting.arima.regressors import later_regressors, with_drift
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.random_stream import rnorm, seeded
-from pyfable.classic.sample_paths import Simulated, draw_paths
+from pyfable.classic.sample_paths import draw_paths, simulated_if_asked
 from pyfable.classic.series import Ts
 from pyfable.core.arrays import Floats, Ints
 from pyfable.core.context import Horizon
@@ -40,6 +40,10 @@ class Prediction(Record):
 
     pred: Ts
     se: Ts
+
+    @classmethod
+    def after(cls, x: Ts, future: Normal) -> Self:
+        return cls(x.after(future.mu[0]), x.after(np.sqrt(future.sigma2[0])))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -65,6 +69,7 @@ class ArimaModel(FittedModel):
     trend_from: float | None = None
     # Whether it prints as stats::arima's result does.
     from_stats: bool = False
+    applied_by = "Arima"
 
     @property
     def arma(self) -> tuple[int, ...]:
@@ -214,10 +219,7 @@ class ArimaModel(FittedModel):
         if engine.matches_r("arima.drift_jump") and (unused := len(self.x) - engine.y.values.size):
             # R goes on counting the drift from the first row of `x`, which the fit never saw.
             future = Normal(future.mean() + unused * self.coef.get("drift", 0), future.variance())
-        if simulate or bootstrap or innov is not None:
-            future = Simulated.of(
-                future.mean(), draw_paths(engine, steps, npaths, bootstrap, innov)
-            )
+        future = simulated_if_asked(future, engine, simulate, bootstrap, npaths, innov)
         return self.forecast_from(future, levels_of(level, fan), lambda_, biasadj)
 
     @checks_switches
@@ -227,9 +229,8 @@ class ArimaModel(FittedModel):
         """Forecasts on the model's own scale: by default one step, or the rows of `newxreg`."""
         asked = 1 if n_ahead is None and newxreg is None else n_ahead
         engine, steps = self._looking_ahead(asked, newxreg, "n_ahead", "newxreg")
-        future = engine.forecast(Horizon(steps))
-        pred, se = self.x.after(future.mu[0]), self.x.after(np.sqrt(future.sigma2[0]))
-        return Prediction(pred, se) if se_fit else pred
+        prediction = Prediction.after(self.x, engine.forecast(Horizon(steps)))
+        return prediction if se_fit else prediction.pred
 
     @checks_switches
     def simulate(
@@ -297,8 +298,9 @@ class ArimaModel(FittedModel):
             fit = f"part log likelihood = {loglik}"
             if self.aic is not None:
                 fit = f"log likelihood = {loglik},  aic = {tables.two_decimals(self.aic)}"
+            coefficients = self._coefficient_block() or "\n"
             return (
-                f"\nCall:\n{wrap_call(self.call)}\n{self._coefficient_block() or chr(10)}"
+                f"\nCall:\n{wrap_call(self.call)}\n{coefficients}"
                 f"\nsigma^2 estimated as {sigma2}:  {fit}"
             )
         lines = [f"Series: {self.series} ", f"{self.method} "]

@@ -110,19 +110,14 @@ def auto_arima(
     z, regressors = _last_rows(values, regressors, len(x) - observed[0])
 
     errors = _regression_errors(z, regressors)
-    tests = _ordinary_test(test, test_args), seasonal_test_named(seasonal_test, x.frequency)
+    ordinary = _ordinary_test(test, test_args)
+    of_seasons = seasonal_test_named(seasonal_test, x.frequency)
     D = _given("D", D, stationary or period == 1)
     if D is None:
-        most = whole_number("max_D", max_D, 0, MAX_DIFFERENCES) * (len(z[0]) > 2 * period)
-        D = int(forecast_differences(errors, tests[1], most, period)[0])
-        D -= D > 0 and _loses_something(errors, regressors, 0, D, period)
+        D = _choose_D(errors, regressors, of_seasons, max_D, period)
     d = _given("d", d, stationary)
     if d is None:
-        most = whole_number("max_d", max_d, 0, MAX_DIFFERENCES)
-        d = int(
-            forecast_differences(drop_missing(difference(errors, period, D)), tests[0], most)[0]
-        )
-        d -= d > 0 and _loses_something(errors, regressors, d, D, period)
+        d = _choose_d(errors, regressors, ordinary, max_d, D, period)
 
     p, q, P, Q = _highest((max_p, max_q, max_P, max_Q), observed.size, period)
     check_reach(p, d, q, P, D, Q, period)
@@ -158,6 +153,18 @@ def auto_arima(
     if results.outcomes["stopped_early"][0]:
         warn(f"The stepwise search stopped early, at `nmodels={nmodels}`.")
     return model
+
+
+def _choose_D(errors: Panel, x: Regressors, test: Test, max_D: int, period: int) -> int:
+    most = whole_number("max_D", max_D, 0, MAX_DIFFERENCES) * (len(errors[0]) > 2 * period)
+    D = int(forecast_differences(errors, test, most, period)[0])
+    return D - 1 if D > 0 and _loses_something(errors, x, 0, D, period) else D
+
+
+def _choose_d(errors: Panel, x: Regressors, test: Test, max_d: int, D: int, period: int) -> int:
+    most = whole_number("max_d", max_d, 0, MAX_DIFFERENCES)
+    d = int(forecast_differences(drop_missing(difference(errors, period, D)), test, most)[0])
+    return d - 1 if d > 0 and _loses_something(errors, x, d, D, period) else d
 
 
 def _last_rows(values: Floats, x: Regressors, count: int) -> tuple[Panel, Regressors]:

@@ -1,1 +1,1 @@
-"""The neural and the fractional autoregressions of the forecast package."""
+"""The forecast package's `nnetar`, `modelAR`, `CVar` and `arfima`."""

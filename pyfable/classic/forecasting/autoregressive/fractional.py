@@ -11,16 +11,15 @@ from pyfable.classic.arguments import checks_switches, match_arg
 from pyfable.classic.boxcox import Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Named
-from pyfable.classic.fitted_models import FittedModel
+from pyfable.classic.fitted_models import FittedModel, require_result_of
 from pyfable.classic.forecasting.arima.estimation import Arima
 from pyfable.classic.forecasting.arima.selection import auto_arima
 from pyfable.classic.forecasts import Forecast, Levels, horizon_of, levels_of
 from pyfable.classic.random_stream import seeded
-from pyfable.classic.sample_paths import Simulated, draw_paths
+from pyfable.classic.sample_paths import draw_paths, simulated_if_asked
 from pyfable.classic.series import Series, Ts, as_observed
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Horizon
-from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call, warn, whole_number
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.status import OK
@@ -77,9 +76,17 @@ class ArfimaModel(FittedModel):
         differences = memory.centred_differences(y, mean, d)
         order, fixed = (self.ar.size, 0, self.ma.size), [*self.ar, *-self.ma]
         arma = Arima(observed_part(differences, y).values, order, include_mean=False, fixed=fixed)
-        parts = mean, d, np.array([self.d_error]), differences, arma.engine, (self.d, self.d)
-        # fable's slips in forecasting are not the forecast package's.
-        return ArfimaFit(y, np.array([OK]), *parts, match_r=False)
+        return ArfimaFit(
+            y,
+            np.array([OK]),
+            mean,
+            d,
+            np.array([self.d_error]),
+            differences,
+            arma.engine,
+            (self.d, self.d),
+            match_r=False,  # fable's errors in forecasting are not the forecast package's
+        )
 
     @cached_property
     def residuals(self) -> Ts:
@@ -110,11 +117,8 @@ class ArfimaModel(FittedModel):
         biasadj: bool | None = None,
     ) -> Forecast:
         """Forecast `h` steps. The arguments are those of an ARIMA model's `forecast`."""
-        steps = horizon_of(h, self.x)
-        future: Distribution = self.engine.forecast(Horizon(steps))
-        if simulate or bootstrap or innov is not None:
-            paths = draw_paths(self.engine, steps, npaths, bootstrap, innov)
-            future = Simulated.of(future.mean(), paths)
+        exact = self.engine.forecast(Horizon(horizon_of(h, self.x)))
+        future = simulated_if_asked(exact, self.engine, simulate, bootstrap, npaths, innov)
         return self.forecast_from(future, levels_of(level, fan), lambda_, biasadj)
 
     @checks_switches
@@ -193,8 +197,7 @@ def arfima(
         return ArfimaModel(
             x=x, lambda_=power, biasadj=biasadj, **_estimates(z, limits, estim, options)
         )
-    if not isinstance(model, ArfimaModel):
-        raise bad_call(f"`model` must be a result of `arfima`, not a {type(model).__name__}.")
+    require_result_of("arfima", model, ArfimaModel)
     if power is None:
         power, biasadj = model.lambda_, biasadj or model.biasadj
     return replace(model, x=x, lambda_=power, biasadj=biasadj)
@@ -217,7 +220,7 @@ def _estimates(
     found, w = differences((p, q))
     ma, ar = np.split(np.nan_to_num(found.coefficients[0]), [q])
     if estim == "mle" and p + q:
-        ar, ma = _likeliest(w, ar, ma)
+        ar, ma = _by_maximum_likelihood(w, ar, ma)
     return {
         "d": float(found.d[0]),
         "ar": ar,
@@ -228,7 +231,7 @@ def _estimates(
     }
 
 
-def _likeliest(w: Ts, ar: Floats, ma: Floats) -> tuple[Floats, Floats]:
+def _by_maximum_likelihood(w: Ts, ar: Floats, ma: Floats) -> tuple[Floats, Floats]:
     try:
         estimates = np.asarray(Arima(w, (ar.size, 0, ma.size), include_mean=False).coef)
     except ValueError:

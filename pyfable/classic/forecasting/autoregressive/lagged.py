@@ -92,14 +92,14 @@ class LaggedModel(FittedModel):
         ahead, levels = self._regressors_ahead(h, xreg, "h"), levels_of(level, fan)
         power = self.lambda_ if lambda_ is None else lambda_
 
-        def undone(values: Floats) -> Floats:
+        def back_transformed(values: Floats) -> Floats:
             return values if power is None else InvBoxCox(values, power)
 
-        points = undone(self._points(ahead))
+        points = back_transformed(self._points(ahead))
         future: Distribution = Normal(points, 0 * points)
         if PI:  # R takes the quantiles of paths on the data's scale
             paths = self._paths(ahead, npaths, bootstrap, innov, innov is None)
-            future = Simulated.of(points, undone(paths))
+            future = Simulated.of(points, back_transformed(paths))
         own = {name: self[name] for name in ("method", "series", "fitted", "residuals")}
         result = Forecast.from_distribution(
             future, self.x, levels if PI else None, model=self, **own

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import numbers_in
 from pyfable.classic.boxcox import Lambda, on_model_scale
 from pyfable.classic.calls import records_call
+from pyfable.classic.fitted_models import require_result_of
 from pyfable.classic.forecasting.autoregressive.inputs import later_inputs, new_inputs
 from pyfable.classic.forecasting.autoregressive.lagged import LaggedModel
 from pyfable.classic.sample_paths import draw_errors
@@ -100,7 +101,7 @@ class LearnedModel(LaggedModel):
         steps = whole_number("h", h, most=len(self.x))
         return self.on_data_scale(self._fitted_on_model_scale(steps), 0)
 
-    def _driven_by(self, errors: Floats, ahead: Floats) -> Floats:
+    def _simulated(self, errors: Floats, ahead: Floats) -> Floats:
         windows, paths = self._windows(np.full(errors.shape[1], len(self.x))), errors.copy()
         if np.isnan(windows[0, np.negative(self.lags)]).any():
             raise bad_call("The forecasts need values that are missing.", "apply `na_interp()`.")
@@ -110,7 +111,7 @@ class LearnedModel(LaggedModel):
         return paths
 
     def _points(self, ahead: Floats) -> Floats:
-        return self._driven_by(np.zeros((len(ahead), 1)), ahead).T
+        return self._simulated(np.zeros((len(ahead), 1)), ahead).T
 
     @cached_property
     def _held_out_mse(self) -> Floats:
@@ -124,7 +125,7 @@ class LearnedModel(LaggedModel):
         own = self.residuals.values[~np.isnan(self.residuals.values)]
         variance = own.var(ddof=1) if own.size > 1 else np.nan
         errors = draw_errors(own, variance, len(ahead), count, bootstrap, innov)
-        paths = self._driven_by(errors, ahead)
+        paths = self._simulated(errors, ahead)
         if not widened or matches_r("autoregression.network_intervals", self.match_r):
             return paths
         if variance == 0:  # every training row is fitted exactly
@@ -173,13 +174,12 @@ def modelAR(
     array([ 63., 127.])
     """
     if model is not None:
-        if not isinstance(model, LearnedModel):
-            raise bad_call(f"`model` must be a result of `modelAR`, not a {type(model).__name__}.")
+        require_result_of("modelAR", model, LearnedModel)
         return replace(model, **later_inputs(model, y, xreg, subset)._asdict())
     if not (callable(FUN) and callable(predict_FUN)):
         raise bad_call("`modelAR` needs two functions: `FUN(x, y)` and `predict_FUN(model, x)`.")
     inputs, scale_inputs = new_inputs(y, p, P, xreg, lambda_, subset, scale_inputs)
-    blank = LearnedModel(
+    untrained = LearnedModel(
         **inputs._asdict(),
         FUN=FUN,
         predict_FUN=predict_FUN,
@@ -187,18 +187,20 @@ def modelAR(
         match_r=current_match_r(),
     )
     if scale_inputs and np.count_nonzero(inputs.wanted) > 1:
-        scalexreg = None if xreg is None else _standards(blank.columns[inputs.wanted])
-        blank = replace(blank, scalex=_standards(blank._z[inputs.wanted]), scalexreg=scalexreg)
-    fit = blank.trained(inputs.wanted)
+        scalexreg = None if xreg is None else _scaling_of(untrained.columns[inputs.wanted])
+        untrained = replace(
+            untrained, scalex=_scaling_of(untrained._z[inputs.wanted]), scalexreg=scalexreg
+        )
+    fit = untrained.trained(inputs.wanted)
     if fit is None:
         raise bad_call("No row has all its lags and regressors, so there is nothing to fit.")
     return fit
 
 
-def _standards(values: Floats) -> dict[str, Any]:
+def _scaling_of(values: Floats) -> dict[str, Any]:
     spread = np.nanstd(values, axis=0, ddof=1)
     return {"center": np.nanmean(values, axis=0), "scale": np.where(spread > 0, spread, 1)[()]}
 
 
-def _standardised(values: Floats, standards: Mapping[str, Any] | None) -> Floats:
-    return values if standards is None else (values - standards["center"]) / standards["scale"]
+def _standardised(values: Floats, scaling: Mapping[str, Any] | None) -> Floats:
+    return values if scaling is None else (values - scaling["center"]) / scaling["scale"]

@@ -52,15 +52,14 @@ class NnetarModel(LaggedModel):
 
     engine: NnetarFit
     nnetargs: Mapping[str, Any]
+    applied_by = "nnetar"
 
     size = property(lambda self: int(self.engine.orders[0, 2]))
     method = property(lambda self: self.engine.labels()[0])
-    scalex = property(lambda self: self._standards(0))
-    scalexreg = property(
-        lambda self: None if self.xreg is None else self._standards(slice(1, None))
-    )
+    scalex = property(lambda self: self._scaling(0))
+    scalexreg = property(lambda self: None if self.xreg is None else self._scaling(slice(1, None)))
 
-    def _standards(self, at: int | slice) -> dict[str, Any] | None:
+    def _scaling(self, at: int | slice) -> dict[str, Any] | None:
         if not self.engine.training.scale_inputs:
             return None
         return {"center": self.engine.centres[0, at], "scale": self.engine.scales[0, at]}
@@ -97,12 +96,11 @@ class NnetarModel(LaggedModel):
         design = design_of(terms_of(x), windows, context_of(x[past], windows.offsets))
         horizon = Horizon(h, context_of(x[ahead], np.arange(starts.size + 1) * h))
         horizon = replace(horizon, wanted=np.zeros((starts.size, h), np.bool_))
-        return self.on_data_scale(
-            _points(replace(engine, y=windows, design=design), horizon)[:, -1], 0
-        )
+        points = _error_free(replace(engine, y=windows, design=design), horizon)
+        return self.on_data_scale(points[:, -1], 0)
 
     def _points(self, ahead: Floats) -> Floats:
-        return _points(self.engine, _horizon_of(ahead))
+        return _error_free(self.engine, _horizon_of(ahead))
 
     @cached_property
     def _tested_engine(self) -> NnetarFit:
@@ -117,10 +115,8 @@ class NnetarModel(LaggedModel):
             alone = replace(self.engine, training=replace(self.engine.training, n_networks=1))
             each = [replace(alone, weights=Panel.of([one.wts])).innovations() for one in self.model]
             errors = np.array(each)[:, self.wanted]
-        errors, count = (
-            errors[~np.isnan(errors)],
-            whole_number("npaths", count, most=MOST_VALUES // horizon.steps),
-        )
+        errors = errors[~np.isnan(errors)]
+        count = whole_number("npaths", count, most=MOST_VALUES // horizon.steps)
         if bootstrap and innov is None:
             innov, bootstrap = sample(errors - errors.mean(), horizon.steps * count, True), False
         variance = errors.var(ddof=1) if errors.size > 1 else np.nan
@@ -137,11 +133,11 @@ def _horizon_of(ahead: Floats) -> Horizon:
     return Horizon(len(ahead), context_of(ahead, np.array([0, len(ahead)])))
 
 
-def _points(engine: NnetarFit, horizon: Horizon) -> Floats:
+def _error_free(engine: NnetarFit, horizon: Horizon) -> Floats:
+    """The path of each series when all its errors are zero."""
     count, gap = len(engine.y), engine.extra_draws().max()
-    return engine.simulate(np.zeros((count, horizon.steps, 1)), np.zeros((count, gap, 1)), horizon)[
-        ..., 0
-    ]
+    errors, extras = np.zeros((count, horizon.steps, 1)), np.zeros((count, gap, 1))
+    return engine.simulate(errors, extras, horizon)[..., 0]
 
 
 def terms_of(x: Floats) -> Terms:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import named_settings, numbers_in
 from pyfable.classic.boxcox import Lambda, on_model_scale
 from pyfable.classic.calls import records_call
-from pyfable.classic.fitted_models import fitted_or_raise
+from pyfable.classic.fitted_models import fitted_or_raise, require_result_of
 from pyfable.classic.forecasting.autoregressive.inputs import later_inputs, new_inputs
 from pyfable.classic.forecasting.autoregressive.lagged import columns_of
 from pyfable.classic.forecasting.autoregressive.networks import NnetarModel, context_of, terms_of
@@ -83,10 +83,8 @@ def nnetar(
     if model is not None:
         return _applied(model, y, xreg, subset)
     inputs, scale_inputs = new_inputs(y, p, P, xreg, lambda_, subset, scale_inputs)
-    z, columns = (
-        on_model_scale(inputs.x, inputs.lambda_).panel(),
-        columns_of(inputs.xreg, len(inputs.x)),
-    )
+    z = on_model_scale(inputs.x, inputs.lambda_).panel()
+    columns = columns_of(inputs.xreg, len(inputs.x))
     settings = {name: value for name, value in options.items() if name != "Wts"}
     training = Training(whole_number("repeats", repeats), scale_inputs, **settings)
     size = None if size is None else whole_number("size", size, 0 if training.skip else 1)
@@ -105,8 +103,7 @@ def nnetar(
 
 
 def _applied(model: NnetarModel, y: Series, xreg: Any, subset: ArrayLike | None) -> NnetarModel:
-    if not isinstance(model, NnetarModel):
-        raise bad_call(f"`model` must be a result of `nnetar`, not a {type(model).__name__}.")
+    require_result_of("nnetar", model, NnetarModel)
     inputs = later_inputs(model, y, xreg, subset)
     z = on_model_scale(inputs.x, model.lambda_).panel()
     context = Context() if inputs.xreg is None else context_of(inputs.xreg.values, z.offsets)

@@ -76,6 +76,7 @@ class EtsModel(FittedModel):
     holt_beta: float | None = None
     # How many parameters the criteria count, if not those that were estimated on `x`.
     size: int | None = None
+    applied_by = "ets"
 
     @classmethod
     def of(
@@ -271,7 +272,6 @@ class EtsModel(FittedModel):
 
     def plot(self, **options: Any) -> "Figure":
         """Draw the data above the level, the slope and the season."""
-
         titles = {"l": "level", "b": "slope", "s1": "season"}
         parts = {
             title: self.states[name] for name, title in titles.items() if name in self.initstate
@@ -313,8 +313,8 @@ def _error_free(engine: EtsFit, rows: Floats, steps: int) -> Floats:
     """The path without errors from each row of parameters and states."""
 
     def paths(starts: Floats) -> Floats:
-        calm, none = np.zeros((len(starts), steps, 1)), np.zeros((len(starts), 0, 1))
-        return _starting_from(engine, starts).simulate(calm, none, Horizon(steps))[:, :, 0]
+        errors, extras = np.zeros((len(starts), steps, 1)), np.zeros((len(starts), 0, 1))
+        return _starting_from(engine, starts).simulate(errors, extras, Horizon(steps))[:, :, 0]
 
     if not engine.matches_r("forecast.damped_steps"):
         return paths(rows)

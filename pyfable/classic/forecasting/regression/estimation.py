@@ -27,7 +27,7 @@ from pyfable.classic.forecasting.regression.variables import (
 from pyfable.classic.series import Ts, as_ts
 from pyfable.core.errors import bad_call, require_columns
 from pyfable.core.formula.expressions import constant, to_polars
-from pyfable.core.formula.syntax import Call, Node, bind_arguments, names_in, parse
+from pyfable.core.formula.syntax import Call, Name, Node, bind_arguments, names_in, parse
 from pyfable.models.design import Terms
 from pyfable.models.tslm.spec import Tslm
 
@@ -76,14 +76,7 @@ def tslm(
     others = [name for name in columns_given if name not in names_in(left)]
     model = Tslm(Terms.of([for_classic(right, others)]), approx_normal=False)
     y = _response(left, variables)
-    columns = [
-        column_of(leaf.name, leaf.value(variables, None), y)
-        if isinstance(leaf, Computed)
-        else time_column(leaf.name, y, 0)
-        if leaf.name in MADE_FROM_TIME and leaf.name not in variables
-        else column_of(leaf.name, _variable(leaf.name, variables), y)
-        for leaf in leaves_of(model.terms)
-    ]
+    columns = [_column(leaf, variables, y) for leaf in leaves_of(model.terms)]
     start, stop, used = _chosen_rows(subset, len(y))
     x = y.like(np.where(used, y.values, np.nan))[start:stop]
     power = resolve_lambda(lambda_, x)
@@ -102,12 +95,6 @@ def tslm(
     if power is not None:
         fitted = InvBoxCox(fitted, power, biasadj, np.nanvar(residuals.values, ddof=1))
     names = fit.design.names
-    given = {"data": data, "subset": subset, "lambda_": lambda_, "biasadj": biasadj or None}
-    echoed = {
-        name: name_of(value, name) if name in ("data", "subset") else value
-        for name, value in given.items()
-        if value is not None
-    }
     return LinearModel(
         coefficients=Named(
             (names[at], fit.coefficients[0, at]) for at in np.flatnonzero(fit.included)
@@ -117,7 +104,7 @@ def tslm(
         x=x,
         rank=int(np.sum(~np.isnan(fit.coefficients))),
         df_residual=int(fit.freedom[0]),
-        call=format_call("tslm", {"formula": Printout(tree), **echoed}),
+        call=_call_text(tree, data=data, subset=subset, lambda_=lambda_, biasadj=biasadj or None),
         series=str(left),
         lambda_=power,
         biasadj=biasadj,
@@ -126,6 +113,23 @@ def tslm(
         rows_before=start,
         rows_after=len(y) - stop,
     )
+
+
+def _call_text(formula: Node, **given: Any) -> str:
+    echoed = {
+        name: name_of(value, name) if name in ("data", "subset") else value
+        for name, value in given.items()
+        if value is not None
+    }
+    return format_call("tslm", {"formula": Printout(formula), **echoed})
+
+
+def _column(leaf: Name | Computed, variables: dict[str, Any], y: Ts) -> pl.Series:
+    if isinstance(leaf, Computed):
+        return column_of(leaf.name, leaf.value(variables, None), y)
+    if leaf.name in MADE_FROM_TIME and leaf.name not in variables:
+        return time_column(leaf.name, y, 0)
+    return column_of(leaf.name, _variable(leaf.name, variables), y)
 
 
 def _variables(data: Any, variables: dict[str, Any], left: Node, right: Node) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """The forecast package's ``dshw``."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from pyfable.classic.boxcox import InvBoxCox, Lambda, on_model_scale, resolve_lambda
 from pyfable.classic.calls import records_call
 from pyfable.classic.containers import Record
+from pyfable.classic.fitted_models import require_result_of
 from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.multiseasonal import Msts, msts, periods_of
 from pyfable.classic.series import Series, Ts, as_observed
@@ -31,6 +33,20 @@ class DshwModel(Record):
     b0: float
     s10: Floats
     s20: Floats
+
+    @classmethod
+    def of(cls, fit: DoubleSeasonal, y: Floats, period: int, lambda_: float | None) -> Self:
+        """`y` is on the model's scale, and `period` is the longer one."""
+        return cls(
+            mape=float(np.mean(np.abs(fit.residuals) / y) * 100),
+            mse=float(np.mean(fit.residuals**2)),
+            **dict(zip(PARAMETERS, fit.parameters.tolist(), strict=True)),
+            lambda_=lambda_,
+            l0=float(fit.first_trend[0]),
+            b0=float(fit.first_trend[1]),
+            s10=fit.long[:period],
+            s20=fit.short,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -86,8 +102,7 @@ def dshw(
     """
     x, given = as_observed(y), [alpha, beta, gamma, omega, phi if armethod else 0]
     if model is not None:
-        if not isinstance(model, DshwForecast):
-            raise bad_call(f"`model` must be a result of `dshw`, not {type(model).__name__}.")
+        require_result_of("dshw", model, DshwForecast)
         period1, period2, lambda_ = model.period1, model.period2, model.model.lambda_
         given = [model.model[name] for name in PARAMETERS[:-1]] + [model.model.phi * armethod]
     elif isinstance(x, Msts) and len(periods_of(x)) == 2:
@@ -103,39 +118,34 @@ def dshw(
             f"With `lambda_={power:g}`, values up to 1 do not stay positive, as `dshw` needs.",
             "rescale the series, or leave `lambda_` out.",
         )
-    fixed = [
-        np.nan if value is None else finite_number(name, value, -(name == "phi"), 1)
-        for name, value in zip(PARAMETERS, given, strict=True)
-    ]
 
-    fit = DoubleSeasonal.of(z, short, long, np.array(fixed))
+    fit = DoubleSeasonal.of(z, short, long, _fixed_parameters(given))
     mean, errors = fit.forecast(horizon_of(2 * long if h is None else h, x)), fit.residuals
     if not np.isfinite(mean).all():
         raise bad_call("`dshw` has no finite fit to this series: its level passes through zero.")
     fitted = z - errors
     if power is not None:
         mean, fitted = InvBoxCox(mean, power, biasadj, errors.var(ddof=1)), InvBoxCox(fitted, power)
-    estimates = DshwModel(
-        mape=float(np.mean(np.abs(errors) / z) * 100),
-        mse=float(np.mean(errors**2)),
-        **dict(zip(PARAMETERS, fit.parameters.tolist(), strict=True)),
-        lambda_=power,
-        l0=float(fit.first_trend[0]),
-        b0=float(fit.first_trend[1]),
-        s10=fit.long[:long],
-        s20=fit.short,
-    )
     return DshwForecast(
         mean=x.after(mean),
         x=x,
         method="DSHW",
         fitted=x.like(fitted),
         residuals=x.like(errors),
-        model=estimates,
+        model=DshwModel.of(fit, z, long, power),
         lambda_=power,
         period1=short,
         period2=long,
     )
+
+
+def _fixed_parameters(given: list[float | None]) -> Floats:
+    """NaN for those that are to be estimated."""
+    fixed = [
+        np.nan if value is None else finite_number(name, value, -1 if name == "phi" else 0, 1)
+        for name, value in zip(PARAMETERS, given, strict=True)
+    ]
+    return np.array(fixed)
 
 
 def _periods(period1: int | None, period2: int | None) -> tuple[int, int]:

@@ -63,6 +63,7 @@ class TbatsModel(FittedModel):
 
     engine: TbatsFit
     likelihood: float
+    applied_by = "tbats"
 
     @property
     def method(self) -> str:

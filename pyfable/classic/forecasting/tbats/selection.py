@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pyfable.classic.arguments import match_arg
 from pyfable.classic.boxcox import on_model_scale
 from pyfable.classic.calls import records_call
-from pyfable.classic.fitted_models import fitted_or_raise, later_start
+from pyfable.classic.fitted_models import fitted_or_raise, later_start, require_result_of
 from pyfable.classic.forecasting.tbats.model import TbatsModel
 from pyfable.classic.multiseasonal import periods_of
 from pyfable.classic.series import Series, Ts, as_observed, has_times
@@ -141,6 +141,7 @@ def _fit(
 ) -> TbatsModel:
     x = on_model_scale(as_observed(y))
     if earlier is not None:
+        require_result_of("bats" if indexed else "tbats", earlier, TbatsModel)
         return _refit(x, earlier)
     periods = _periods(x, given, indexed)
     cycle = int(periods[-1]) if periods and not has_times(y, x) else x.frequency
@@ -163,10 +164,8 @@ def _fit(
         warn("The search for the parameters stopped at its limit, before it converged.")
     if stop < len(x):
         onwards = x.like(np.where(rows >= first, x.values, np.nan)).panel()
-        later = fitted_or_raise(
-            engine.applied(onwards, engine.seed_states), "The model cannot run on"
-        )
-        engine = replace(later, sigma2=engine.sigma2)
+        later = engine.applied(onwards, engine.seed_states)
+        engine = replace(fitted_or_raise(later, "The model cannot run on"), sigma2=engine.sigma2)
     power = float(engine.parameters[0, LAMBDA])
     lambda_ = None if np.isnan(power) else power
     return TbatsModel(engine=engine, x=x, lambda_=lambda_, biasadj=biasadj, likelihood=likelihood)
@@ -183,10 +182,6 @@ def _periods(x: Ts, given: ArrayLike | None, indexed: bool) -> tuple[float, ...]
 
 def _refit(x: Ts, earlier: TbatsModel) -> TbatsModel:
     """As in R, the likelihood and the AIC stay those of the data that chose the model."""
-    if not isinstance(earlier, TbatsModel):
-        raise bad_call(
-            f"`model` must be a result of `tbats` or `bats`, not {type(earlier).__name__}."
-        )
     old = earlier.engine
     seeds = old.states_at(later_start(earlier.x.like(old.y.values), x))
     engine = fitted_or_raise(old.applied(x.panel(), seeds), "The model cannot be applied")
