@@ -32,7 +32,7 @@ from pyfable.tidy.analysis.correlogram import OBSERVATIONS
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.plots.columns import span, take_series, time_label, values_of
-from pyfable.tidy.plots.cycles import chosen_period, seasons_of
+from pyfable.tidy.plots.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plots.layout import (
     first_series,
     panel_each,
@@ -63,7 +63,6 @@ def plot_correlations(
 
     >>> figure = pf.datasets.a10().ACF(lag_max=48).autoplot()
     """
-
     require_rows(table, "autoplot()")
     shown = take_series(table, first_series(table, max_series)[0])
     keys, name = shown.key_data(), table.measured_vars[0]
@@ -130,7 +129,6 @@ def gg_tsresiduals(
 
     >>> figure = pf.gg_tsresiduals(pf.datasets.a10().model(pf.ETS()), lag_max=36)
     """
-
     if not isinstance(mable, Mable):
         raise bad_call(
             f"gg_tsresiduals() takes a mable, not a {mable.__class__.__name__}.",
@@ -154,10 +152,7 @@ def _display(
     require_no_gaps(shown, "The ACF")
     y = y.with_values(np.where(np.isinf(y.values), np.nan, y.values))
     cycle = chosen_period(shown, None, longest=True)
-    if kind == "auto":
-        kind = "season" if cycle != 1 else "partial" if np.isnan(y.values).any() else "spectrum"
-    if kind == "season" and cycle == 1:
-        raise bad_call(f"Data at an interval of {shown.interval} have no seasons to plot.")
+    kind = _third_panel(kind, shown, y, cycle)
     (runs,) = correlation.treat_missing(None, y)
     observed = runs.counts(runs.values)
     wanted = None if lag_max is None else whole_number("lag_max", lag_max)
@@ -167,14 +162,11 @@ def _display(
     sizes = y.lengths if matches_r("decomposition.white_noise_bounds") else observed
     at = seasons_of(shown, cycle) if kind == "season" else None
 
-    canvas, times = _three_panels_each(shown.n_keys), shown[shown.index].to_numpy()
+    canvas = _three_panels_each(shown.n_keys)
     titles, varies = series_labels(shown.key_data()), ~is_constant(runs)
     for i in range(shown.n_keys):
         top, left, right = canvas.grid[3 * i : 3 * i + 3]
-        style.time_axis(top, times, shown.interval)
-        dots: dict[str, Any] = {"marker": "o", "markersize": 2.5} if y[i].size <= MAX_DOTTED else {}
-        draw_line(top, times[span(shown, i)], y[i], **dots)
-        top.set(xlabel=style.plain(time_label(shown)), ylabel=style.wrapped(label, 24))
+        _time_plot(top, shown, i, y[i], label)
         title_panel(top, titles[i])
         _correlogram(left, "acf", acf[i], sizes[i], shown.interval.of_lags)
         if not varies[i]:
@@ -204,6 +196,24 @@ def _display(
     return figure
 
 
+def _third_panel(kind: str, shown: Tsibble, y: Panel, cycle: Period) -> str:
+    if kind == "season" and cycle == 1:
+        raise bad_call(f"Data at an interval of {shown.interval} have no seasons to plot.")
+    if kind != "auto":
+        return kind
+    if cycle != 1:
+        return "season"
+    return "partial" if np.isnan(y.values).any() else "spectrum"
+
+
+def _time_plot(axes: Axes, shown: Tsibble, series: int, y: Floats, label: str) -> None:
+    times = shown[shown.index].to_numpy()
+    style.time_axis(axes, times, shown.interval)
+    dots: dict[str, Any] = {"marker": "o", "markersize": 2.5} if y.size <= MAX_DOTTED else {}
+    draw_line(axes, times[span(shown, series)], y, **dots)
+    axes.set(xlabel=style.plain(time_label(shown)), ylabel=style.wrapped(label, 24))
+
+
 def _three_panels_each(count: int) -> Canvas:
     if count == 1:
         return Canvas.new(*three_panels())
@@ -227,7 +237,6 @@ def _against_previous(axes: Axes, y: Floats) -> None:
 
 
 def _spectrum(axes: Axes, y: Floats | None) -> None:
-
     if y is not None and SQUARABLE[0] < np.abs(y).max() < SQUARABLE[1]:
         draw_line(axes, *autoregressive_spectrum(y), linewidth=1.1)
         axes.set_yscale("log")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pyfable.core.arrays import Floats, Ints
@@ -14,7 +15,7 @@ from pyfable.core.distributions.base import Distribution
 from pyfable.core.errors import bad_call, one_of
 from pyfable.core.panel import Panel
 from pyfable.plot import style
-from pyfable.plot.canvas import Canvas
+from pyfable.plot.canvas import Canvas, Legend
 from pyfable.plot.series import Fan, band_keys, draw_fan, draw_line
 from pyfable.tidy.fable.hilo import confidence_levels
 from pyfable.tidy.keys import find_series
@@ -86,21 +87,19 @@ def plot_forecasts(
     >>> [text.get_text() for text in figure.legends[0].texts]
     ['ets', '80%', '95%']
     """
-
     rows, line = fable.to_tsibble(), line_options(line)
     levels = [] if isinstance(level, Real) and not level else confidence_levels(level)
     if fitted and not fable.mable.models:
         raise bad_call("These forecasts are sums or sample paths, and have no fitted values.")
     require_rows(rows, "autoplot()")
+    one_of("show_gap", show_gap, (True, False))
     if history is not None and data is None and not fitted:
         raise bad_call("`history` trims the past, and none is drawn.", "pass the data too.")
     given = time_canvas(ax, rows)
     views = [name for name in rows.key if name not in fable.mable.key]
     layout = lay_out(rows, max_series, facet, given, views, name_models=True)
     shown = take_series(rows, layout.series)
-    of_mable = find_series(shown.key_data(), shown.n_keys, fable.mable.data.key_data(), "forecasts")
-    mable = fable.mable.take(np.unique(of_mable))
-    of_mable = np.searchsorted(np.unique(of_mable), of_mable)
+    mable, of_mable = _models_behind(shown, fable.mable)
     steps = None if history is None else steps_in(history, rows.interval, "history")
     observed = {} if data is None else _observations(mable, fable.mable.comparable(data), steps)
     fits = _fitted_values(mable, shown[MODEL].unique(), steps) if fitted else {}
@@ -114,29 +113,22 @@ def plot_forecasts(
     labels = layout.labels(line.get("label"))
     for axes, members in zip(canvas.grid, layout.panels, strict=False):
         style.time_axis(axes, times, rows.interval)
-        # Each series' past, in the colour of its first forecast if the panel has others.
         pasts = {of_mable[member.series[0]]: labels[member.name] for member in members[::-1]}
-        for series, label in reversed(pasts.items()):
-            if series in observed:
-                draw_line(axes, *observed[series], **(legend.look(label) if len(pasts) > 1 else {}))
-                legend.has_ink = True
+        _draw_pasts(axes, legend, dict(reversed(pasts.items())), observed)
         for member in members:
             i, label = int(member.series[0]), labels[member.name]
             look: dict[str, Any] = legend.look(label) | line | {"label": label}
             at = span(shown, i)
             bands = {p: (low[at], high[at]) for p, (low, high) in zip(levels, bounds, strict=True)}
             fan = Fan(times[at], centres[i], bands)
-            if not one_of("show_gap", show_gap, (True, False)):
+            if not show_gap:
                 fan = _joined(fan, mable, of_mable[i])
             legend.entries[label] = draw_fan(axes, fan, fans=len(members), **look)
             for name, points in second:
                 dashed: dict[str, Any] = look | {"linestyle": "--", "label": name}
                 legend.entries.setdefault(name, draw_line(axes, times[at], points[i], **dashed))
             if fitted:
-                thin: dict[str, Any] = look | {"linewidth": 0.9, "label": "_fitted"}
-                thin |= legend.look("fitted") if len(labels) == 1 else {}
-                drawn = draw_line(axes, *fits[models[i]][of_mable[i]], **thin)
-                legend.entries |= {"fitted": drawn} if len(labels) == 1 else {}
+                _draw_fitted(axes, legend, fits[models[i]][of_mable[i]], look, len(labels) == 1)
 
     colour = look["color"] if len(labels) == 1 and not legend.bands else style.INK
     patches, percents = band_keys(levels, colour, max(map(len, layout.panels)))
@@ -144,6 +136,34 @@ def plot_forecasts(
     canvas.label(layout.titles, time_label(rows), fable.response)
     layout.leave_memory(canvas, fable.response)
     return canvas.finish(*layout.notes, _lacking(shown, means), least=1)
+
+
+def _models_behind(shown: Tsibble, mable: Mable) -> tuple[Mable, Ints]:
+    """The mable of the series that are shown, and each forecast's series in it."""
+    found = find_series(shown.key_data(), shown.n_keys, mable.data.key_data(), "forecasts")
+    series, places = np.unique(found, return_inverse=True)
+    return mable.take(series), places
+
+
+def _draw_pasts(
+    axes: Axes, legend: Legend, labels: Mapping[int, str], observed: Mapping[int, Curve]
+) -> None:
+    """Each series' past, in the colour of its first forecast if the panel has others."""
+    for series, label in labels.items():
+        if series in observed:
+            draw_line(axes, *observed[series], **(legend.look(label) if len(labels) > 1 else {}))
+            legend.has_ink = True
+
+
+def _draw_fitted(
+    axes: Axes, legend: Legend, curve: Curve, look: dict[str, Any], is_only_model: bool
+) -> None:
+    """A thin line in its model's colour. That of a lone model has a colour and a name itself."""
+    thin: dict[str, Any] = look | {"linewidth": 0.9, "label": "_fitted"}
+    if is_only_model:
+        legend.entries["fitted"] = draw_line(axes, *curve, **thin | legend.look("fitted"))
+    else:
+        draw_line(axes, *curve, **thin)
 
 
 def _joined(fan: Fan, mable: Mable, series: int) -> Fan:
@@ -192,7 +212,6 @@ def _lacking(shown: Tsibble, means: Panel) -> str | None:
 
 def _observations(mable: Mable, data: Any, history: int | None) -> dict[int, Curve]:
     """The line for each of the mable's series that the data have."""
-
     keys, count = mable.data.key_data(), mable.data.n_keys
     if isinstance(data, Tsibble) and set(data.key) <= set(mable.key) and len(data):
         found = find_series(keys, count, data.key_data(), "forecasts")

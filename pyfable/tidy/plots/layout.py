@@ -16,7 +16,7 @@ from pyfable.core.errors import bad_call, listing, whole_number
 from pyfable.core.keys import AGGREGATED
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, Memory, memory_of, remember
-from pyfable.plot.pens import colour_of, dash_of
+from pyfable.plot.pens import colour_of, dash_of, with_r_names
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.scenarios import SCENARIO
 from pyfable.tidy.table import MODEL
@@ -31,8 +31,7 @@ VIEWS = (SCENARIO, MODEL, REP)
 MAX_PANELS = 100
 MAX_LINES = 1000
 MAX_PATHS = 100
-_FROM_R = {"col": "color", "colour": "color", "lty": "linestyle", "linetype": "linestyle"}
-_FROM_R |= {"lwd": "linewidth", "size": "linewidth"}
+_FROM_R = {"col": "color", "lty": "linestyle", "lwd": "linewidth"}
 
 # A panel for each series, one for all, or one for each value of some keys.
 Facet = bool | str | Sequence[str]
@@ -48,7 +47,6 @@ def series_labels(keys: pl.DataFrame) -> list[str]:
 
 
 def require_rows(data: Any, needed_for: str) -> None:
-
     if not isinstance(data, Tsibble):
         raise bad_call(
             f"{needed_for} takes a tsibble, not a {type(data).__name__}.",
@@ -80,11 +78,8 @@ def panel_each(
     """A panel for each of the first series: as many as `ax` has, or else `max_series`."""
     series, note = first_series(data, max_series)
     if ax is None:
-        return (
-            (new(series.size) if new else Canvas.new(*style.panels(series.size, sharex=True))),
-            series,
-            note,
-        )
+        canvas = new(series.size) if new else Canvas.new(*style.panels(series.size, sharex=True))
+        return canvas, series, note
     canvas = Canvas.given(ax)
     return canvas, *first_series(data, min(max_series, len(canvas.grid)))
 
@@ -148,8 +143,8 @@ def lay_out(
     subject_of = find_series(keys, data.n_keys, subjects, "data")
     count = max(subjects.height, 1)
     matched = _already_shown(given, subjects, count) if given else []
-    is_familiar = any(chosen.size for chosen in matched)
-    if is_familiar:
+    has_panels = any(chosen.size for chosen in matched)
+    if has_panels:
         placed = [chosen[:most] for chosen in matched]
     elif len(matched) > 1:
         raise bad_call(
@@ -165,7 +160,7 @@ def lay_out(
         )
     drawn = np.unique(np.concatenate(placed))
     note = showing(drawn.size, count)
-    if note and is_familiar:
+    if note and has_panels:
         note = f"Showing {drawn.size} of the layer's {count:,} series"
 
     series, paths_note = _few_paths(keys, np.flatnonzero(np.isin(subject_of, drawn)))
@@ -174,19 +169,25 @@ def lay_out(
     panels = []
     for chosen in placed:
         # A panel's title names its subject, unless it has several or this one is new to it.
-        named = bool(others.width) and (chosen.size > 1 or (bool(matched) and not is_familiar))
+        named = bool(others.width) and (chosen.size > 1 or (bool(matched) and not has_panels))
         say_view = len(set(views)) > 1 or (name_models and not named)
         places = np.flatnonzero(np.isin(subject_of[series], chosen))
-        members: dict[tuple[str, str], list[int]] = {}
         labels = _labels_at(others, subject_of[series[places]])
-        for place, label in zip(places.tolist(), labels, strict=True):
-            parts = (label if named else "", views[place] if say_view else "")
-            members.setdefault(parts, []).append(place)
-        panels.append(
-            [Member(" / ".join(filter(None, parts)), np.array(at)) for parts, at in members.items()]
-        )
+        names = [
+            (label if named else "", views[place] if say_view else "")
+            for place, label in zip(places, labels, strict=True)
+        ]
+        panels.append(_members(places, names))
     shown_keys = [subjects[chosen] if subjects.width else subjects for chosen in placed]
-    return Layout(series, panels, shown_keys, [note, paths_note], [] if is_familiar else by)
+    return Layout(series, panels, shown_keys, [note, paths_note], [] if has_panels else by)
+
+
+def _members(places: Ints, names: Sequence[tuple[str, str]]) -> list[Member]:
+    """Group a panel's series by the names of their subjects and their views."""
+    grouped: dict[tuple[str, str], list[int]] = {}
+    for place, parts in zip(places.tolist(), names, strict=True):
+        grouped.setdefault(parts, []).append(place)
+    return [Member(" / ".join(filter(None, parts)), np.array(at)) for parts, at in grouped.items()]
 
 
 def _facet_keys(data: Tsibble, facet: Facet) -> list[str]:
@@ -258,7 +259,6 @@ def time_canvas(ax: Target | None, data: Tsibble) -> Canvas | None:
 
 
 def current_figure(ax: Target | None) -> Target:
-
     if ax is not None:
         return ax
     if not plt.get_fignums():
@@ -271,7 +271,7 @@ def current_figure(ax: Target | None) -> Target:
 
 def line_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """matplotlib's line properties under their full names, checked before anything is drawn."""
-    named = {_FROM_R.get(name, name): value for name, value in given.items()}
+    named = {_FROM_R.get(name, name): value for name, value in with_r_names(given).items()}
     options = cbook.normalize_kwargs(named, lines.Line2D)
     if isinstance(options.get("color"), str | int):
         options["color"] = colour_of(options["color"])

@@ -68,19 +68,9 @@ def gg_lag(
     at = seasons_of(shown, chosen_period(shown, period))
     steps = positions(shown)
 
-    columns = len(wanted) if series.size > 1 or len(wanted) < 4 else math.ceil(len(wanted) ** 0.5)
-    rows = math.ceil(series.size * len(wanted) / columns)
-    side = (
-        min(4.5, max(7.5 / max(rows, columns), 1.4))
-        if series.size == 1
-        else np.clip(11 / columns, 1.3, 2.8)
-    )
-    figure = style.new_figure(2 + side * columns, 1 + (side + 0.1) * rows)
-    shared = "row" if series.size > 1 else "all"
-    grid = style.fill_with_panels(
-        figure, series.size * len(wanted), columns, sharex=shared, sharey=shared
-    )
-    canvas, sampled = Canvas.new(figure, grid), False
+    columns, side = _lag_grid(series.size, len(wanted))
+    canvas = _lag_canvas(series.size, len(wanted), columns, side)
+    figure, grid, sampled = canvas.figure, canvas.grid, False
     for axes, (i, k) in zip(grid, np.ndindex(series.size, len(wanted)), strict=True):
         later, points = _pairs(steps[span(shown, i)], values[i], wanted[k])
         season = at.season[span(shown, i)][later]
@@ -104,6 +94,21 @@ def gg_lag(
         at.seasons.explain(canvas, grid, marker=geom == "point")
     thinned = f"A random {MAX_POINTS:,} pairs in each panel" if sampled else None
     return canvas.finish(note, thinned, heading=titles[0] if series.size == 1 else None)
+
+
+def _lag_grid(series: int, lags: int) -> tuple[int, float]:
+    """The panels in a row, and the side of each in inches. A lone series fills a square."""
+    if series > 1:
+        return lags, float(np.clip(11 / lags, 1.3, 2.8))
+    columns = lags if lags < 4 else math.ceil(lags**0.5)
+    return columns, float(np.clip(7.5 / columns, 1.4, 4.5))
+
+
+def _lag_canvas(series: int, lags: int, columns: int, side: float) -> Canvas:
+    rows, shared = math.ceil(series * lags / columns), "row" if series > 1 else "all"
+    figure = style.new_figure(2 + side * columns, 1 + (side + 0.1) * rows)
+    grid = style.fill_with_panels(figure, series * lags, columns, sharex=shared, sharey=shared)
+    return Canvas.new(figure, grid)
 
 
 def _lags(lags: Any, series: int) -> list[int]:
@@ -149,17 +154,14 @@ def scatter_matrix(
     --------
     >>> figure = pf.scatter_matrix(pf.datasets.us_change(), ["Consumption", "Income"])
     """
-
     if not isinstance(data, Tsibble):
         data = tsibble(to_frame(data).with_row_index("(row)"), "(row)")
     require_rows(data, "scatter_matrix()")
     series, note = first_series(data, max_series)
     wanted = listed(numeric_columns(data) if columns is None else columns)
     shown = take_series(data, series)
-    labels, count = (
-        series_labels(shown.key_data()),
-        series.size if len(wanted) == 1 else len(wanted),
-    )
+    labels = series_labels(shown.key_data())
+    count = series.size if len(wanted) == 1 else len(wanted)
     if count < 2:
         raise bad_call(
             "A scatter matrix needs two numeric columns, or two series of one.",
