@@ -12,7 +12,6 @@ from pyfable.cli.jobs.outputs import print_table
 
 
 def demo(plot: Path) -> None:
-
     matplotlib.use("Agg")
     tourism = pf.datasets.tourism()
     click.echo(f"{tourism}\n")

@@ -27,12 +27,11 @@ def evaluate(
     quiet: bool,
     **given: Any,
 ) -> None:
-
     tell = reporter(quiet, threads)
     plan = {name: given.pop(name) for name in ("h", "origins", "step", "init", "window")}
     chosen, measures = given.pop("models"), measure or list(DEFAULT_MEASURES)
     hierarchy, method = hierarchy_of(given)
-    chosen_measures(measures)  # a slip should not cost a whole backtest
+    chosen_measures(measures)  # checked now, so that a typo does not cost a whole backtest
     with drafts([given["file"]], output=output, failures=failures) as files:
         data, models = load(models=chosen or DEFAULT_MODELS, **given)
         if not chosen and data.interval.period == 1:

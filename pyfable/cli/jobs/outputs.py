@@ -79,7 +79,7 @@ def write_table(table: pl.DataFrame, path: Path | None) -> None:
     elif suffix == ".xlsx":
         write_workbook(table, path)
     else:
-        table, is_ascii = _inert(table)
+        table, is_ascii = _without_formulas(table)
         with path.open("wb") as file:
             # Without the mark, Excel takes UTF-8 for Windows text.
             separator = "\t" if suffix == ".tsv" else ","
@@ -87,13 +87,13 @@ def write_table(table: pl.DataFrame, path: Path | None) -> None:
 
 
 def _print_csv(table: pl.DataFrame) -> None:
-    table = _inert(table)[0]
+    table = _without_formulas(table)[0]
     for start in range(0, max(table.height, 1), 100_000):
         text = table.slice(start, 100_000).write_csv(include_header=not start)
         click.echo(text.encode(), nl=False)
 
 
-def _inert(table: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
+def _without_formulas(table: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
     """With an apostrophe before any text that looks like a formula; and whether all is ASCII."""
 
     def guarded(text: pl.Series) -> pl.Series:

@@ -12,7 +12,6 @@ from pyfable.verify.compare import name_of, verify_named
 
 
 def verify(models: tuple[str, ...], output: Path | None, quiet: bool, **given: Any) -> None:
-
     tell = reporter(quiet, None)
     plan = {name: given.pop(name) for name in ("h", "sample", "seed", "tolerance")}
     plan = {name: value for name, value in plan.items() if value is not None}

@@ -32,7 +32,7 @@ def write_workbook(table: pl.DataFrame, path: Path, forecasts: Fable | None = No
             f"The table has {table.height:,} rows, and a sheet holds {SHEET_ROWS:,}.",
             "write .csv or .parquet instead.",
         )
-    table = _fit_for_a_sheet(table)
+    table = _cast_for_a_sheet(table)
     has_clock = pl.Datetime in table.dtypes
     settings = {
         "strings_to_formulas": False,
@@ -63,11 +63,11 @@ def _new_sheet(book: Any, name: str | None = None) -> Any:
     return sheet
 
 
-def _fit_for_a_sheet(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(c.cast(pl.String) for c in table if _is_beyond_a_sheet(c))
+def _cast_for_a_sheet(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(c.cast(pl.String) for c in table if _needs_text(c))
 
 
-def _is_beyond_a_sheet(column: pl.Series) -> bool:
+def _needs_text(column: pl.Series) -> bool:
     """A cell keeps 15 digits, and has no dates before March 1900."""
     if column.dtype.is_integer() or column.dtype.is_decimal():
         return bool((column.cast(pl.Float64).abs() >= 1e15).any())
@@ -77,7 +77,7 @@ def _is_beyond_a_sheet(column: pl.Series) -> bool:
 
 
 def _write_across(book: Any, across: Across) -> None:
-    sheet, keys = _new_sheet(book, ACROSS_SHEET), _fit_for_a_sheet(across.keys)
+    sheet, keys = _new_sheet(book, ACROSS_SHEET), _cast_for_a_sheet(across.keys)
     _write_headers(book, sheet, across)
     blocks, matrices = [], (across.actuals, across.forecasts)
     for values, places, look in zip(matrices, across.decimals(), (_ACTUAL, {}), strict=True):

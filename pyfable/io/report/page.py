@@ -32,7 +32,7 @@ SHOWN_SERIES, SHOWN_PERIODS, SHOWN_LEVELS = 50, 24, 3
 LONGEST_KEY = 200  # characters
 # A plot has this many periods of history, or this many horizons, unless a finding lies earlier.
 HISTORY, HORIZONS = 60, 4
-_NOTHING_BUT_ITSELF = "default-src 'none'; style-src 'unsafe-inline'"
+_CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def write_report(
@@ -89,7 +89,7 @@ def write_page(
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_NOTHING_BUT_ITSELF),
+        tag("meta", http_equiv="Content-Security-Policy", content=_CONTENT_POLICY),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", title),
         tag("style", files(__package__).joinpath("style.css").read_text(encoding="utf-8")),
@@ -110,8 +110,12 @@ def _changes(now: Floats, before: Floats) -> list[str | None]:
     return [f"{share:+,.1%}" if np.isfinite(share) else None for share in shares]
 
 
+def _periods_shown(horizon: int) -> int:
+    return max(HISTORY, HORIZONS * horizon)
+
+
 class _Run:
-    """A variant is a model in a scenario: one line of a plot."""
+    """The sections of the page. A variant is a model in a scenario: one line of a plot."""
 
     def __init__(self, mable: Mable, forecasts: Fable, levels: Sequence[float]) -> None:
         self.data, self.forecasts, self.levels = mable.data, forecasts, levels
@@ -140,9 +144,6 @@ class _Run:
         keys = (tag("span", tag("i", class_=look), text) for look, text in (*entries, *others))
         return tag("p", *keys, class_="legend")
 
-    def _history(self, horizon: int) -> int:
-        return max(HISTORY, HORIZONS * horizon)
-
     def totals_section(self) -> Iterator[Element]:
         if RESPONSE in self.data.key:  # different quantities have no sum
             return
@@ -152,7 +153,7 @@ class _Run:
         yield tag("h2", "Totals")
         yield tag("p", " ".join(self._what_is_summed()), class_="faint")
         yield self._against_last_year()
-        shown = self._history(totals.last_year.size)
+        shown = _periods_shown(totals.last_year.size)
         actual = Line(totals.actual.times[-shown:], totals.actual.values[-shown:])
         yield self._legend()
         title, size = "The totals", (960, 260)
@@ -268,15 +269,15 @@ class _Run:
             lines.append(Line(times[own], forecasts[MEAN].to_numpy()[own], variant, bands))
 
         start, stop = recent.y.offsets[series : series + 2]
-        wild = np.flatnonzero(recent.wild[start:stop] & ("outlier" in found["kind"]))
-        shown = self._history(np.unique(times).size)
-        if wild.size:
-            shown = max(shown, int(1.1 * (stop - start - wild[-1])))
+        outliers = np.flatnonzero(recent.is_outlier[start:stop] & ("outlier" in found["kind"]))
+        shown = _periods_shown(np.unique(times).size)
+        if outliers.size:
+            shown = max(shown, int(1.1 * (stop - start - outliers[-1])))
         if "jump" in found["kind"]:
             shown = max(shown, recent.year * 3 // 2)
         first = max(start, stop - shown)
         actual = Line(recent.ordinals(series)[first - start :], recent.y.values[first:stop])
-        marked = wild[wild >= first - start] - (first - start)
+        marked = outliers[outliers >= first - start] - (first - start)
         title, size = "The series and its forecasts", (540, 150)
         return chart(
             actual, lines, self.interval, now=self.now, title=title, size=size, marked=marked

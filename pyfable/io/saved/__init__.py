@@ -23,7 +23,6 @@ def save(mable: Mable, path: str | os.PathLike[str]) -> None:
     ...     pf.load(f"{folder}/drugs.pyfable").to_polars()["ets"].to_list()
     ['ETS(M,A,M)']
     """
-
     _require_path(path)
     contents = flatten(mable)
     with replacing(path) as draft:
@@ -36,7 +35,6 @@ def load(path: str | os.PathLike[str]) -> Mable:
     Nothing in the file is run as code. A damaged, foreign or newer file raises ValueError.
     In R: ``readRDS``.
     """
-
     _require_path(path)
     with reading(path) as contents:
         return rebuild(contents)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pyfable.core.arrays import Bools
 from pyfable.core.options import matches_r
 from pyfable.models.matched.distribution import support_of
 from pyfable.models.matched.kernels import REAL
@@ -138,18 +139,7 @@ def _auto_fit(fields: Fields, build: Build) -> Fields:
     adjusted = {"y": y, "status": status, "seasons": seasons, "inner": team, "prefix": ""}
     whole = build("auto.deseasonalised.fit", adjusted)
 
-    patterns, owner = np.unique(old["used"], axis=0, return_inverse=True)
-    teams = []
-    for number, used in enumerate(patterns):
-        member = whole.take(np.flatnonzero(owner == number))
-        periods, parts = (
-            tuple(compress(one, used)) for one in (seasons.periods, member.seasons.parts)
-        )
-        member = replace(member, seasons=replace(member.seasons, periods=periods, parts=parts))
-        teams.append(
-            team.of(member.y, [member], np.ones((len(member.y), 1))) if periods else member.inner
-        )
-    blend = build("joined.fit", {"y": y, "status": status, "fits": tuple(teams), "owner": owner})
+    blend = _grouped_by_seasons(whole, old["used"], build)
     zeros = np.zeros(count, np.int64)
     return {
         "y": y,
@@ -165,6 +155,21 @@ def _auto_fit(fields: Fields, build: Build) -> Fields:
         "timeline": build("auto.timeline", {"lengths": y.lengths, "starts": zeros}),
         "blend": blend,
     }
+
+
+def _grouped_by_seasons(whole: Any, used: Bools, build: Build) -> Any:
+    """A team for each set of seasons that some series used. `used` has a row for each series."""
+    patterns, owner = np.unique(used, axis=0, return_inverse=True)
+    teams = []
+    for number, pattern in enumerate(patterns):
+        member = whole.take(np.flatnonzero(owner == number))
+        periods = tuple(compress(member.seasons.periods, pattern))
+        parts = tuple(compress(member.seasons.parts, pattern))
+        member = replace(member, seasons=replace(member.seasons, periods=periods, parts=parts))
+        weights = np.ones((len(member.y), 1))
+        teams.append(whole.inner.of(member.y, [member], weights) if periods else member.inner)
+    fields = {"y": whole.y, "status": whole.status, "fits": tuple(teams), "owner": owner}
+    return build("joined.fit", fields)
 
 
 def _full_hierarchy(fields: Fields, build: Build) -> Fields:

@@ -58,7 +58,6 @@ def ACF(
          1M  -0.365138
          2M   0.005961
     """
-
     one_of("type", type, ("correlation", "covariance", "partial"))
     if not one_of("demean", demean, (True, False)) and type == "partial":
         raise bad_call("Partial autocorrelations are always taken about the mean.")
@@ -77,7 +76,6 @@ def PACF(
     >>> pf.datasets.a10().PACF(lag_max=2)["pacf"].round(3).to_list()
     [0.921, 0.265]
     """
-
     (series,), lags = _prepare(data, "PACF", [y], lag_max, na_action)
     return _table(data, "pacf", "partial", series, pacf(series, lags), lags)
 
@@ -100,7 +98,6 @@ def CCF(
     >>> table["lag"][table["ccf"].arg_max()]
     -3
     """
-
     covariance = one_of("type", type, ("correlation", "covariance")) == "covariance"
     require_tsibble(data, "CCF")
     if y is None and x is None and len(data.measured_vars) == 2:
@@ -113,7 +110,6 @@ def CCF(
 
 
 def require_tsibble(data: object, verb: str) -> None:
-
     if not isinstance(data, Tsibble):
         raise bad_call(
             f"`{verb}` takes a tsibble, not {type(data).__name__}.",
@@ -125,7 +121,6 @@ def _prepare(
     data: Tsibble, verb: str, columns: list[Column], lag_max: int | None, na_action: str | None
 ) -> tuple[list[Panel], Ints]:
     """The series to correlate, and each one's last lag."""
-
     require_tsibble(data, verb)
     require_no_gaps(data, verb)
     panels = [data.panel(measured(data, each, verb)[1]) for each in columns]
@@ -135,7 +130,6 @@ def _prepare(
 
 
 def _table(data: Tsibble, name: str, type: str, y: Panel, values: Panel, lags: Ints) -> Correlogram:
-
     keys, every = data.key_data(), np.arange(data.n_keys)
     first = -lags if name == "ccf" else np.ones_like(lags)
     counts = lags - first + 1

@@ -25,6 +25,7 @@ from pyfable.tidy.fable.fable import Asked, Fable
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import ModelColumn, context_of
 from pyfable.tidy.mable.mable import Mable
+from pyfable.tidy.review.words import significant
 from pyfable.tidy.stacking import stack
 from pyfable.tidy.table import MODEL
 
@@ -61,7 +62,7 @@ def of_fable(fable: Fable) -> pl.DataFrame:
 def line_for_mable(mable: Mable, showing: Showing | None = None) -> list[str]:
     """With `showing`, it is for a printout of the models alone, such as a report."""
     wanted = dict.fromkeys(mable.models, np.arange(mable.data.n_keys))
-    found, is_partial = _kept(mable, mable, wanted, showing)
+    found, is_partial = _for_printout(mable, mable, wanted, showing)
     if showing == "history":
         found = found.filter(~pl.col("departure").is_in(_OF_FORECASTS))
     return _line(found, is_partial)
@@ -69,7 +70,9 @@ def line_for_mable(mable: Mable, showing: Showing | None = None) -> list[str]:
 
 def line_for_fable(fable: Fable, bounds: bool = True) -> list[str]:
     """Without `bounds`, it is for a printout that rests on the means alone."""
-    found, is_partial = _kept(fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
+    found, is_partial = _for_printout(
+        fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for
+    )
     return _line(found.filter(bounds | ~pl.col("effect").str.contains("bounds")), is_partial)
 
 
@@ -89,10 +92,10 @@ def _series_of(fable: Fable) -> dict[str, Ints]:
     return {name: np.unique(places) for name, places in own.items() if places.size}
 
 
-def _kept(
+def _for_printout(
     table: Mable | Fable, mable: Mable, wanted: Mapping[str, Ints], asked: _Compared
 ) -> tuple[pl.DataFrame, bool]:
-    """For a printout: the departures of the first series, and whether there are more series."""
+    """The departures of the first series, and whether there are more. The table caches it."""
     name = f"_departures_of_{asked}" if isinstance(asked, str) else "_departures"
     if name not in vars(table):
         lengths, firsts, is_partial = np.diff(mable.data.offsets), {}, False
@@ -111,7 +114,7 @@ def _table(mable: Mable, wanted: Mapping[str, Ints], asked: _Compared) -> pl.Dat
     for name, series in wanted.items():
         rows = [pl.DataFrame(schema=_SCHEMA)]
         if series.size and _is_from_r(mable.models[name].model):
-            for departure, places, effects in _found(mable.select(name), series, asked):
+            for departure, places, effects in _search(mable.select(name), series, asked):
                 table = pl.DataFrame({SERIES: places}).with_columns(
                     departure=pl.lit(departure), effect=effects
                 )
@@ -132,7 +135,7 @@ def _needs_all(column: ModelColumn) -> bool:
     return column.model.pools_series or isinstance(column.fit, ReconciledFit)
 
 
-def _found(
+def _search(
     mable: Mable, series: Ints, asked: _Compared
 ) -> Iterator[tuple[str, Ints, pl.Series | pl.Expr]]:
     """For a mable of one model: each departure, its series, and what it did to each."""
@@ -142,23 +145,23 @@ def _found(
     own, every = column.fit.match_r, Watched()
     if own is True:
         return
-    matched = _Answers.afresh(mable, series, every, asked)
+    matched = _Answers.refitted(mable, series, every, asked)
     with experiment(own):
         series = series[_Answers.of(_part(mable, series), asked).differences(matched)[0]]
     if not series.size:
         return
     # A fit that has met new data since is compared as it would be if fitted to them now.
-    ours, matched = (_Answers.afresh(mable, series, chosen, asked) for chosen in (own, every))
+    ours, matched = (_Answers.refitted(mable, series, chosen, asked) for chosen in (own, every))
     unexplained, candidates = ours.differences(matched)[0], every.consulted(own)
     for name in candidates:
         changed, effects = ours.differences(
-            _Answers.afresh(mable, series, adding(name, own), asked)
+            _Answers.refitted(mable, series, adding(name, own), asked)
         )
         unexplained &= ~changed
         yield name, series[changed], effects.filter(changed)
     # Some act only together with another.
     for name in candidates if unexplained.any() else ():
-        others = _Answers.afresh(mable, series, frozenset(every) - {name}, asked)
+        others = _Answers.refitted(mable, series, frozenset(every) - {name}, asked)
         changed, effects = others.differences(matched)
         yield name, series[changed & unexplained], effects.filter(changed & unexplained)
 
@@ -175,7 +178,7 @@ class _Answers(NamedTuple):
     numbers: Mapping[str, Floats]  # each has a row per series
 
     @classmethod
-    def afresh(cls, mable: Mable, series: Ints, match_r: MatchR, asked: _Compared) -> _Answers:
+    def refitted(cls, mable: Mable, series: Ints, match_r: MatchR, asked: _Compared) -> _Answers:
         ((name, column),) = mable.models.items()
         part, model = mable if _needs_all(column) else _part(mable, series), column.model
         y = part.models[name].fit.y
@@ -198,11 +201,9 @@ class _Answers(NamedTuple):
         if can_forecast and not isinstance(asked, str):
             h, new_data, settings = asked or Asked(None, None, {})
             fable = mable.forecast(h, new_data, **settings)
-            keys, rows = mable.data.key_data(), fable.to_tsibble()
-            lengths = np.zeros(len(fit.y), np.int64)
-            lengths[find_series(rows.key_data(), rows.n_keys, keys, "forecasts")] = np.diff(
-                rows.offsets
-            )
+            rows, lengths = fable.to_tsibble(), np.zeros(len(fit.y), np.int64)
+            series = find_series(rows.key_data(), rows.n_keys, mable.data.key_data(), "forecasts")
+            lengths[series] = np.diff(rows.offsets)
             bounds = fable.distribution.quantiles([0.025, 0.975])
             found["means"] = _by_series(fable.distribution.mean(), lengths)
             found["bounds"] = np.hstack([_by_series(side, lengths) for side in bounds])
@@ -215,15 +216,14 @@ class _Answers(NamedTuple):
 
     def differences(self, theirs: _Answers) -> tuple[Bools, pl.Series]:
         """The series that differ, and in words the first thing that does."""
+        r_fails = theirs.labels.is_null() & self.labels.is_not_null()
         effects = [
-            pl.when(theirs.labels.is_null() & self.labels.is_not_null()).then(pl.lit("R fails"))
+            pl.when(r_fails).then(pl.lit("R fails")),
+            pl.when(self.labels.ne_missing(theirs.labels)).then("R chooses " + theirs.labels),
         ]
-        effects.append(
-            pl.when(self.labels.ne_missing(theirs.labels)).then("R chooses " + theirs.labels)
-        )
         for what in (name for name in self.numbers if name in theirs.numbers):
             changes = pl.Series(relative_changes(self.numbers[what], theirs.numbers[what]))
-            amount = (100 * changes).round_sig_figs(2).cast(pl.String).str.strip_suffix(".0")
+            amount = significant(100 * changes, 2)
             effects.append(pl.when(changes.is_infinite()).then(pl.lit(f"R lacks some {what}")))
             effects.append(
                 pl.when(changes > TOLERANCE).then(f"R's {what} differ by up to " + amount + "%")

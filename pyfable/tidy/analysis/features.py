@@ -238,7 +238,6 @@ class _Run:
 
 def _is_unusable(y: Panel) -> np.ndarray:
     """Series with no observation or an infinite one, for which even a count is meaningless."""
-
     return ~np.isfinite(moments(y).mean)
 
 

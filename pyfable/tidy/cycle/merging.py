@@ -9,8 +9,8 @@ import polars as pl
 
 from pyfable.core.arrays import Ints, places_within
 from pyfable.core.errors import bad_call
-from pyfable.core.formula.syntax import names_in
 from pyfable.core.keys import as_labels, describe_series
+from pyfable.tidy.cycle.columns import responses_of
 from pyfable.tidy.cycle.totals import bottom_of, levels_of
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.tsibble.ingest import arrange
@@ -31,19 +31,12 @@ def merged(mable: Mable, new: Tsibble, absence: float | None = None) -> Tsibble:
     old = mable.data if levels_of(new) else bottom_of(mable.data)
     interval, labels = old.interval, [*old.key, old.index]
     series = find_series(new.key_data(), new.n_keys, old.key_data(), TABLE)
-    _refuse_misfits(old, new, series)
-    before, later = _of_one_kind(old, new, series)
+    _refuse_off_interval(old, new, series)
+    before, later = _with_same_types(old, new, series)
 
     if new.ends()[0].min() <= old.ends()[1].max():
         rows = matching_rows(later, before, old)
-        source = pl.Series(np.full(before.height, -1)).scatter(
-            rows[rows >= 0], np.flatnonzero(rows >= 0)
-        )
-        revisions = later.drop(labels).select(pl.all().gather(source.replace(-1, None)))
-        before = before.with_columns(
-            pl.coalesce(one.fill_nan(None) if one.dtype.is_float() else one, one.name)
-            for one in revisions
-        )
+        before = _revised(before, later.drop(labels), rows)
         later = later.filter(rows < 0)
     try:
         frame = pl.concat(
@@ -54,21 +47,28 @@ def merged(mable: Mable, new: Tsibble, absence: float | None = None) -> Tsibble:
     return old.with_frame(*arrange(frame, old.index, old.key, interval)[:2])
 
 
+def _revised(before: pl.DataFrame, values: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """Each row of `values` replaces its one of `rows`, if that is not -1, except where null."""
+    source = np.full(before.height, -1)
+    source[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    revisions = values.select(pl.all().gather(pl.Series(source).replace(-1, None)))
+    return before.with_columns(
+        pl.coalesce(one.fill_nan(None) if one.dtype.is_float() else one, one.name)
+        for one in revisions
+    )
+
+
 def matching_rows(wanted: pl.DataFrame, among: pl.DataFrame, like: Tsibble) -> Ints:
     """For each row, the one with its keys and its period, or -1. Any day may stand for a month."""
-    ours, theirs = (
-        pl.DataFrame(
-            [
-                *frame.select(like.key),
-                pl.Series(like.index, like.interval.ordinals(frame[like.index])),
-            ]
-        )
-        for frame in (wanted, among)
-    )
-    return find_series(ours, ours.height, theirs, TABLE)
+
+    def labels(frame: pl.DataFrame) -> pl.DataFrame:
+        periods = pl.Series(like.index, like.interval.ordinals(frame[like.index]))
+        return pl.DataFrame([*frame.select(like.key), periods])
+
+    return find_series(labels(wanted), wanted.height, labels(among), TABLE)
 
 
-def _of_one_kind(old: Tsibble, new: Tsibble, series: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _with_same_types(old: Tsibble, new: Tsibble, series: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Both tables, with the old one's columns, and its spelling of the keys and of truth values."""
     before, later = old.to_polars(), new.to_polars()
     later = later.select(name for name in old.columns if name in later.columns)
@@ -91,10 +91,8 @@ def _of_one_kind(old: Tsibble, new: Tsibble, series: Ints) -> tuple[pl.DataFrame
         elif as_labels(cast := labels.cast(key.dtype, strict=False)).equals(labels):
             later = later.with_columns(cast)
         else:  # as when an item's code has a letter for the first time
-            before, later = (
-                before.with_columns(as_labels(before[key.name])),
-                later.with_columns(labels),
-            )
+            before = before.with_columns(as_labels(before[key.name]))
+            later = later.with_columns(labels)
     for column in later.select(pl.selectors.boolean()):
         if old[column.name].dtype == pl.String:  # truth values that were kept as text
             as_before = {text.lower(): text for text in old[column.name].drop_nulls().unique()}
@@ -119,14 +117,14 @@ def _absences(
     # The regressors of its return stand in for those of its absence.
     rows = firsts[np.repeat(np.arange(counts.size), counts)]
     value = pl.lit(0 if levels_of(mable.data) else absence)
-    responses = [name for name in names_in(mable.response_expression) if name in old.measured_vars]
+    responses = [name for name in responses_of(mable) if name in old.measured_vars]
     return rows.with_columns(
         interval.times(ordinals, old.index),
         *(value.cast(rows[name].dtype).alias(name) for name in responses),
     )
 
 
-def _refuse_misfits(old: Tsibble, new: Tsibble, series: Ints) -> None:
+def _refuse_off_interval(old: Tsibble, new: Tsibble, series: Ints) -> None:
     last, first = old.ends()[1][series], new.ends()[0]
     if (wrong := np.flatnonzero((series >= 0) & ((first - last) % old.interval.stride != 0))).size:
         raise bad_call(

@@ -8,11 +8,11 @@ import numpy as np
 
 from pyfable.core.arrays import Bools
 from pyfable.core.errors import one_of, require_columns
-from pyfable.core.formula.syntax import names_in
 from pyfable.models.contract import Update
+from pyfable.tidy.cycle.columns import regressors_of, responses_of
 from pyfable.tidy.cycle.merging import TABLE, merged, refuse_gaps
 from pyfable.tidy.cycle.totals import with_totals_of
-from pyfable.tidy.cycle.updating import announced, carry
+from pyfable.tidy.cycle.updating import carry
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
@@ -57,8 +57,7 @@ def stream(
     """
     one_of("absent", absent, ("discontinued", "unchanged"))
     old = mable.data
-    regressors = [name for column in mable.models.values() for name in column.model.regressors]
-    needed = [*old.key, *names_in(mable.response_expression), *regressors]
+    needed = [*old.key, *responses_of(mable), *regressors_of(mable)]
     given = in_long_form_of(old, to_frame(new_rows, (old.index,))).columns
     require_columns([name for name in needed if name != old.index], given, TABLE)
     if isinstance(new_rows, Tsibble):
@@ -72,12 +71,14 @@ def stream(
     strict = [one.family for one in mable.models.values() if one.model.model.needs_consecutive_rows]
     if strict:
         refuse_gaps(data, strict[0])
-    updated = announced(carry(mable, data, Update.EXTEND))
+    updated = carry(mable, data, Update.EXTEND).warn_of_refits()
     if absent == "discontinued":
         updated = updated.with_ended(_left_behind(mable, data))
-    had_failed = sum(np.count_nonzero(column.fit.status) for column in mable.models.values())
-    has_failed = sum(np.count_nonzero(column.fit.status) for column in updated.models.values())
-    return updated.warn_of_failures() if has_failed > had_failed else updated
+    return updated.warn_of_failures() if _failures(updated) > _failures(mable) else updated
+
+
+def _failures(mable: Mable) -> int:
+    return sum(int(np.count_nonzero(column.fit.status)) for column in mable.models.values())
 
 
 def _left_behind(mable: Mable, data: Tsibble) -> Bools:

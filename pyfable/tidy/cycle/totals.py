@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.core.errors import bad_call
-from pyfable.core.formula.syntax import names_in
+from pyfable.tidy.cycle.columns import regressors_of, responses_of
 from pyfable.tidy.tsibble.aggregation import aggregated, is_aggregated
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
@@ -41,8 +41,7 @@ def with_totals_of(mable: Mable, rows: Tsibble) -> Tsibble:
     old, levels = mable.data, levels_of(mable.data)
     if not levels or levels_of(rows):
         return rows
-    regressors = [name for column in mable.models.values() for name in column.model.regressors]
-    used = [*names_in(mable.response_expression), *regressors]
+    used = [*responses_of(mable), *regressors_of(mable)]
     names = [name for name in old.measured_vars if name in used and name in rows.columns]
     return aggregated(rows, old.key, levels, [_summary_of(old, levels, name) for name in names])
 

@@ -34,6 +34,15 @@ class Carried(NamedTuple):
     # Series that had a model which could not take their data, and now have another.
     is_refitted: Bools
 
+    def warn_of_refits(self) -> Mable:
+        if (series := np.flatnonzero(self.is_refitted)).size:
+            first = describe_series(self.mable.data.key_data(), series[0])
+            warn(
+                f"{series.size:,} series were fitted afresh, since their models no longer suit "
+                "their data" + (f" (first: {first})." if self.mable.key else ".")
+            )
+        return self.mable
+
 
 def refit(
     mable: Mable, new_data: Any, *, reestimate: bool = False, reinitialise: bool = True
@@ -58,43 +67,33 @@ def refit(
         raise bad_call("The new data have no rows.", "check any filter before them.")
     update = Update.REINITIALISE if reinitialise else Update.APPLY
     carried = carry(mable, with_totals_of(mable, data), Update.REESTIMATE if reestimate else update)
-    return announced(carried).warn_of_failures()
-
-
-def announced(carried: Carried) -> Mable:
-    if (series := np.flatnonzero(carried.is_refitted)).size:
-        first = describe_series(carried.mable.data.key_data(), series[0])
-        warn(
-            f"{series.size:,} series were fitted afresh, since their models no longer suit their "
-            "data" + (f" (first: {first})." if carried.mable.key else ".")
-        )
-    return carried.mable
+    return carried.warn_of_refits().warn_of_failures()
 
 
 def carry(mable: Mable, data: Tsibble, update: Update) -> Carried:
     """The mable's models on these data, whose series may be any."""
-    move = _Move.of(mable, data, update)
+    transfer = _Transfer.of(mable, data, update)
     models, is_refitted = {}, np.zeros(data.n_keys, np.bool_)
     # Reconciled models share their base, which is carried once.
     done: dict[int, PreparedFit] = {}
     for name, column in mable.models.items():
         if column.model.model.needs_consecutive_rows:
             require_no_gaps(data, column.family)
-        refuse_lost_zeros(data, move.y, column.model.regressors)
+        refuse_lost_zeros(data, transfer.y, column.model.regressors)
         base = column.fit.full_base() if isinstance(column.fit, ReconciledFit) else column.fit
         if id(base) not in done:
-            done[id(base)], refitted = move.carry(column.model, base)
+            done[id(base)], refitted = transfer.carry(column.model, base)
             is_refitted[refitted] = True
         fit = done[id(base)]
         if isinstance(column.fit, ReconciledFit):
             fit = column.fit.rebuilt(fit, context_of(data, column.model.regressors))
         models[name] = replace(column, fit=fit)
     return Carried(
-        type(mable)(data, mable.response_expression, models), move.places < 0, is_refitted
+        type(mable)(data, mable.response_expression, models), transfer.places < 0, is_refitted
     )
 
 
-class _Move(NamedTuple):
+class _Transfer(NamedTuple):
     """From a mable's data to other data."""
 
     data: Tsibble
@@ -104,7 +103,7 @@ class _Move(NamedTuple):
     delays: Ints  # the periods by which each starts later than it did
 
     @classmethod
-    def of(cls, mable: Mable, data: Tsibble, update: Update) -> _Move:
+    def of(cls, mable: Mable, data: Tsibble, update: Update) -> _Transfer:
         old = mable.data
         places = find_series(data.key_data(), data.n_keys, old.key_data(), "new data")
         if np.unique(places[places >= 0]).size < np.sum(places >= 0):
@@ -127,14 +126,12 @@ class _Move(NamedTuple):
         return JoinedPreparedFit.of_parts(self.y, parts), lacking[had_model & (fresh.status == OK)]
 
     def _updated(self, model: Prepared, fit: PreparedFit) -> tuple[Ints, PreparedFit]:
-        """The series that the fit can be applied to, and the result. None extends backwards."""
+        """The series that the fit can take, and the result. Extending needs the same start."""
         extends = self.update is Update.EXTEND
         known = np.flatnonzero((self.places >= 0) & ((self.delays == 0) | (not extends)))
-        y, context, own = (
-            self.y,
-            context_of(self.data, model.regressors),
-            fit.take(self.places[known]),
-        )
+        y = self.y
+        context = context_of(self.data, model.regressors)
+        own = fit.take(self.places[known])
         if not known.size:
             return known, own
         context = context if extends else replace(context, delays=self.delays)

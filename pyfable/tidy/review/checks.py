@@ -26,7 +26,7 @@ class Finding(NamedTuple):
     reasons: pl.Series
 
     @classmethod
-    def worded(cls, series: Ints, template: str, *parts: pl.Series) -> "Finding":
+    def of(cls, series: Ints, template: str, *parts: pl.Series) -> "Finding":
         columns = pl.DataFrame([part.alias(str(place)) for place, part in enumerate(parts)])
         return cls(series, columns.select(pl.format(template, *columns.columns)).to_series())
 
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 def discontinued(recent: Recent) -> Finding:
     series = np.flatnonzero(recent.behind > 0)
     last = recent.labels(recent.data.offsets[series + 1] - 1)
-    return Finding.worded(series, "no rows after {}", last)
+    return Finding.of(series, "no rows after {}", last)
 
 
 def _unusual_runs(recent: Recent, marked: Bools, known: Bools) -> tuple[Ints, Bools]:
@@ -60,13 +60,13 @@ def _unusual_runs(recent: Recent, marked: Bools, known: Bools) -> tuple[Ints, Bo
 def trailing_zeros(recent: Recent) -> Finding:
     y, values = recent.y, recent.launched
     run, is_unusual = _unusual_runs(recent, values == 0, ~np.isnan(values))
-    sales = np.where(values == 0, np.nan, recent.tame)
+    sales = np.where(values == 0, np.nan, recent.without_outliers)
     # One zero is enough in a series that stays far from zero.
     is_steady = (y.counts(sales) >= LEAST_VALUES) & (y.sums(values == 0) == run)
     is_steady &= y.means(sales) > STANDARD_ERRORS * recent.noise(sales)
     never_sold = run == y.counts(values)
     series = np.flatnonzero((run > 0) & (never_sold | recent.is_amount & (is_unusual | is_steady)))
-    return Finding.worded(series, "zero for the last {}", periods(run[series], recent.interval))
+    return Finding.of(series, "zero for the last {}", periods(run[series], recent.interval))
 
 
 def trailing_nulls(recent: Recent) -> Finding:
@@ -78,20 +78,20 @@ def trailing_nulls(recent: Recent) -> Finding:
     is_empty = recent.y.counts(recent.y.values) == 0
     run = np.where(is_empty, recent.y.lengths, run)
     series = np.flatnonzero(is_unusual | is_first_run | is_empty)
-    return Finding.worded(series, "no value for the last {}", periods(run[series], recent.interval))
+    return Finding.of(series, "no value for the last {}", periods(run[series], recent.interval))
 
 
 def outliers(recent: Recent, explained: Floats | None) -> Finding:
     """Names the latest. Those that a model's regressors have `explained` are left out."""
-    y, at = recent.y, np.flatnonzero(recent.wild)
-    usual = y.means(recent.tame)[y.series_at(at)]
+    y, at = recent.y, np.flatnonzero(recent.is_outlier)
+    usual = y.means(recent.without_outliers)[y.series_at(at)]
     if explained is not None:
         kept = ~(np.abs(y.values[at] - explained[at]) < np.abs(y.values[at] - usual) / 2)
         at, usual = at[kept], usual[kept]
     series, first, counts = np.unique(y.series_at(at), return_index=True, return_counts=True)
     latest = first + counts - 1
     more = " (the latest of " + amounts(counts.astype(np.float64)) + ")"
-    return Finding.worded(
+    return Finding.of(
         series,
         "{} in {}, where the average is {}{}",
         amounts(y.values[at[latest]]),
@@ -101,15 +101,15 @@ def outliers(recent: Recent, explained: Floats | None) -> Finding:
     )
 
 
-class Yardstick(NamedTuple):
+class Baseline(NamedTuple):
     """What is usual between a series and its own year before."""
 
     growth: Floats
     noise: Floats  # of one period's difference
 
     @classmethod
-    def of(cls, recent: Recent) -> "Yardstick":
-        y, year, values = recent.y, recent.year, recent.tame
+    def of(cls, recent: Recent) -> "Baseline":
+        y, year, values = recent.y, recent.year, recent.without_outliers
         before = recent.lagged(values, year)
         differences = values - before
         is_past = ~np.isnan(differences) & (recent.ages >= year)
@@ -124,7 +124,7 @@ class Yardstick(NamedTuple):
 
 
 def _jump(
-    recent: Recent, usual: Yardstick, now: Panel, before: Floats, distances: Ints, template: str
+    recent: Recent, usual: Baseline, now: Panel, before: Floats, distances: Ints, template: str
 ) -> Finding:
     """Totals of the periods that have a value both `now` and a year `before`.
 
@@ -145,7 +145,7 @@ def _jump(
     reach = _farthest(now, distances, is_paired)[series]
     part = (amounts(count[series]) + " of ").scatter(np.flatnonzero(count[series] == reach), "")
     span = periods(reach, recent.interval)
-    return Finding.worded(
+    return Finding.of(
         series, template, amounts(total[series]), part, span, amounts(earlier[series])
     )
 
@@ -156,33 +156,33 @@ def _farthest(layout: Panel, distances: Ints, among: Bools) -> Ints:
     return farthest
 
 
-def jump(recent: Recent, usual: Yardstick) -> Finding:
-    now = recent.y.with_values(recent.latest(recent.tame, max(recent.year // 4, 1)))
-    before = recent.lagged(recent.tame, recent.year)
+def jump(recent: Recent, usual: Baseline) -> Finding:
+    now = recent.y.with_values(recent.latest(recent.without_outliers, max(recent.year // 4, 1)))
+    before = recent.lagged(recent.without_outliers, recent.year)
     template = "{} in {}the last {}, against {} last year"
     return _jump(recent, usual, now, before, recent.ages + 1, template)
 
 
-def forecast_jump(recent: Recent, usual: Yardstick, means: Panel, steps: Ints) -> Finding:
+def forecast_jump(recent: Recent, usual: Baseline, means: Panel, steps: Ints) -> Finding:
     """`steps` says how far ahead each of the `means` lies."""
     y, age = recent.y, recent.year - steps
     is_known = (age >= 0) & (steps > 0) & (age < means.spread(y.lengths))
     places = np.where(is_known, means.spread(y.offsets[1:]) - 1 - age, 0)
-    before = np.where(is_known, recent.tame[places], np.nan)
+    before = np.where(is_known, recent.without_outliers[places], np.nan)
     template = "{} forecast for {}the next {}, against {} last year"
     return _jump(recent, usual, means, before, steps, template)
 
 
 def bias(recent: Recent, fitted: Floats) -> Finding:
-    y, excess = recent.y, fitted - recent.tame
+    y, excess = recent.y, fitted - recent.without_outliers
     latest = recent.latest(excess, max(recent.year, LEAST_FOR_BIAS))
     count, mean = y.counts(latest), y.means(latest)
-    share = mean / y.means(np.where(np.isnan(latest), np.nan, np.abs(recent.tame)))
+    share = mean / y.means(np.where(np.isnan(latest), np.nan, np.abs(recent.without_outliers)))
     # Intermittent demand can have a year of equal errors, so the longer past has a say.
     spread = np.maximum(np.sqrt(y.variances(latest)), recent.noise(excess))
     is_sure = (count >= LEAST_VALUES) & (np.abs(mean) * np.sqrt(count) > STANDARD_ERRORS * spread)
     series = np.flatnonzero(is_sure & (np.abs(share) >= BIAS) & np.isfinite(share))
-    return Finding.worded(
+    return Finding.of(
         series,
         "one-step forecasts were {} too {} over the last {}",
         percentages(np.abs(share[series])),
@@ -193,7 +193,7 @@ def bias(recent: Recent, fitted: Floats) -> Finding:
 
 def worse_than_naive(recent: Recent, fitted: Floats) -> Finding:
     """Within a day the last value is hard to beat for one step, but of no use for a plan."""
-    y, values, season = recent.y, recent.tame, recent.interval.period
+    y, values, season = recent.y, recent.without_outliers, recent.interval.period
     is_clock = recent.interval.unit in NANOSECONDS_IN
     ratios = []
     for lag in (season if is_clock else 1, season):
@@ -211,7 +211,7 @@ def worse_than_naive(recent: Recent, fitted: Floats) -> Finding:
         np.flatnonzero(np.isinf(worst[series])), "far above"
     )
     is_seasonal = (ratios[1] >= worst)[series] & (season > 1)
-    return Finding.worded(
+    return Finding.of(
         series,
         "one-step errors are {} those of the {} forecast",
         times,

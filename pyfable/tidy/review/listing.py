@@ -18,7 +18,7 @@ from pyfable.models.contract import SERIES
 from pyfable.tidy.fable.fable import Fable
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.review import checks
-from pyfable.tidy.review.checks import Finding, Yardstick
+from pyfable.tidy.review.checks import Baseline, Finding
 from pyfable.tidy.review.recent import Recent
 from pyfable.tidy.stacking import beside
 from pyfable.tidy.table import MEAN, MODEL
@@ -122,7 +122,7 @@ def series_of_rows(mable: Mable, forecasts: Fable) -> Ints:
 @np.errstate(all="ignore")
 def findings(mable: Mable, forecasts: Fable | None, recent: Recent) -> pl.DataFrame:
     """A row for each series, model and ``kind``, with its ``reason``, the largest series first."""
-    usual = Yardstick.of(recent)
+    usual = Baseline.of(recent)
     of_data = {
         "discontinued": checks.discontinued(recent),
         "missing values": checks.trailing_nulls(recent),
@@ -139,7 +139,7 @@ def findings(mable: Mable, forecasts: Fable | None, recent: Recent) -> pl.DataFr
 
 
 def _of_model(
-    mable: Mable, name: str, forecasts: Fable | None, recent: Recent, usual: Yardstick
+    mable: Mable, name: str, forecasts: Fable | None, recent: Recent, usual: Baseline
 ) -> Iterator[tuple[str, Finding]]:
     column = mable.models[name]
     has_failed, reasons = column.fit.status != OK, column.fit.failure_reasons()

@@ -85,7 +85,7 @@ class Recent:
         return self._cleaned[1] != REAL
 
     @cached_property
-    def wild(self) -> Bools:
+    def is_outlier(self) -> Bools:
         """AUTO's wild values, and those of the logarithms, in which a stock-out stands out."""
         y, support, is_sparse = self._cleaned
         cycles = Calendar.of(Context(self.interval.period, self.interval), None).periods
@@ -99,9 +99,9 @@ class Recent:
         return wild_values(y, is_sparse, cycles) | of_logs | is_return
 
     @cached_property
-    def tame(self) -> Floats:
-        """The values since the launch, without the wild ones."""
-        return np.where(self.wild, np.nan, self.launched)
+    def without_outliers(self) -> Floats:
+        """The values since the launch, with NaN for the outliers."""
+        return np.where(self.is_outlier, np.nan, self.launched)
 
     def laid_out(self, values: Floats) -> Floats:
         """Values for each row of the data, in this layout."""

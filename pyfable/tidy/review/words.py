@@ -22,14 +22,15 @@ def amounts(values: Floats) -> pl.Series:
     backwards = number.round().cast(pl.Int64, strict=False).cast(pl.String).str.reverse()
     grouped = backwards.str.replace_all(r"(\d{3})\B", "$1,").str.reverse()
     exponent = size.log10().floor()
-    scientific = _rounded(number / 10.0**exponent) + "e" + _rounded(exponent)
+    scientific = significant(number / 10.0**exponent) + "e" + significant(exponent)
     is_extreme = size.is_finite() & (size > 0) & ~size.is_between(TINY, HUGE)
-    plain = grouped.zip_with(size.is_between(999.5, HUGE), _rounded(number))
+    plain = grouped.zip_with(size.is_between(999.5, HUGE), significant(number))
     return scientific.zip_with(is_extreme, plain)
 
 
-def _rounded(number: pl.Series) -> pl.Series:
-    return number.round_sig_figs(DIGITS).cast(pl.String).str.strip_suffix(".0")
+def significant(number: pl.Series, digits: int = DIGITS) -> pl.Series:
+    """Numbers as text, rounded to so many significant digits."""
+    return number.round_sig_figs(digits).cast(pl.String).str.strip_suffix(".0")
 
 
 def percentages(shares: Floats) -> pl.Series:
