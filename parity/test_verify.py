@@ -14,7 +14,7 @@ from pyfable.core.distributions.parametric import Normal
 from pyfable.models.ets.fit import EtsFit
 from pyfable.verify import bridge
 from pyfable.verify.classic_question import CLASSIC
-from pyfable.verify.departures import UNIT_ROOT
+from pyfable.verify.clues import UNIT_ROOT
 
 
 @pytest.fixture(autouse=True)

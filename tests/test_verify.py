@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import pyfable as pf
 from pyfable import classic
-from pyfable.verify import bridge, departures
+from pyfable.verify import bridge, clues
 from pyfable.verify.answers import Answer, Question
 from pyfable.verify.compare import question_of
 from tests.recipes import keyed, level_series, noise, quarterly_series, series, wave
@@ -78,7 +78,7 @@ def test_failing_on_both_sides_is_not_passed_off_as_a_match(r_as):
 def test_every_clue_is_to_a_listed_departure():
     page = (Path(__file__).parents[1] / "docs/differences-from-r.md").read_text("utf-8")
     sections = dict(part.split("\n", 1) for part in page.split("\n## ")[1:])
-    for clue in (*departures.UNDOABLE, departures.UNIT_ROOT, *departures.CONDITIONS):
+    for clue in (*clues.UNDOABLE, clues.UNIT_ROOT, *clues.CONDITIONS):
         section, row = clue.explanation.name.split(": ", 1)
         assert f"\n| {row} |" in sections[section]
 

@@ -17,15 +17,15 @@ class Engine(Protocol):
     def running(self) -> AbstractContextManager[None]:
         """A block in which the engine's errors for bad calls are raised as `ValueError`."""
 
-    def opened(self, frame: Frame) -> Frame:
-        """The frame with all its data in columns."""
+    def prepare(self, frame: Frame) -> Frame:
+        """The frame with any index as a column. Raises if the engine cannot forecast from it."""
 
     def select(self, frame: Frame, names: Sequence[str]) -> Frame: ...
 
     def head(self, frame: Frame, rows: int) -> pl.DataFrame:
         """At most this many rows, from anywhere."""
 
-    def counted(self, frame: Frame, most: int) -> pl.DataFrame:
+    def value_counts(self, frame: Frame, most: int) -> pl.DataFrame:
         """At least `most` of the distinct rows if there are as many, with their counts last."""
 
     def by_series(

@@ -1,4 +1,4 @@
-"""The little that the path form does to folders itself, through the engine's own file systems."""
+"""Listing, making and removing folders, through the engine's own file systems."""
 
 import glob
 import os
@@ -72,7 +72,7 @@ class FsspecFiles(Files):
         return FsspecFiles(url, self._options)
 
     def matching(self, pattern: str) -> list[Any]:
-        self._system.invalidate_cache()  # the workers write behind the driver's back
+        self._system.invalidate_cache()  # the workers may have written since
         return self._system.glob(f"{glob.escape(self._path)}/{pattern}")
 
     def names(self) -> list[str]:

@@ -75,7 +75,7 @@ def forecast_frame(
     if new_data is not None and type(_engine_of(new_data, "new_data")) is not type(engine):
         raise bad_call("`frame` and `new_data` must both be Spark's, or both Dask's.")
     with engine.running():
-        return planned(
+        return plan_run(
             engine,
             frame,
             new_data,
@@ -103,7 +103,7 @@ def _engine_of(frame: Frame, name: str) -> Engine:
     )
 
 
-def planned(
+def plan_run(
     engine: Engine,
     frame: Frame,
     future: Frame | None,
@@ -119,21 +119,15 @@ def planned(
 ) -> tuple[Frame, Task]:
     """The lazy result. A mistake in the call is raised now, rather than later from a worker."""
     key = (key,) if isinstance(key, str) else tuple(key or ())
-    if isinstance(models, Definition):
-        models = {str(models): models}
-    is_named = isinstance(models, Mapping) and models
-    if not (key and is_named and all(isinstance(m, Definition) for m in models.values())):
+    models = _by_name(models)
+    if not (key and models):
         raise bad_call("A run needs a `key`, and `models` such as {'ets': pf.ETS('y')}.")
-    known = inspect.signature(forecasting.forecast).parameters
-    if unknown := [name for name in forecast_options if name not in known]:
-        raise bad_call(f"A cluster run has no argument {listing(unknown)}.")
-    if future is not None and forecast_options["h"] is not None:
-        raise bad_call("Give `h` or `new_data`, not both.")
+    _check_options(forecast_options, has_future=future is not None)
     fills = dict(fill_gaps) if isinstance(fill_gaps, Mapping) else {} if fill_gaps else None
     levels = tuple(confidence_levels(level))
     on_workers = replace(settings(), threads=whole_number("threads", threads), progress=False)
 
-    frame, labels = engine.opened(frame), [*key, clock.index]
+    frame, labels = engine.prepare(frame), [*key, clock.index]
     require_columns(labels, list(frame.columns))
     if taken := {MODEL, ".mean", FAILURE} & set(labels):
         raise bad_call(f"Results have a column {taken.pop()!r}.", "rename that key or index.")
@@ -142,7 +136,7 @@ def planned(
     sample = engine.head(frame, SAMPLE_ROWS)
     validated(sample.drop_nulls(clock.index), clock.index, key)
     if future is not None:
-        future = engine.opened(future)
+        future = engine.prepare(future)
         require_columns(labels, list(future.columns), "new data")
         future = engine.select(future, [n for n in frame.columns if n in future.columns])
 
@@ -158,6 +152,23 @@ def planned(
     )
     run = partial(forecast_partition, task)
     return engine.by_series(frame, future, key, partitions, run, task.schema(sample)), task
+
+
+def _by_name(models: Any) -> Mapping[str, Definition]:
+    """Empty unless they are all models."""
+    if isinstance(models, Definition):
+        return {str(models): models}
+    if isinstance(models, Mapping) and all(isinstance(m, Definition) for m in models.values()):
+        return models
+    return {}
+
+
+def _check_options(options: Mapping[str, Any], has_future: bool) -> None:
+    known = inspect.signature(forecasting.forecast).parameters
+    if unknown := [name for name in options if name not in known]:
+        raise bad_call(f"A cluster run has no argument {listing(unknown)}.")
+    if has_future and options["h"] is not None:
+        raise bad_call("Give `h` or `new_data`, not both.")
 
 
 def _used_columns(

@@ -41,7 +41,7 @@ class Dask:
             return [collection.compute() for collection in collections]
         return self._client.gather([self._client.compute(c, retries=RETRIES) for c in collections])
 
-    def opened(self, frame: Frame) -> Frame:
+    def prepare(self, frame: Frame) -> Frame:
         is_named = frame.index.name is not None and frame.index.name not in frame.columns
         return frame.reset_index() if is_named else frame
 
@@ -51,7 +51,7 @@ class Dask:
     def head(self, frame: Frame, rows: int) -> pl.DataFrame:
         return _from_pandas(*self._computed(frame.partitions[0].map_partitions(_first, rows)))
 
-    def counted(self, frame: Frame, most: int) -> pl.DataFrame:
+    def value_counts(self, frame: Frame, most: int) -> pl.DataFrame:
         counts = frame.groupby(list(frame.columns), dropna=False, observed=True, sort=False).size()
         return _from_pandas(self._computed(counts)[0].rename("(count)").reset_index())
 

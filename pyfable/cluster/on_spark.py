@@ -44,7 +44,7 @@ class Spark:
                 raise ValueError(mistake[1].strip()) from None
             raise
 
-    def opened(self, frame: Frame) -> Frame:
+    def prepare(self, frame: Frame) -> Frame:
         if frame.isStreaming:
             raise bad_call("A streaming frame has no last row to forecast from.")
         return frame
@@ -55,7 +55,7 @@ class Spark:
     def head(self, frame: Frame, rows: int) -> pl.DataFrame:
         return _from_arrow(frame.limit(rows).toArrow(), self._zone)
 
-    def counted(self, frame: Frame, most: int) -> pl.DataFrame:
+    def value_counts(self, frame: Frame, most: int) -> pl.DataFrame:
         numbered = _numbered(frame, frame.columns)
         counts = numbered.groupBy(numbered.columns).count()
         return self.head(counts.toDF(*frame.columns, "(count)"), most)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyfable.cluster.engines import Engine, Frame, package_of
 from pyfable.cluster.files import folder_types, refuse_table_formats
-from pyfable.cluster.frames import planned
+from pyfable.cluster.frames import plan_run
 from pyfable.cluster.on_dask import Dask
 from pyfable.cluster.on_spark import Spark
 from pyfable.cluster.times import Clock
@@ -70,7 +70,7 @@ def forecast(
         for name in _OUTPUTS:  # a folder that cannot be written should not cost a whole run
             folder.make_folder(name)
         with engine.running():
-            result, task = planned(
+            result, task = plan_run(
                 engine,
                 _read(engine, source),
                 None if new_data is None else _read(engine, new_data),

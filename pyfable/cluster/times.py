@@ -37,7 +37,7 @@ class Clock:
 
 def distinct_times(engine: Engine, frame: Frame, clock: Clock) -> tuple[pl.Series, int]:
     """The table's times in order, and its number of rows."""
-    counts = _counted(engine, engine.select(frame, [clock.index]))
+    counts = _value_counts(engine, engine.select(frame, [clock.index]))
     times = clock.read(counts).drop_nulls().unique().sort()
     if times.is_empty():
         raise bad_call("The table has no rows with a time.")
@@ -70,12 +70,12 @@ def settled_interval(
         return finest
     schema = {"(before)": times.dtype, "(time)": times.dtype}
     labels = engine.select(frame, [*key, clock.index])
-    every = _counted(engine, engine.by_series(labels, None, key, partitions, steps, schema))
+    every = _value_counts(engine, engine.by_series(labels, None, key, partitions, steps, schema))
     return _interval_of(every[:, :2].cast(times.dtype), times)
 
 
-def _counted(engine: Engine, frame: Frame) -> pl.DataFrame:
-    counts = engine.counted(frame, MAX_DISTINCT + 1)
+def _value_counts(engine: Engine, frame: Frame) -> pl.DataFrame:
+    counts = engine.value_counts(frame, MAX_DISTINCT + 1)
     if counts.height > MAX_DISTINCT:
         raise bad_call(
             f"The table has over {MAX_DISTINCT:,} distinct times or steps between them.",

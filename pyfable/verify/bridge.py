@@ -45,7 +45,7 @@ def _robjects() -> ModuleType:
 
 
 @contextmanager
-def _turn() -> Iterator[ModuleType]:
+def _r_session() -> Iterator[ModuleType]:
     """R serves one thread at a time, and with rpy2's plain conversions, whatever the caller's."""
     with _LOCK:
         robjects = _robjects()
@@ -60,7 +60,7 @@ def _function(code: str) -> Any:
 
 
 def is_installed(package: str) -> bool:
-    with _turn():
+    with _r_session():
         return bool(_function(_LOAD)(package)[0])
 
 
@@ -75,7 +75,7 @@ def require_packages(packages: Iterable[str]) -> None:
 
 
 def version_of(package: str) -> str:
-    with _turn() as robjects:
+    with _r_session() as robjects:
         return str(robjects.baseenv["getNamespaceVersion"](package)[0])
 
 
@@ -85,7 +85,7 @@ def run_r(code: str, inputs: Mapping[str, Any], packages: Iterable[str] = ()) ->
     Named lists and data frames become dicts, vectors become lists (or scalars, at length one),
     matrices become lists of rows, and NA becomes None. Later packages mask earlier ones.
     """
-    with _turn() as robjects:
+    with _r_session() as robjects:
         answer = _function(_EVALUATE)(code, _to_r(inputs), robjects.StrVector(list(packages)))
         return _restore_special_values(json.loads(answer[0]))
 

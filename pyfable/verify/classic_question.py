@@ -15,11 +15,7 @@ from pyfable.core.errors import bad_call, listing
 from pyfable.core.wording import argument_name
 from pyfable.tidy.tsibble.tsibble import Tsibble
 from pyfable.verify.answers import Answer, Question
-from pyfable.verify.package_calls import (
-    OCCURRENCE_TYPE,
-    in_r,
-    plain,
-)
+from pyfable.verify.package_calls import OCCURRENCE_TYPE, r_arguments, r_name
 
 # These forecast as they fit; the others return a model.
 _FORECASTING = ("ses", "holt", "hw", "stlf", "naive", "snaive", "rwf", "meanf", "thetaf")
@@ -38,7 +34,7 @@ def name_of_function(model: Any) -> str:
     """Its name in the report, if the user gave it none."""
     name, options = _function_and_options(model)
     written = ", ".join(f"{key}={value!r}" for key, value in options.items())
-    return f"{CLASSIC[name]}::{in_r(name)}" + (f"({written})" if options else "")
+    return f"{CLASSIC[name]}::{r_name(name)}" + (f"({written})" if options else "")
 
 
 def _function_and_options(model: Any) -> tuple[str, Mapping[str, Any]]:
@@ -47,11 +43,11 @@ def _function_and_options(model: Any) -> tuple[str, Mapping[str, Any]]:
         model, options = model.func, model.keywords
     for name, package in CLASSIC.items():
         if isinstance(model, str):
-            if model in (f"{package}::{name}", f"{package}::{in_r(name)}"):
+            if model in (f"{package}::{name}", f"{package}::{r_name(name)}"):
                 return name, options
         elif getattr(model, "__name__", None) == name and model is getattr(classic, name):
             return name, options
-    known = (f"{package}::{in_r(name)}" for name, package in CLASSIC.items())
+    known = (f"{package}::{r_name(name)}" for name, package in CLASSIC.items())
     raise bad_call(
         f"`verify` takes models such as pf.ETS(), and classic functions, not {model!r}.",
         f"the functions are {listing(known, len(CLASSIC))}.",
@@ -61,13 +57,13 @@ def _function_and_options(model: Any) -> tuple[str, Mapping[str, Any]]:
 class ClassicQuestion(Question):
     def __init__(self, model: Any, data: Tsibble, h: int, value: str | None) -> None:
         name, self.options = _function_and_options(model)
-        self.function, self.package, self.name = getattr(classic, name), CLASSIC[name], in_r(name)
+        self.function, self.package, self.name = getattr(classic, name), CLASSIC[name], r_name(name)
         self.response = value or data.only_measured(f"`{name}`, through `value=`,")
         self.period, self.h = data.interval.period, h
         if "h" in self.options and self.package != "smooth":
             raise bad_call(f"Give {argument_name('h')} to `verify` itself.")
         self.forecasting = {"h": h, "level": 95} if name in _FORECASTING else {}
-        self.arguments = plain(self.options) | self.forecasting
+        self.arguments = r_arguments(self.options) | self.forecasting
         try:
             inspect.signature(self.function).bind(None, **self.options)
         except TypeError as error:

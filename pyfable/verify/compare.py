@@ -108,7 +108,7 @@ def verify_named(
     require_columns([] if value is None else [value], data.columns)
     steps = max(round(2 * data.interval.period), 6) if h is None else steps_in(h, data.interval)
 
-    chosen = _drawn(data, sample, seed)
+    chosen = _sampled(data, sample, seed)
     require_no_gaps(chosen, "`verify`")
     questions = {name: question_of(m, chosen, steps, value) for name, m in models.items()}
     packages = dict.fromkeys(question.package for question in questions.values())
@@ -135,7 +135,7 @@ def question_of(model: Any, data: Tsibble, h: int, value: str | None) -> Questio
     return ClassicQuestion(model, data, h, value)
 
 
-def _drawn(data: Tsibble, sample: int | None, seed: int) -> Tsibble:
+def _sampled(data: Tsibble, sample: int | None, seed: int) -> Tsibble:
     generator = np.random.default_rng(whole_number("seed", seed, least=0))
     if sample is None or (count := whole_number("sample", sample)) >= data.n_keys:
         return data

@@ -23,17 +23,17 @@ _RESERVED = (
 )
 
 
-def in_r(name: str) -> str:
+def r_name(name: str) -> str:
     return name.rstrip("_").replace("_", ".")
 
 
-def plain(options: Mapping[str, Any]) -> dict[str, Any]:
+def r_arguments(options: Mapping[str, Any]) -> dict[str, Any]:
     """Arguments under R's names. Only numbers, words and switches may pass."""
     for name, value in options.items():
         items = value if isinstance(value, list | tuple) else [value]
         if name in _RESERVED.split() or not all(isinstance(x, Real | str | None) for x in items):
             raise unsupported(f"the argument `{name}`")
-    return {in_r(name): value for name, value in options.items() if value is not None}
+    return {r_name(name): value for name, value in options.items() if value is not None}
 
 
 def smooth_arguments(

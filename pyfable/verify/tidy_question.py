@@ -28,10 +28,12 @@ from pyfable.verify.fable_calls import FableCall, unsupported
 from pyfable.verify.package_calls import (
     OCCURRENCE_TYPE,
     SMOOTH_FUNCTIONS,
-    plain,
+    r_arguments,
     smooth_arguments,
     tbats_arguments,
 )
+
+_NAME = "(model)"  # in a mable; no key is likely to have it
 
 
 def _takes_default_period(model: Model) -> bool:
@@ -52,6 +54,13 @@ def _times_for_r(data: Tsibble) -> pl.Series:
     if unit == "year":
         return times.dt.year()
     return times.dt.date() if unit in ("quarter", "month", "week", "day") else times
+
+
+def _as_smooth_labels(labels: pl.Series) -> pl.Series:
+    """smooth writes ES(M,Ad,N) as ETS(MAdN)."""
+    labels = labels.str.replace("^(i?)(ES|ADAM)", "${1}ETS")
+    labels = labels.str.replace_all(",([AMN])", "$1").str.replace_all(",", ", ")
+    return labels.str.replace(OCCURRENCE_TYPE, "")
 
 
 class TidyQuestion(Question):
@@ -84,15 +93,15 @@ class TidyQuestion(Question):
                     f"{self.name} of a transformed response", "make it a column first."
                 )
             self.columns[self.target.name] = "y"
-        self.request: dict[str, Any] = self._addressed(model, left, data)
+        self.request: dict[str, Any] = self._choose_function(model, left, data)
 
-    def _addressed(self, model: Model, left: Node, data: Tsibble) -> dict[str, Any]:
+    def _choose_function(self, model: Model, left: Node, data: Tsibble) -> dict[str, Any]:
         """Choose R's package and function, and return what ask.R needs to call it."""
         context = context_of(data)
         if isinstance(model, Tbats):
             self.package, self.name = "forecast", "tbats"
             self.period, self.options = tbats_arguments(model, context, np.diff(data.offsets))
-            return {"arguments": plain(self.options), "biasadj": True}
+            return {"arguments": r_arguments(self.options), "biasadj": True}
         self.period = context.seasonal_period(getattr(model, "period", None))
         if isinstance(model, Garch):
             if model.estimation.optimizer != "r":
@@ -103,7 +112,7 @@ class TidyQuestion(Question):
             self.package = "smooth"
             self.name = "adam" if isinstance(model, Adam) else SMOOTH_FUNCTIONS[self.name]
             self.options = {k: v for k, v in self.definition.keywords.items() if k != "period"}
-            return {"arguments": plain(smooth_arguments(model, self.options, data, context))}
+            return {"arguments": r_arguments(smooth_arguments(model, self.options, data, context))}
         self.package, self.options = "fable", vars(model)
         subhourly = data.interval.unit in ("minute", "second")
         self.period_is_not_rs = subhourly and _takes_default_period(model)
@@ -127,15 +136,20 @@ class TidyQuestion(Question):
     def for_r(self) -> dict[str, Any]:
         return self.request | {"h": self.h}
 
+    def _split(self, data: Tsibble) -> tuple[Tsibble, Tsibble | None]:
+        """The training data, and the rows that are held out for their regressors, if any."""
+        if not self.held_out:
+            return data, None
+        lengths, frame = np.diff(data.offsets) - self.h, data.to_polars()
+        past = data.with_frame(frame[ranges(data.offsets[:-1], lengths)], offsets_from(lengths))
+        ahead = ranges(data.offsets[1:] - self.h, np.full(data.n_keys, self.h))
+        return past, data.with_frame(frame[ahead])
+
     def ours(self, data: Tsibble) -> list[Answer]:
-        past, future = data, {"h": self.h}
-        if self.held_out:
-            lengths, frame = np.diff(data.offsets) - self.h, data.to_polars()
-            past = data.with_frame(frame[ranges(data.offsets[:-1], lengths)], offsets_from(lengths))
-            ahead = ranges(data.offsets[1:] - self.h, np.full(data.n_keys, self.h))
-            future = {"new_data": data.with_frame(frame[ahead])}  # type: ignore[dict-item]
-        mable = past.model(**{"(model)": self.definition})
-        fit, bounds = mable.models["(model)"].fit, mable.forecast(**future).hilo(95)  # type: ignore[arg-type]
+        past, future = self._split(data)
+        mable = past.model(**{_NAME: self.definition})
+        fit = mable.models[_NAME].fit
+        bounds = mable.forecast(self.h if future is None else None, future).hilo(95)
         mean, lower, upper = (
             bounds[name].to_numpy().reshape(data.n_keys, -1)
             for name in (".mean", "95%_lower", "95%_upper")
@@ -145,9 +159,7 @@ class TidyQuestion(Question):
         fitted, labels = fit.y.with_values(fit.fitted()), fit.labels()
         reasons = fit.failure_reasons()
         if self.package == "smooth":
-            labels = labels.str.replace("^(i?)(ES|ADAM)", "${1}ETS")
-            labels = labels.str.replace_all(",([AMN])", "$1").str.replace_all(",", ", ")
-            labels = labels.str.replace(OCCURRENCE_TYPE, "")
+            labels = _as_smooth_labels(labels)
         return [
             Answer.of(label, fitted=fitted[i], mean=mean[i], lower=lower[i], upper=upper[i])
             if status == OK
@@ -160,7 +172,7 @@ class GarchQuestion(TidyQuestion):
     """tseries has no mean and no forecasts: it gets the errors, and gives their volatility."""
 
     def _fit(self, data: Tsibble) -> tuple[GarchFit, pl.Series]:
-        fit = data.model(**{"(model)": self.definition}).models["(model)"].fit
+        fit = data.model(**{_NAME: self.definition}).models[_NAME].fit
         assert isinstance(fit.inner, GarchFit)
         return fit.inner, fit.failure_reasons()
 
