@@ -1,5 +1,7 @@
 """Comparing a result with what its call gives when departures are reproduced."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,25 +22,34 @@ from pyfable.models.contract import Fit
 
 
 def departures_of(result: Replayable) -> tuple[str, ...]:
+    names, replay = unit_root_of(result), result.replay
+    if replay is not None and replay.match_r is not True:
+        names += causes(result, replay.match_r, partial(_under, replay=replay), _differ)
+    return tuple(names)
+
+
+def unit_root_of(result: Any) -> list[str]:
+    """The one departure of classic results that cannot be reproduced, if it is recognised."""
     engine = getattr(result, "engine", getattr(getattr(result, "model", None), "engine", None))
     found = unreproduced(engine) if isinstance(engine, Fit) else ()
-    names = [name for name, series, _ in found if series.any() and name == "ets.unit_root"]
-    replay, every = result.replay, Watched()
-    if replay is None or replay.match_r is True:
-        return tuple(names)
-    matched = _under(every, replay)
+    return [name for name, series, _ in found if series.any() and name == "ets.unit_root"]
+
+
+def causes(
+    result: Any, own: MatchR, under: Callable[[MatchR], Any], differ: Callable[[Any, Any], bool]
+) -> list[str]:
+    """The departures that changed a result made under `own`. `under` makes it again."""
+    every = Watched()
+    matched = under(every)
     # Random draws, or data that have changed since, would also tell it from the result.
-    if not _differ(result, matched) or not _differ(ours := _under(replay.match_r, replay), matched):
-        return tuple(names)
-    candidates = every.consulted(replay.match_r)
-    alone = [
-        name for name in candidates if _differ(ours, _under(adding(name, replay.match_r), replay))
-    ]
+    if not differ(result, matched) or not differ(ours := under(own), matched):
+        return []
+    candidates = every.consulted(own)
+    alone = [name for name in candidates if differ(ours, under(adding(name, own)))]
     # Some act only together with another.
-    needed = alone or [
-        name for name in candidates if _differ(matched, _under(frozenset(every) - {name}, replay))
+    return alone or [
+        name for name in candidates if differ(matched, under(frozenset(every) - {name}))
     ]
-    return (*names, *needed)
 
 
 def _under(match_r: MatchR, replay: Replay) -> Any:

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.departing.noted import NotedTs
+from pyfable.classic.departing.noted import NotedTs, Rerun
 from pyfable.classic.forecasts import Forecast, horizon_of
 from pyfable.classic.series import Series, Ts, as_ts
+from pyfable.core.arrays import Floats
 from pyfable.core.errors import PyfableWarning, bad_call, warn, whole_number
-from pyfable.core.options import matches_r
+from pyfable.core.options import current_match_r, matches_r
 
 
 def tsCV(
@@ -21,7 +22,7 @@ def tsCV(
     xreg: "Series | None" = None,
     initial: int = 0,
     **options: Any,
-) -> Ts:
+) -> NotedTs:
     """Forecast from each observation in turn, and return the errors.
 
     Parameters
@@ -45,6 +46,9 @@ def tsCV(
     R equivalent: ``forecast::tsCV``. R hides every error. Here a function that fails at every
     origin raises, and one that fails after it has succeeded gives a warning.
 
+    To name its departures from R, the result calls the function again when it is first printed
+    or asked for `departures`: from the last origin backwards, until one is found to differ.
+
     Examples
     --------
     >>> from pyfable.classic import naive
@@ -65,17 +69,25 @@ def tsCV(
             f"No origin is left among {len(y)} observations.", "lower `initial` or `window`."
         )
     regressors = None if xreg is None else _with_future_rows(as_ts(xreg, multiple=True), y, h)
+
+    def forecast_at(origin: int) -> Any:
+        rows, given = slice(0 if window is None else origin - least, origin), options
+        if regressors is not None:
+            given = options | {"xreg": regressors[rows], "newxreg": regressors[origin : origin + h]}
+        return forecastfunction(y[rows], h=h, **given)
+
+    def errors_of(result: Any, origin: int) -> Floats:
+        actual = y.values[origin : origin + h]
+        return actual - _points(result, h)[: actual.size]
+
     errors = np.full((len(y), h), np.nan)
     failures: dict[int, Exception] = {}
     starts_before_r = False
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PyfableWarning)
         for origin in origins:
-            rows = slice(0 if window is None else origin - least, origin)
-            if regressors is not None:
-                options |= {"xreg": regressors[rows], "newxreg": regressors[origin : origin + h]}
             try:
-                result = forecastfunction(y[rows], h=h, **options)
+                result = forecast_at(origin)
             except (ValueError, ArithmeticError) as error:
                 failures[origin] = error
                 continue
@@ -83,8 +95,7 @@ def tsCV(
                 continue
             if origin == origins[len(failures)]:  # the first forecast
                 starts_before_r = _has_no_errors_yet(result)
-            actual = y.values[origin : origin + h]
-            errors[origin - 1, : actual.size] = actual - _points(result, h)[: actual.size]
+            errors[origin - 1, : len(y) - origin] = errors_of(result, origin)
 
     if len(failures) == len(origins):
         raise failures[origins[-1]]
@@ -95,7 +106,10 @@ def tsCV(
             f"(first: after {late[0]} observations, {failures[late[0]]})"
         )
     table = y.like(errors[:, 0]) if h == 1 else y.like(errors, [f"h={k + 1}" for k in range(h)])
-    return NotedTs(table, ["forecast.first_origin"]) if starts_before_r else table
+    rows = sum(origins) if window is None else least * len(origins)
+    rerun = Rerun(forecast_at, errors_of, origins, rows, current_match_r())
+    known = ["forecast.first_origin"] if starts_before_r else []
+    return NotedTs(table, known, None if rerun.match_r is True else rerun)
 
 
 def _with_future_rows(xreg: Ts, y: Ts, h: int) -> Ts:
