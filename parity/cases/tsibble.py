@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 import pyfable as pf
-from parity.case import Case
+from parity.case import Case, reproducing
 from parity.tidy_data import R_TSIBBLE, passengers, trips, tsibble_of
 
 R_COLUMNS = """
@@ -76,5 +76,14 @@ CASES = [
         trips,
         "mutate(group_by_key(data), y = difference(y, 4, differences = 2))",
         lambda data: data.with_columns(pf.difference("y", 4, differences=2)),
+    ),
+    reproducing(
+        "tidy.difference",
+        case(
+            "difference, across series and gaps",
+            holey,
+            "mutate(data, y = difference(y, 4, differences = 2))",
+            lambda data: data.with_columns(pf.difference("y", 4, differences=2)),
+        ),
     ),
 ]

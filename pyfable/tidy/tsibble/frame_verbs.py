@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
 from pyfable.core.errors import bad_call, listing, one_of, require_columns, whole_number
+from pyfable.core.options import matches_r
 from pyfable.core.time.interval import Interval
 from pyfable.tidy.keys import joinable, key_value
 from pyfable.tidy.table import chosen_columns
+from pyfable.tidy.tsibble.crossing import CrossingFooting, Footing
 from pyfable.tidy.tsibble.ingest import arrange, to_frame
 from pyfable.tidy.tsibble.logs import warn_of_incomplete_period
 from pyfable.tidy.tsibble.time_verbs import POSITION, positions
 from pyfable.tidy.tsibble.tsibble import Tsibble
 
 Kind = TypeVar("Kind", bound="Tsibble")
+_KEEP = "(keep)"
 _ROWS = pl.len().cast(pl.Int64)
 # A column that the verbs lend to moving windows. In a plain frame, all rows are one series.
 _SERIES = ".pyfable_series"
@@ -55,7 +59,33 @@ def with_positions(data: Tsibble, wanted: Sequence[pl.Expr]) -> pl.DataFrame:
 
 def evaluate(data: Tsibble, wanted: Sequence[pl.Expr], by: Sequence[str] = ()) -> pl.DataFrame:
     """The data with these columns added, each computed within groups if there are any."""
-    frame = with_positions(data, wanted)
+    return _added(data, with_positions(data, wanted), wanted, by)
+
+
+def _evaluate_for_verb(
+    data: Tsibble, wanted: Sequence[pl.Expr], by: Sequence[str] = ()
+) -> tuple[pl.DataFrame, Footing | None]:
+    """As `evaluate`, with the result's footing. R's `difference` counts a group's rows."""
+    lent = with_positions(data, wanted)
+    if POSITION not in lent:
+        return _added(data, lent, wanted, by), data.footing
+    if matches_r("tidy.difference"):
+        return _added(data, lent.drop(POSITION), wanted, by), data.footing
+    check = partial(_differs_from_r, data, wanted, by)
+    return _added(data, lent, wanted, by), CrossingFooting.after(data.footing, check)
+
+
+def _differs_from_r(data: Tsibble, wanted: Sequence[pl.Expr], by: Sequence[str]) -> bool:
+    lent = with_positions(data, wanted)
+    ours, theirs = (_added(data, frame, wanted, by) for frame in (lent, lent.drop(POSITION)))
+    if _KEEP in ours:  # a null condition drops a row, as a false one does
+        return not ours[_KEEP].fill_null(False).equals(theirs[_KEEP].fill_null(False))
+    return not ours.equals(theirs)
+
+
+def _added(
+    data: Tsibble, frame: pl.DataFrame, wanted: Sequence[pl.Expr], by: Sequence[str]
+) -> pl.DataFrame:
     grouped = [expression.over(by) if by else expression for expression in wanted]
     for place, expression in enumerate(wanted):
         # As in R, it may read a column that an earlier one makes.
@@ -113,7 +143,8 @@ def with_columns(data: Kind, *columns: Any, **named: Any) -> Kind:
     each series. `difference` and `slide_dbl` stay within their series either way. An expression can
     read a new column that comes before it, but of a replaced column it reads the old values.
     """
-    return _rebuilt(data, evaluate(data, expressions(columns, named)))
+    frame, footing = _evaluate_for_verb(data, expressions(columns, named))
+    return _rebuilt(data, frame).ending_with(footing)
 
 
 def select(data: Kind, *columns: Any, **named: Any) -> Kind:
@@ -121,7 +152,8 @@ def select(data: Kind, *columns: Any, **named: Any) -> Kind:
     wanted = expressions(columns, named)
     names = data.to_polars().lazy().select(wanted).collect_schema().names()
     kept = [name for name in (*data.key, data.index) if name not in names]
-    return _rebuilt(data, evaluate(data, wanted).select(*kept, *names))
+    frame, footing = _evaluate_for_verb(data, wanted)
+    return _rebuilt(data, frame.select(*kept, *names)).ending_with(footing)
 
 
 def drop(data: Kind, *columns: str) -> Kind:
@@ -286,13 +318,15 @@ class Grouped:
     def with_columns(self, *columns: Any, **named: Any) -> Tsibble:
         """Add columns computed within each group."""
         data, by = self._with_time_groups()
-        return _rebuilt(data, evaluate(data, expressions(columns, named), by))
+        frame, footing = _evaluate_for_verb(data, expressions(columns, named), by)
+        return _rebuilt(data, frame).ending_with(footing)
 
     def filter(self, *predicates: Any, **equal_to: Any) -> Tsibble:
         """Keep rows by conditions computed within each group."""
         data, by = self._with_time_groups()
-        keep = condition(data.to_polars().schema, predicates, equal_to).alias("(keep)")
-        return data.with_frame(evaluate(data, [keep], by).filter("(keep)").drop("(keep)"))
+        keep = condition(data.to_polars().schema, predicates, equal_to).alias(_KEEP)
+        frame, footing = _evaluate_for_verb(data, [keep], by)
+        return data.with_frame(frame.filter(_KEEP).drop(_KEEP)).ending_with(footing)
 
     def ungroup(self) -> Tsibble:
         return self._with_time_groups()[0]

@@ -167,7 +167,7 @@ def difference(column: str | pl.Expr, lag: int = 1, differences: int = 1) -> pl.
     """Lagged differences, as an expression. R equivalent: ``tsibble::difference``.
 
     In a tsibble's verbs it never reaches into another series, and `lag` counts periods, so it is
-    null after a gap.
+    null after a gap. Where R's would cross either, the printout says so.
 
     >>> data = pf.tsibble({"t": [1, 2, 1, 2], "k": list("aabb"), "y": [1, 3, 10, 15]}, "t", "k")
     >>> data.with_columns(change=difference("y"))["change"].to_list()
