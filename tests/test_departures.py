@@ -135,3 +135,117 @@ def test_cross_validation_says_when_it_starts_before_r():
 def test_a_line_through_two_points_has_an_infinite_likelihood_as_in_r():
     row = series([5123.77, 6001.3]).model(pf.TSLM("y ~ trend()")).glance().row(0, named=True)
     assert (row["log_lik"], row["AIC"], row["deviance"]) == (np.inf, -np.inf, 0)
+
+
+def seasonal_ets(y, h):
+    return classic.forecast(classic.ets(y, model="MAM", damped=True), h=h)
+
+
+def test_cross_validation_names_what_changed_its_forecasts_when_asked():
+    y, calls = classic.data("AirPassengers"), []
+
+    def counted(y, h):
+        calls.append(len(y))
+        return seasonal_ets(y, h)
+
+    errors = classic.tsCV(y, counted, h=6, initial=135)
+    assert calls == list(range(136, 144))
+    assert errors.departures == ("ets.damped_moments",)
+    assert min(calls[8:]) > 136  # it stopped at the first origin that differs
+    calls.clear()
+    assert "ets.damped_moments" in repr(errors).splitlines()[-1]
+    assert not calls
+    assert pickle.loads(pickle.dumps(errors)).departures == errors.departures
+    with pf.options(match_r="ets.damped_moments"):
+        matched = classic.tsCV(y, seasonal_ets, h=6, initial=135)
+    assert matched.departures == ()
+    assert not np.allclose(matched[135], errors[135])
+
+
+def test_cross_validation_blames_no_departure_for_a_function_that_changes():
+    rng, state = np.random.default_rng(0), {"ready": True}
+
+    def fickle(y, h):
+        assert state["ready"]
+        return classic.naive(y, h=h).mean + rng.normal()
+
+    first, second = (classic.tsCV(level_series(), fickle, initial=3) for _ in range(2))
+    assert first.departures == ()
+    state["ready"] = False
+    assert "match_r" not in repr(second)
+
+
+def test_printing_a_long_cross_validation_repeats_only_some_origins():
+    rows = []
+
+    def last(y, h):
+        rows.append(len(y))
+        return [y[-1]]
+
+    errors = classic.tsCV(np.arange(1000.0), last)
+    rows.clear()
+    repr(errors)
+    assert 0 < sum(rows) < 31_000
+
+
+def test_differences_say_when_r_would_cross_series_or_gaps():
+    data = pf.tsibble(
+        {"t": [1, 2, 3] * 2, "k": list("aaabbb"), "y": [1, 3, 4, 10, 15, 17]}, "t", "k"
+    )
+    change, gappy = pf.difference("y"), data.filter(pl.col("t") != 2)
+    crossing = data.with_columns(change)
+    for table in (
+        crossing,
+        crossing.with_columns(z=1).ACF("y"),
+        data.select(change),
+        data.filter(change > 0),
+        gappy.group_by_key().with_columns(change),
+    ):
+        assert "tidy.difference" in repr(table).splitlines()[-1]
+    for table in (
+        data,
+        data.group_by_key().with_columns(change),
+        data.filter(k="b").with_columns(change),
+        data.filter(change < 3),
+        pickle.loads(pickle.dumps(crossing)),
+    ):
+        assert "match_r" not in repr(table)
+    with pf.options(match_r=True):
+        as_r = data.with_columns(change)
+        assert gappy.group_by_key().with_columns(change)["y"].to_list() == [None, 3, None, 7]
+        assert data.features(change, np.nanmean)[:, -1].to_list() == [1.5, 3.5]  # as in feasts
+    assert as_r["y"].to_list() == [None, 2, 1, 6, 5, 2]
+    assert "match_r" not in repr(as_r)
+
+
+def test_intervals_and_quantiles_name_what_changed_their_forecasts(fit):
+    forecast = fit.forecast(h=8)
+    for table in (forecast.hilo(), forecast.hilo().head(), forecast.quantile(0.9)):
+        assert "ets.seasonal_variance" in repr(table).splitlines()[-1]
+    assert "match_r" not in repr(fit.forecast(h=3).hilo())
+    assert pickle.loads(pickle.dumps(forecast.hilo())).equals(forecast.hilo())
+    with pytest.raises(ValueError, match="write 95"):
+        forecast.hilo(0.95)
+
+
+def test_a_backtest_names_the_origins_and_the_numbers_that_changed(fit):
+    tested = fit.data.cross_validate(ets=pf.ETS(error="A", trend="N"), naive=pf.NAIVE(), h=8)
+    found = tested.departures()
+    assert found.columns == ["k", ".model", ".origin", "departure", "effect"]
+    changed = found.filter(departure="ets.seasonal_variance")
+    assert changed.select("k", ".model").unique().rows() == [("seasonal", "ets")]
+    assert changed[".origin"].to_list() == tested[".origin"].unique().sort().to_list()[-5:]
+    for table in (tested.hilo(), tested.accuracy(measures="CRPS")):
+        assert "ets.seasonal_variance" in repr(table).splitlines()[-1]
+    assert "ets.seasonal_variance" not in repr(tested) + repr(tested.accuracy())
+
+
+def test_both_kinds_of_backtest_say_when_their_means_changed():
+    data, model = pf.datasets.air_passengers(), pf.ETS(error="M", trend="Ad", season="M")
+    tested = data.cross_validate(model, h=4, origins=2)
+    stretched = data.head(140).stretch_tsibble(init=139).model(model).forecast(h=4)
+    for table in (tested, tested.accuracy(), stretched.accuracy(data)):
+        assert "ets.damped_moments" in repr(table).splitlines()[-1]
+    with pf.options(match_r=True):
+        tested = data.cross_validate(model, h=4, origins=2)
+    assert "match_r" not in repr(tested) + repr(tested.hilo())

@@ -13,6 +13,7 @@ from pyfable.core.arguments import takes_prefixes
 
 __all__ = [
     "aggregation",
+    "backtest_departures",
     "converters",
     "correlations",
     "cross_validation",
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
     from pyfable.io.report import page as reporting
     from pyfable.tidy import plots as plotting
     from pyfable.tidy.analysis import (
+        backtest_departures,
         correlations,
         departures as departing,
         features,
@@ -85,6 +87,7 @@ else:
     reviewing = _LazyModule("pyfable.tidy.review.listing")
     plotting = _LazyModule("pyfable.tidy.plots")
     correlations = _LazyModule("pyfable.tidy.analysis.correlations")
+    backtest_departures = _LazyModule("pyfable.tidy.analysis.backtest_departures")
     departing = _LazyModule("pyfable.tidy.analysis.departures")
     streaming = _LazyModule("pyfable.tidy.cycle.streaming")
     updating = _LazyModule("pyfable.tidy.cycle.updating")

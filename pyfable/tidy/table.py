@@ -48,6 +48,8 @@ class Summary(pl.DataFrame):
     select = _staying(pl.DataFrame.select)
     drop = _staying(pl.DataFrame.drop)
     with_columns = _staying(pl.DataFrame.with_columns)
+    head = _staying(pl.DataFrame.head)
+    tail = _staying(pl.DataFrame.tail)
 
     def ending_with(self, footing: Callable[[], list[str]] | None) -> "Summary":
         self.footing = footing

@@ -17,7 +17,6 @@ from pyfable.compose.backtest.hierarchies import Reconciled
 from pyfable.compose.backtest.origins import Windows
 from pyfable.core.arrays import Floats, Ints, offsets_from
 from pyfable.core.context import Context
-from pyfable.core.departures import MatchR
 from pyfable.core.distributions.base import Distribution, Gathered
 from pyfable.core.distributions.derived import Deferred, Joint
 from pyfable.core.distributions.parametric import Normal
@@ -46,7 +45,7 @@ class Trials:
     parts: tuple[Distribution, ...]
     # For each model, the columns "window" and "reason".
     failures: tuple[pl.DataFrame, ...]
-    match_r: MatchR
+    forecaster: Forecaster
 
     @cached_property
     def actual(self) -> Floats:
@@ -127,7 +126,7 @@ def run_trials(
         cells = np.argsort(order)[:, None] * windows.steps + np.arange(windows.steps)
         flat = tuple(Gathered(tuple(own), cells) for own in parts)
     tables = tuple(pl.concat(own).sort("window") for own in failures)
-    return Trials(y, windows, means, flat, tables, forecaster.settings.match_r)
+    return Trials(y, windows, means, flat, tables, forecaster)
 
 
 def _with_progress(batches: Sequence[Ints]) -> Iterator[Ints]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ _STATISTICS = {"history": (), "estimates": _ESTIMATES, "statistics": (*_ESTIMATE
 _OF_FORECASTS = ("tidy.trailing_nulls", "tidy.box_cox_bounds")
 # Which numbers are compared. None stands for the estimates and two cycles of forecasts.
 _Compared = Asked | Showing | None
-_SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
+SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
 
 
 def of_mable(mable: Mable) -> pl.DataFrame:
@@ -64,18 +65,24 @@ def line_for_mable(mable: Mable, showing: Showing | None = None) -> list[str]:
     found, is_partial = _kept(mable, mable, wanted, showing)
     if showing == "history":
         found = found.filter(~pl.col("departure").is_in(_OF_FORECASTS))
-    return _line(found, is_partial)
+    return line_naming(found, is_partial)
 
 
 def line_for_fable(fable: Fable, bounds: bool = True) -> list[str]:
     """Without `bounds`, it is for a printout that rests on the means alone."""
     found, is_partial = _kept(fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
-    return _line(found.filter(bounds | ~pl.col("effect").str.contains("bounds")), is_partial)
+    return line_naming(concerning(found, bounds), is_partial)
 
 
-def _line(found: pl.DataFrame, is_partial: bool) -> list[str]:
+def concerning(found: pl.DataFrame, bounds: bool) -> pl.DataFrame:
+    return found.filter(bounds | ~pl.col("effect").str.contains("bounds"))
+
+
+def line_naming(
+    found: pl.DataFrame, is_partial: bool, part: str = " in its first series"
+) -> list[str]:
     if names := found["departure"].unique(maintain_order=True).to_list():
-        return [notice(names, " in its first series" if is_partial else "")]
+        return [notice(names, part if is_partial else "")]
     return ["Too large to check against R in a printout; `.departures()` does."] * is_partial
 
 
@@ -109,23 +116,23 @@ def _kept(
 def _table(mable: Mable, wanted: Mapping[str, Ints], asked: _Compared) -> pl.DataFrame:
     tables = {}
     for name, series in wanted.items():
-        rows = [pl.DataFrame(schema=_SCHEMA)]
-        if series.size and _is_from_r(mable.models[name].model):
+        rows = [pl.DataFrame(schema=SCHEMA)]
+        if series.size and is_from_r(mable.models[name].model):
             for departure, places, effects in _found(mable.select(name), series, asked):
                 table = pl.DataFrame({SERIES: places}).with_columns(
                     departure=pl.lit(departure), effect=effects
                 )
                 rows.append(table)
         tables[name] = pl.concat(rows).sort(SERIES, maintain_order=True)
-    return stack(mable.data.key_data(), tables or {"": pl.DataFrame(schema=_SCHEMA)})
+    return stack(mable.data.key_data(), tables or {"": pl.DataFrame(schema=SCHEMA)})
 
 
 def _can_depart(column: ModelColumn) -> bool:
-    return column.fit.match_r is not True and _is_from_r(column.model)
+    return column.fit.match_r is not True and is_from_r(column.model)
 
 
-def _is_from_r(model: Model) -> bool:
-    return model.is_from_r and all(map(_is_from_r, model.submodels))
+def is_from_r(model: Model) -> bool:
+    return model.is_from_r and all(map(is_from_r, model.submodels))
 
 
 def _needs_all(column: ModelColumn) -> bool:
@@ -142,23 +149,28 @@ def _found(
     own, every = column.fit.match_r, Watched()
     if own is True:
         return
-    matched = _Answers.afresh(mable, series, every, asked)
+    matched = Answers.afresh(mable, series, every, asked)
     with experiment(own):
-        series = series[_Answers.of(_part(mable, series), asked).differences(matched)[0]]
-    if not series.size:
-        return
-    # A fit that has met new data since is compared as it would be if fitted to them now.
-    ours, matched = (_Answers.afresh(mable, series, chosen, asked) for chosen in (own, every))
+        series = series[Answers.of(_part(mable, series), asked).differences(matched)[0]]
+    if series.size:
+        # A fit that has met new data since is compared as it would be if fitted to them now.
+        yield from causes(series, own, partial(Answers.afresh, mable, series, asked=asked))
+
+
+def causes(
+    series: Ints, own: MatchR, under: Callable[[MatchR], Answers]
+) -> Iterator[tuple[str, Ints, pl.Series]]:
+    """As `_found`, for answers that were made under `own`, and that `under` makes again."""
+    every = Watched()
+    ours, matched = under(own), under(every)
     unexplained, candidates = ours.differences(matched)[0], every.consulted(own)
-    for name in candidates:
-        changed, effects = ours.differences(
-            _Answers.afresh(mable, series, adding(name, own), asked)
-        )
+    for name in candidates if unexplained.any() else ():
+        changed, effects = ours.differences(under(adding(name, own)))
         unexplained &= ~changed
         yield name, series[changed], effects.filter(changed)
     # Some act only together with another.
     for name in candidates if unexplained.any() else ():
-        others = _Answers.afresh(mable, series, frozenset(every) - {name}, asked)
+        others = under(frozenset(every) - {name})
         changed, effects = others.differences(matched)
         yield name, series[changed & unexplained], effects.filter(changed & unexplained)
 
@@ -168,14 +180,14 @@ def _part(mable: Mable, series: Ints) -> Mable:
     return whole if series.size == mable.data.n_keys else whole.take(series)
 
 
-class _Answers(NamedTuple):
+class Answers(NamedTuple):
     """What a user would see of each series."""
 
     labels: pl.Series
     numbers: Mapping[str, Floats]  # each has a row per series
 
     @classmethod
-    def afresh(cls, mable: Mable, series: Ints, match_r: MatchR, asked: _Compared) -> _Answers:
+    def afresh(cls, mable: Mable, series: Ints, match_r: MatchR, asked: _Compared) -> Answers:
         ((name, column),) = mable.models.items()
         part, model = mable if _needs_all(column) else _part(mable, series), column.model
         y = part.models[name].fit.y
@@ -191,7 +203,7 @@ class _Answers(NamedTuple):
                 return cls(pl.Series(dtype=pl.String).clear(series.size), {})
 
     @classmethod
-    def of(cls, mable: Mable, asked: _Compared) -> _Answers:
+    def of(cls, mable: Mable, asked: _Compared) -> Answers:
         ((name, column),) = mable.models.items()
         fit, found = column.fit, {}
         can_forecast = column.model.model.forecasts and (asked or not column.model.regressors)
@@ -213,7 +225,7 @@ class _Answers(NamedTuple):
             found |= {f"values of {k}": statistics[k][:, None] for k in shown}
         return cls(mable.to_polars()[name], found)
 
-    def differences(self, theirs: _Answers) -> tuple[Bools, pl.Series]:
+    def differences(self, theirs: Answers) -> tuple[Bools, pl.Series]:
         """The series that differ, and in words the first thing that does."""
         effects = [
             pl.when(theirs.labels.is_null() & self.labels.is_not_null()).then(pl.lit("R fails"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,7 @@ from pyfable.core.keys import describe_series
 from pyfable.core.options import using_match_r
 from pyfable.core.wording import advice, where_failures_are
 from pyfable.models.transform.prepared import Prepared, PreparedFit
-from pyfable.stats.accuracy import Measures, chosen_measures, loss_named, score
+from pyfable.stats.accuracy import MEASURES, Measures, chosen_measures, loss_named, score
 from pyfable.tidy.fable.accuracy import (
     By,
     Weights,
@@ -34,6 +34,7 @@ from pyfable.tidy.fable.hilo import Forecasts
 from pyfable.tidy.keys import keyed
 from pyfable.tidy.mable.column import ModelColumn, context_of, response_name, response_panel
 from pyfable.tidy.mable.mable import SHOWN_REASONS, Mable
+from pyfable.tidy.methods import backtest_departures
 from pyfable.tidy.stacking import beside, numbers, per_model, stack
 from pyfable.tidy.table import MEAN, MODEL, SHOWN_ROWS, Shown, heading, preview
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -51,7 +52,7 @@ class Backtest(Forecasts):
     ) -> None:
         self.data, self.response_expression, self._models = data, response, models
         # The rivals are the models that are not reconciled.
-        self._rivals, self._trials = rivals, trials
+        self._rivals, self.trials = rivals, trials
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -67,17 +68,17 @@ class Backtest(Forecasts):
 
     def _tested_cells(self) -> Ints:
         """The cells of (windows, steps) that lie within their series."""
-        return np.flatnonzero(self._trials.windows.test_rows >= 0)
+        return np.flatnonzero(self.trials.windows.test_rows >= 0)
 
     @cached_property
     def _positions(self) -> Ints:
         """Each row's place in (models, windows, steps)."""
-        windows, cells, count = self._trials.windows, self._tested_cells(), len(self.models)
+        windows, cells, count = self.trials.windows, self._tested_cells(), len(self.models)
         sizes = np.bincount(windows.series[cells // windows.steps])
         starts = offsets_from(sizes)[:-1]
         own = cells[ranges(np.repeat(starts, count), np.repeat(sizes, count))]
         model = np.repeat(np.tile(np.arange(count), sizes.size), np.repeat(sizes, count))
-        return model * self._trials.actual.size + own
+        return model * self.trials.actual.size + own
 
     @property
     def columns(self) -> list[str]:
@@ -91,7 +92,7 @@ class Backtest(Forecasts):
         return self._tested_cells().size * len(self.models)
 
     def _table(self, positions: Ints, columns: Sequence[str]) -> pl.DataFrame:
-        trials, windows, times = self._trials, self._trials.windows, self.data[self.data.index]
+        trials, windows, times = self.trials, self.trials.windows, self.data[self.data.index]
         model, cell = np.divmod(positions, trials.actual.size)
         window, step = np.divmod(cell, windows.steps)
         keys = self.data.key_data()
@@ -115,7 +116,7 @@ class Backtest(Forecasts):
     @property
     def distribution(self) -> Gathered:
         """A cell for each row."""
-        return Gathered(self._trials.parts, self._positions)
+        return Gathered(self.trials.parts, self._positions)
 
     def accuracy(
         self,
@@ -144,15 +145,17 @@ class Backtest(Forecasts):
         # Every model has the same groups, so the first model's serve for all.
         groups, order, offsets = find_groups(self._table(cells, columns), columns)
         lag = naive_lag(self.data, period)
-        outcomes = self._trials.outcomes(cells[order], offsets, lag, common)
-        outcomes = weighted(outcomes, weights, self._trials, cells[order], self.data.interval)
+        outcomes = self.trials.outcomes(cells[order], offsets, lag, common)
+        outcomes = weighted(outcomes, weights, self.trials, cells[order], self.data.interval)
         scored = outcomes.groups.counts(outcomes.errors).astype(np.int64)
         kind, *scores = score_columns("Test", score(outcomes, wanted))
         group, model = np.indices((groups.height, count)).reshape(2, -1)
         table = pl.DataFrame([kind, pl.Series(COUNT, scored), *scores])
         names = pl.Series(MODEL, self.models).gather(model)
         rows = beside(groups[group].with_columns(names), table[model * groups.height + group])
-        return score_table(rows)
+        return score_table(rows).ending_with(
+            partial(self.departures_line, bounds=not set(wanted) <= set(MEASURES))
+        )
 
     def best(self, measure: str = "RMSE") -> Mable:
         """Fit to each series the model with the lowest loss, as `best_model` does, named "best".
@@ -181,8 +184,8 @@ class Backtest(Forecasts):
             rows = ranges(data.offsets[1:] - lengths, lengths)
             data = data.with_frame(data.to_polars()[rows], offsets_from(lengths))
         y, model = response_panel(data, self.response_expression), Prepared(rivals)
-        with using_match_r(self._trials.match_r):
-            winners = rivals.fit_winners(y, context_of(data, rivals.regressors), self._trials)
+        with using_match_r(self.trials.forecaster.settings.match_r):
+            winners = rivals.fit_winners(y, context_of(data, rivals.regressors), self.trials)
             fit = PreparedFit(y, winners.status, model.transformation, winners)
         column = ModelColumn("best_model", model, self.response_expression, fit)
         return Mable(data, self.response_expression, {"best": column}).warn_of_failures()
@@ -192,11 +195,11 @@ class Backtest(Forecasts):
 
         The origin is null for a series that has none.
         """
-        windows, times = self._trials.windows, self.data[self.data.index].alias(ORIGIN)
+        windows, times = self.trials.windows, self.data[self.data.index].alias(ORIGIN)
         short = np.flatnonzero(np.bincount(windows.series, minlength=self.data.n_keys) == 0)
         reasons = pl.Series("reason", [NO_ORIGIN]).new_from_index(0, short.size)
         untested, tables = per_model(short, times.clear(short.size), reasons), {}
-        for name, failed in zip(self.models, self._trials.failures, strict=True):
+        for name, failed in zip(self.models, self.trials.failures, strict=True):
             at = failed["window"].to_numpy()
             own = per_model(windows.series[at], times[windows.stops[at] - 1], failed["reason"])
             tables[name] = pl.concat([own, untested]).sort(own.columns[0], maintain_order=True)
@@ -217,7 +220,7 @@ class Backtest(Forecasts):
         for i, row in enumerate(kinds.head(SHOWN_REASONS).iter_rows(named=True)):
             what = f"{row[COUNT]:,} series"
             if row[MODEL] is not None:
-                what = f"{row[MODEL]}, {row[COUNT]:,} of {len(self._trials.windows):,} origins"
+                what = f"{row[MODEL]}, {row[COUNT]:,} of {len(self.trials.windows):,} origins"
             first = f" (first: {describe_series(kinds.select(self.key), i)})" if self.key else ""
             lines.append(f"  {what}{first}: {row[reason]}")
         judge = advice(python="`.accuracy()`", command="The table")
@@ -227,6 +230,12 @@ class Backtest(Forecasts):
 
     def _heading(self) -> list[str]:
         return heading("backtest", self, self.data.interval, self.key, self.data.n_keys)
+
+    def _footing(self, hidden_columns: Sequence[str] = ()) -> list[str]:
+        return super()._footing(hidden_columns) + self.departures_line(bounds=False)
+
+    departures = backtest_departures.of_backtest
+    departures_line = backtest_departures.line_for_backtest
 
     def _preview(self) -> Mapping[str, Shown]:
         rows, interval = self._table(self._positions[:SHOWN_ROWS], self.columns), self.data.interval

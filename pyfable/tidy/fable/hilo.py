@@ -1,7 +1,7 @@
 """Intervals and quantiles, for any table that has a forecast distribution in each row."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
@@ -13,7 +13,7 @@ from pyfable.core.distributions.base import Gathered
 from pyfable.core.errors import bad_call, warn
 from pyfable.core.memory import require_memory
 from pyfable.tidy.stacking import beside, numbers
-from pyfable.tidy.table import Table
+from pyfable.tidy.table import Summary, Table
 
 
 class Forecasts(Table):
@@ -21,6 +21,9 @@ class Forecasts(Table):
     @abstractmethod
     def distribution(self) -> Gathered:
         """A cell for each row."""
+
+    # Gives the last line of a printout, if a departure from R changed the forecasts.
+    departures_line: Callable[..., list[str]]
 
     def hilo(
         self, *levels: float | Iterable[float], level: float | Iterable[float] = ()
@@ -59,7 +62,9 @@ class Forecasts(Table):
                 f"{', '.join(unbounded)} is infinite in some rows: it lies beyond all that the "
                 "transformation can give."
             )
-        return beside(self.to_polars(), [numbers(*column) for column in named.items()])
+        table = beside(self.to_polars(), [numbers(*column) for column in named.items()])
+        # Even finding the method would import the code that searches for departures.
+        return Summary(table).ending_with(lambda: self.departures_line())
 
 
 def _distinct_numbers(given: Iterable[Any]) -> list[float]:
@@ -72,5 +77,9 @@ def _distinct_numbers(given: Iterable[Any]) -> list[float]:
 def confidence_levels(*given: Any) -> list[float]:
     levels = _distinct_numbers(given)
     if not all(1 <= level < 100 for level in levels):
-        raise bad_call(f"Levels are percentages from 1 up to 100, such as 95, not {levels}.")
+        hint = "write 95 for 0.95, which R's `hilo` takes for an interval of 0.95 percent."
+        raise bad_call(
+            f"Levels are percentages from 1 up to 100, such as 95, not {levels}.",
+            hint if any(0 < level < 1 for level in levels) else None,
+        )
     return levels
