@@ -114,3 +114,14 @@ def test_a_sum_over_series_cannot_then_be_summed_over_time():
     with pytest.raises(ValueError, match="sum over time first"):
         forecast.summarise(pl.col("y").sum()).cumulative()
     assert len(forecast.cumulative().summarise(pl.col("y").sum())) == 3
+
+
+def test_fables_are_bound_before_they_are_summed():
+    data = pf.datasets.a10()
+    training = data.filter_index(end="2005 Dec")
+    naive, mean = (training.model(model).forecast(h=6) for model in (pf.NAIVE(), pf.MEAN()))
+    with pytest.raises(ValueError, match="bind the forecasts first"):
+        pf.bind_rows(naive, mean.cumulative())
+    together = pf.bind_rows(naive, mean).cumulative().accuracy(data, measures="MAE")
+    alone = [fc.cumulative().accuracy(data, measures="MAE")["MAE"][0] for fc in (naive, mean)]
+    assert sorted(together["MAE"]) == pytest.approx(sorted(alone))

@@ -73,6 +73,11 @@ def _bound_fables(fables: list[Fable]) -> Fable:
     for fable in fables:
         own, data = fable.mable, mable.data
         labels = [*data.key, data.index]
+        if own.fitted_mable is not own:
+            raise bad_call(
+                "Fables of sums over time cannot be bound.",
+                "bind the forecasts first, then call `.cumulative()` or `.total()`.",
+            )
         # Accuracy and plots read the training data, of which a fable keeps one copy.
         if own.response != mable.response or not (
             (own.data.key, own.data.index) == (data.key, data.index)
@@ -89,4 +94,4 @@ def _bound_fables(fables: list[Fable]) -> Fable:
     parts = tuple(part for fable in fables for part in fable.distribution.parts)
     distribution = Gathered(parts, np.array(table[_CELL]))
     models = {name: column for fable in fables for name, column in fable.mable.models.items()}
-    return Fable(table.drop(_CELL), distribution, mable.with_models(models))
+    return Fable(table.drop(_CELL), distribution, mable.with_models(models), fables[0].asked_for)

@@ -20,8 +20,9 @@ def keyed(keys: pl.DataFrame, series: Ints, *columns: pl.Series) -> pl.DataFrame
                 f"The key {column.name!r} has the name of a column of the result.",
                 "rename it with `.rename()`.",
             )
+    # Indexing skips the query engine, whose start-up dominates on a small table.
     rows = pl.Series(series.astype(np.uint32)) if keys.width else series
-    return pl.DataFrame([*(key.gather(rows) for key in keys), *columns])
+    return pl.DataFrame([*(key[rows] for key in keys), *columns])
 
 
 def find_series(wanted: pl.DataFrame, count: int, among: pl.DataFrame, table: str) -> Ints:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from pyfable.core.errors import bad_call
@@ -91,6 +92,7 @@ def _bracketed(node: Node, least_power: int) -> str:
     return f"({node})" if power is not None and power < least_power else str(node)
 
 
+@lru_cache(maxsize=256)
 def parse(text: str) -> Node:
     """Parse an R expression or formula.
 

@@ -7,6 +7,7 @@ arithmetic is done on ordinals.
 import math
 import re
 from dataclasses import field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -127,7 +128,7 @@ class Interval:
         on_the_clock = self.follows_clock or self.unit not in NANOSECONDS_IN
         if self.time_zone and on_the_clock:
             times = times.dt.replace_time_zone(None)
-        ticks = times.to_physical().to_numpy().astype(np.int64, copy=False)
+        ticks = times.cast(pl.Int64).to_numpy()
         if self.unit in NANOSECONDS_IN:
             return ticks
         days = ticks if self.dtype == pl.Date else ticks // (_DAY // self._tick)
@@ -208,7 +209,7 @@ class Interval:
         periods = {cycle: self.period_of(cycle) for cycle in cycles}
         return {cycle: period for cycle, period in periods.items() if period > 1}
 
-    @property
+    @cached_property
     def period(self) -> int:
         """The default seasonal period: the shortest whole cycle of a day or longer, else 1."""
         periods = self.common_periods()

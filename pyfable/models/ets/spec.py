@@ -69,10 +69,12 @@ class EtsSpec:
         one_of("ic", self.ic, ("aicc", "aic", "bic"))
         one_of("restrict", self.restrict, (True, False))
         one_of("optimizer", self.optimizer, ("r", "converged"))
-        self._check_fixed_parameters()
+        candidates = self.candidates()
+        if any(self.given):
+            self._check_fixed_parameters(candidates)
 
-    def _check_fixed_parameters(self) -> None:
-        present = np.flatnonzero(HAS[self.candidates()].any(axis=0))
+    def _check_fixed_parameters(self, candidates: Ints) -> None:
+        present = np.flatnonzero(HAS[candidates].any(axis=0))
         for k, (name, needs) in enumerate(zip(SMOOTHING, _NEEDS, strict=True)):
             value = getattr(self, name)
             if value is None:

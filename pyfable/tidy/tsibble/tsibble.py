@@ -163,7 +163,12 @@ class Tsibble(Table):
 
     def key_data(self) -> pl.DataFrame:
         """The keys of each series, in order. It has no columns if there are no keys."""
-        return pl.DataFrame([self._frame[name].gather(self.offsets[:-1]) for name in self.key])
+        return self._key_data.clone()
+
+    @cached_property
+    def _key_data(self) -> pl.DataFrame:
+        firsts = pl.Series(self.offsets[:-1].astype(np.uint32))
+        return pl.DataFrame([self._frame[name][firsts] for name in self.key])
 
     def only_measured(self, needed_for: str) -> str:
         """The one numeric measured column, for a call that named none."""
@@ -195,14 +200,18 @@ class Tsibble(Table):
 
     def ends(self) -> tuple[Ints, Ints]:
         """The ordinals of each series' first and last rows."""
+        return self._ends[: self.n_keys].copy(), self._ends[self.n_keys :].copy()
+
+    @cached_property
+    def _ends(self) -> Ints:
         rows = np.concatenate([self.offsets[:-1], self.offsets[1:] - 1])
-        ordinals = self.interval.ordinals(self._frame[self.index].gather(rows))
-        return ordinals[: self.n_keys], ordinals[self.n_keys :]
+        return self.interval.ordinals(self._frame[self.index][pl.Series(rows.astype(np.uint32))])
 
     def with_frame(self, frame: pl.DataFrame, offsets: Ints | None = None) -> Self:
         """The same kind of table around other rows, which must be in order already."""
         other = copy.copy(self)
-        other.__dict__.pop("offsets", None)
+        for derived in ("offsets", "_key_data", "_ends"):
+            other.__dict__.pop(derived, None)
         Tsibble.__init__(other, frame, self.index, self.key, self.interval, offsets)
         return other
 

@@ -19,7 +19,6 @@ from pyfable.models.ets.kernels.blocks import (
     OBSERVED,
     PRODUCT,
     PROPORTIONAL,
-    REGISTER,
     RELATIVE,
     SEASONAL,
     WIDTH,
@@ -42,6 +41,7 @@ from pyfable.models.ets.layout import (
 from pyfable.numerics.jit import hot, inlined
 from pyfable.numerics.lanes import (
     LOG_TWO,
+    REGISTER,
     Lanes,
     bits,
     broadcast,
