@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pyfable as pf
+from benchmarks.harness import simulated_months
 from tests.recipes import bounds, keyed, noise, replaced, series, wave
 
 
@@ -273,6 +274,19 @@ def test_a_promotion_lifts_intermittent_demand():
     plain, promoted = data.model(pf.AUTO("y ~ promo")).forecast(new_data=future)[".mean"]
     assert plain == pytest.approx(0.4, abs=0.25)
     assert promoted == pytest.approx(4, rel=0.3)
+
+
+def test_intermittent_months_take_regressors():
+    rng = np.random.default_rng(0)
+    promo = rng.random(40 * 72) < 0.25
+    frame = simulated_months(40, 72).with_columns(promo=1 * promo, y=rng.poisson(0.4 + 1.2 * promo))
+    data = pf.tsibble(frame, "time", "id")
+    fit = data.model(pf.AUTO("y ~ promo"))
+    assert fit.failures().is_empty()
+    future = data.new_data(2).with_columns(promo=pl.int_range(pl.len()) % 2)
+    plain, promoted = fit.forecast(new_data=future)[".mean"].to_numpy().reshape(-1, 2).mean(axis=0)
+    assert plain == pytest.approx(0.4, abs=0.1)
+    assert promoted == pytest.approx(1.6, rel=0.2)
 
 
 def test_a_blank_flag_is_no_and_a_price_without_sales_says_nothing():

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyfable.compose.auto.smoothing import fits_exactly
 from pyfable.compose.auto.team import Team
-from pyfable.core.arrays import Floats
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.panel import Panel
@@ -14,13 +14,14 @@ from pyfable.core.status import OK
 from pyfable.models.contract import Model
 from pyfable.models.pooling import Forecasts
 from pyfable.numerics.extents import extents_of
-from pyfable.stats.series import cut
 
 # A member with less of the weight than this is not worth its time.
 LEAST_WEIGHT = 0.01
 # The loss is the mean absolute error, which would all but overlook one missed peak. So it grows
 # once a candidate's root mean square error is this many times the best one's.
-TOLERATED = 1.5
+TOLERATED_RATIO = 1.5
+# A panel of up to this many rows can be copied for all its origins at once.
+FEW_ROWS = 250_000
 
 
 @dataclass(frozen=True)
@@ -79,24 +80,33 @@ class Contest:
 
     def _held_out(self, y: Panel, steps: int, origins: int) -> tuple[Floats, Normal]:
         """Values as (series, cells), and their forecasts as (candidates, series, cells)."""
-        extents, starts = extents_of(y), y.offsets[:-1]
+        starts = y.offsets[:-1]
+        lengths = (extents_of(y).stop - starts)[:, None] - steps * np.arange(1, origins + 1)
         actual = np.full((len(y), origins, steps), np.nan)
         means, variances = np.full((2, len(self.candidates), *actual.shape), np.nan)
-        for origin in range(origins):
-            lengths = extents.stop - starts - (origin + 1) * steps
-            series = np.flatnonzero(lengths >= steps)
-            if not series.size:
-                break
-            past = cut(y.values, starts[series], (starts + lengths)[series])
-            actual[series, origin] = y.values[(starts + lengths)[series, None] + np.arange(steps)]
+        for series, origin in self._batches(lengths >= steps, y.values.size):
+            kept = lengths[series, origin]
+            past = Panel(y.values[ranges(starts[series], kept)], offsets_from(kept))
+            actual[series, origin] = y.values[(starts[series] + kept)[:, None] + np.arange(steps)]
             for number, candidate in enumerate(self.candidates):
                 fit = candidate.model.fit(past, Context())
-                fitted = np.flatnonzero(fit.status == OK)
-                forecast = fit.forecast(Horizon(steps))
-                means[number, series[fitted], origin] = forecast.mean()[fitted]
-                variances[number, series[fitted], origin] = forecast.variance()[fitted]
+                forecast, fitted = fit.forecast(Horizon(steps)), fit.status == OK
+                cells = number, series[fitted], origin[fitted]
+                means[cells] = forecast.mean()[fitted]
+                variances[cells] = forecast.variance()[fitted]
         shape = len(self.candidates), len(y), -1
         return actual.reshape(len(y), -1), Normal(means.reshape(shape), variances.reshape(shape))
+
+    def _batches(self, is_tested: Bools, rows: int) -> list[tuple[Ints, Ints]]:
+        """The series and origins that are fitted together, of those marked in (series, origins).
+
+        A few series fill the SIMD lanes only with all their origins. But a model that pools series
+        would then see what is held out.
+        """
+        series, origins = np.nonzero(is_tested)
+        is_pooled = any(one.model.pools_series for one in self.candidates)
+        batch = origins if is_pooled or rows > FEW_ROWS else np.zeros_like(origins)
+        return [(series[batch == k], origins[batch == k]) for k in np.unique(batch)]
 
     @np.errstate(all="ignore")
     def _losses(self, actual: Floats, forecasts: Normal) -> Floats:
@@ -110,7 +120,7 @@ class Contest:
         if self.squares_errors:
             return root_mean_square
         least = np.fmin.reduce(root_mean_square, axis=1, keepdims=True)
-        excess = np.where(least > 0, root_mean_square / least / TOLERATED, 1)
+        excess = np.where(least > 0, root_mean_square / least / TOLERATED_RATIO, 1)
         return _comparable_means(errors) * np.maximum(excess, 1) ** 1.5
 
     @np.errstate(all="ignore")

@@ -9,7 +9,7 @@ import polars as pl
 from pyfable.compose.auto.cleaning import cleaned, tamed
 from pyfable.compose.auto.regressors.effects import Effects
 from pyfable.compose.auto.report import report
-from pyfable.compose.auto.rosters import Calendar, Kind
+from pyfable.compose.auto.rosters import SPARSE_KINDS, Calendar
 from pyfable.compose.auto.shifts import Shifts
 from pyfable.compose.auto.team import Team
 from pyfable.compose.auto.timeline import Timeline
@@ -26,10 +26,11 @@ from pyfable.models.matched.fit import MatchedFit
 from pyfable.models.matched.kernels import REAL
 
 # Estimated states and parameters add about this many parts in n to a forecast's variance.
-ESTIMATES = 3
+ESTIMATION_ERROR = 3
 # A new item's first few values call for other members than its later history will.
-OUTGROWN, GROWTH = FIRST_MODEL_STATUS, 1.5
-BIAS = 4.0  # standard errors of the mean of the errors since the fit
+OUTGROWN = FIRST_MODEL_STATUS
+MOST_GROWTH = 1.5  # of the number of observations since the fit
+MOST_BIAS = 4.0  # standard errors of the mean of the errors since the fit
 
 
 def floors_of(support: Ints) -> Floats:
@@ -84,7 +85,7 @@ class AutoFit(MatchedFit):
             np.take_along_axis(values.reshape(len(base), inner.steps), steps, axis=1)
             for values in (blend.mean(), blend.variance())
         )
-        variance *= 1 + ESTIMATES / np.maximum(base.counts(base.values), 1)[:, None]
+        variance *= 1 + ESTIMATION_ERROR / np.maximum(base.counts(base.values), 1)[:, None]
         if (unseen := self._unseen_seasons(steps)).any():
             variance += unseen * (np.nan_to_num(base.variances(base.values))[:, None] + mean**2)
         if self.effects is not None:
@@ -136,11 +137,9 @@ class AutoFit(MatchedFit):
         timeline = Timeline.of(base, context, Calendar(self.periods).history)
         if update is Update.EXTEND:
             timeline = replace(timeline, starts=self.timeline.starts)
-        delays = (
-            timeline.starts
-            - self.timeline.starts
-            + (0 if context.delays is None else context.delays)
-        )
+        delays = timeline.starts - self.timeline.starts
+        if context.delays is not None:
+            delays = delays + context.delays
         blend = self.blend.updated(timeline.laid_out(base), Context(delays=delays), update)
         support = np.minimum(support, self.support)
         teams = tuple(
@@ -168,8 +167,8 @@ class AutoFit(MatchedFit):
     @np.errstate(all="ignore")
     def _is_outgrown_by(self, later: "AutoFit", observed: Floats) -> Bools:
         """Whether a series has grown much, has launched or shifted, or keeps missing one way."""
-        has_grown = observed > GROWTH * self.learnt_from
-        has_launched = (self.kinds == Kind.SPARSE) & (observed < self.learnt_from / 2)
+        has_grown = observed > MOST_GROWTH * self.learnt_from
+        has_launched = np.isin(self.kinds, SPARSE_KINDS) & (observed < self.learnt_from / 2)
         before, now = (
             np.zeros(len(self.y)) if fit.shifts is None else fit.shifts.overall()
             for fit in (self, later)
@@ -178,5 +177,6 @@ class AutoFit(MatchedFit):
         errors = base.values - later.blend.fitted()
         is_new = base.spread(base.lengths - since) <= places_within(base.lengths)
         variance = base.means(np.where(is_new, np.nan, errors**2))
-        is_biased = (since >= 2) & (base.sums(errors * is_new) ** 2 > BIAS**2 * since * variance)
+        total_error = base.sums(errors * is_new)
+        is_biased = (since >= 2) & (total_error**2 > MOST_BIAS**2 * since * variance)
         return has_grown | has_launched | ~np.isclose(before, now, 0.1, equal_nan=True) | is_biased

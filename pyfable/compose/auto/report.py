@@ -20,6 +20,7 @@ _ROSTERS = {
     Kind.TINY: "The series is too short to show a drift or a season, so only smoothing was tried.",
     Kind.BRIEF: "The series has under three cycles, so its last cycle was tried as a forecast too.",
     Kind.SPARSE: "Many periods are zero, so models of intermittent demand were tried.",
+    Kind.SPARSE_ADJUSTED: "Many periods are zero, so only smoothing was added to the regressors.",
 }
 _SUPPORTS = {
     NON_NEGATIVE: "Forecasts cannot be negative, since the data are not, bar any lone returns.",

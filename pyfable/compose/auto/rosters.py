@@ -18,6 +18,7 @@ from pyfable.models.mean import Mean
 from pyfable.models.pooled.model import Global
 from pyfable.models.random_walk import RandomWalk
 from pyfable.models.theta import Theta
+from pyfable.numerics.extents import extents_of
 
 # ETS models a season of up to this many periods; STL takes out longer ones.
 LONGEST_SMOOTHED_SEASON = 12
@@ -32,6 +33,10 @@ class Kind(IntEnum):
     TINY = auto()  # too short to tell a drift from noise, or from part of a season
     BRIEF = auto()  # under three cycles, in which ETS seldom admits a season
     SPARSE = auto()
+    SPARSE_ADJUSTED = auto()  # its regressors' effects have taken some zeros below zero
+
+
+SPARSE_KINDS = (Kind.SPARSE, Kind.SPARSE_ADJUSTED)
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,17 @@ class Calendar:
         observed = y.counts(y.values)
         is_brief = (observed > self.shortest) & (observed < 3 * self.shortest) & (not self.is_long)
         is_tiny = (observed < LEAST_FOR_DRIFT) | (observed <= self.smoothed_period)
-        tests = [is_sparse, is_tiny, is_brief]
-        return np.select(tests, [Kind.SPARSE, Kind.TINY, Kind.BRIEF], Kind.ORDINARY)
+        # IMAPA takes no negative value, and only long series have other candidates beside it.
+        is_adjusted = is_sparse & (extents_of(y).lowest < 0) & (not self.is_long)
+        return np.select(
+            [is_adjusted, is_sparse, is_tiny, is_brief],
+            [Kind.SPARSE_ADJUSTED, Kind.SPARSE, Kind.TINY, Kind.BRIEF],
+            Kind.ORDINARY,
+        )
 
     def contest(self, kind: Kind, pooled: bool) -> Contest:
         contest = self._local_contest(kind)
-        if not pooled or kind is Kind.SPARSE:
+        if not pooled or kind in SPARSE_KINDS:
             return contest
         others = sum(one.prior for one in contest.candidates)
         prior = 2 if self.is_long else others * POOLED_SHARE / (1 - POOLED_SHARE)
@@ -83,9 +93,10 @@ class Calendar:
 
     def _local_contest(self, kind: Kind) -> Contest:
         if kind is Kind.TINY:
-            return Contest(
-                (Candidate(Smoothing(trends=("N", "Ad")) if self.periods else Smoothing()),)
-            )
+            smoothing = Smoothing(trends=("N", "Ad")) if self.periods else Smoothing()
+            return Contest((Candidate(smoothing),))
+        if kind is Kind.SPARSE_ADJUSTED:
+            return Contest((Candidate(Smoothing(theta_weight=0.3, trends=("N", "Ad"))),))
         if self.is_long:
             return self._for_long_series(kind)
         period = self.shortest
@@ -93,45 +104,45 @@ class Calendar:
         if kind is Kind.SPARSE:
             if period == 1:
                 return Contest((Candidate(IMAPA),))
-            rivals = Candidate(IMAPA), Candidate(last_cycle, 0.001)
-            return Contest(rivals, period, origins=2, power=8, squares_errors=True)
+            rivals = Candidate(IMAPA), Candidate(last_cycle, prior=0.001)
+            return Contest(rivals, steps=period, origins=2, power=8, squares_errors=True)
         if period == 1:
-            return Contest((Candidate(Smoothing(1, 0.3), 5), Candidate(DRIFT, 3)))
+            smoothing = Smoothing(theta_weight=0.3)
+            return Contest((Candidate(smoothing, prior=5), Candidate(DRIFT, prior=3)))
         candidates = (
-            Candidate(Smoothing(self.smoothed_period, 0.6), 5),
-            Candidate(RandomWalk(period, drift=True), 1, last_cycle),
-            Candidate(Deseasonalised(DRIFT, self.periods), 0.5, last_cycle),
-            Candidate(Deseasonalised(Theta(), self.periods), 0.5, last_cycle),
+            Candidate(Smoothing(self.smoothed_period, theta_weight=0.6), prior=5),
+            Candidate(RandomWalk(period, drift=True), stand_in=last_cycle),
+            Candidate(Deseasonalised(DRIFT, self.periods), prior=0.5, stand_in=last_cycle),
+            Candidate(Deseasonalised(Theta(), self.periods), prior=0.5, stand_in=last_cycle),
         )
         if kind is Kind.ORDINARY:
             return Contest(tuple(replace(one, stand_in=None) for one in candidates))
-        return Contest(
-            (*candidates, Candidate(last_cycle), Candidate(Mean())), max(period // 2, 2), origins=2
-        )
+        plain = Candidate(last_cycle), Candidate(Mean())
+        return Contest((*candidates, *plain), steps=max(period // 2, 2), origins=2)
 
     def _for_long_series(self, kind: Kind) -> Contest:
         shortest, periods = self.shortest, self.periods
-        candidates = [Candidate(Smoothing(self.smoothed_period))]
-        candidates += [Candidate(IMAPA if kind is Kind.SPARSE else DRIFT), Candidate(Mean(), 3)]
-        for count, period in enumerate(periods, start=1):
-            # A year of days goes back 364, to keep the day of the week.
-            last_cycle = RandomWalk(round(period / shortest) * shortest)
+        candidates = [
+            Candidate(Smoothing(self.smoothed_period)),
+            Candidate(IMAPA if kind is Kind.SPARSE else DRIFT),
+            Candidate(Mean(), prior=3),
+        ]
+        # A year of days goes back 364, to keep the day of the week.
+        lags = tuple(round(period / shortest) * shortest for period in periods)
+        for count, lag in enumerate(lags, start=1):
+            last_cycle = RandomWalk(lag)
             adjusted = Deseasonalised(Smoothing(), periods[:count])
-            candidates += [Candidate(last_cycle), Candidate(adjusted, 1, last_cycle)]
+            candidates += [Candidate(last_cycle), Candidate(adjusted, stand_in=last_cycle)]
         if len(periods) > 1:
             candidates.append(Candidate(RandomWalk(shortest, drift=True)))
-        candidates.append(
-            Candidate(Autoregression.around(tuple(round(p / shortest) * shortest for p in periods)))
-        )
+        candidates.append(Candidate(Autoregression.around(lags)))
         # Together the stretches cover the longest cycle. A year of days is too long for that, so
         # it has a test of its own, far ahead.
         is_daily = len(periods) > 1 and periods[-1] % 1 > 0
-        steps = (
-            2 * shortest
-            if is_daily
-            else round(periods[-1] * (2 / 7 if len(periods) > 1 else 1 / 4))
-        )
-        far_steps = round(periods[-1] / 2) if is_daily else 0
+        if is_daily:
+            steps, far_steps = 2 * shortest, round(periods[-1] / 2)
+        else:
+            steps, far_steps = round(periods[-1] * (2 / 7 if len(periods) > 1 else 1 / 4)), 0
         return Contest(
             tuple(candidates),
             steps,

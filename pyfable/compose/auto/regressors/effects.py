@@ -18,7 +18,7 @@ from pyfable.core.context import Horizon
 from pyfable.core.formula.syntax import Call, Literal, bind_arguments
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
-from pyfable.core.state import PerSeries, per_row, per_series, record
+from pyfable.core.state import per_row, record
 from pyfable.models.contract import SERIES
 from pyfable.models.design import Design, Terms
 from pyfable.models.design.holidays import PARAMETERS as HOLIDAY_PARAMETERS
@@ -29,16 +29,8 @@ FESTIVALS = Call("festivals", ())
 
 
 @record("auto.effects")
-class Effects(PerSeries):
+class Effects(Estimates):
     design: Design = per_row()
-    scale: Ints = per_series()  # LINEAR, LOG or LOG_LOG
-    offset: Floats = per_series()
-    coefficients: Floats = per_series("columns")
-    # Of each predictor: its least value if its logarithm is used, else zero; and its mean then.
-    floors: Floats = per_series("columns")
-    centres: Floats = per_series("columns")
-    is_flag: Bools = per_series("columns")  # one or null, where null means no
-    limits: Floats = per_series(2)  # of the effect
 
     def is_consistent(self) -> bool:
         return self.coefficients.shape[1] == self.design.width
@@ -58,7 +50,7 @@ class Effects(PerSeries):
 
         seconds = 2e-8 * y.lengths * (design.width + 3) ** 2
         found = Estimates.join(run_in_chunks(learn_chunk, seconds, "Fitting regressors"))
-        return cls(design, **dict(found.own_fields()))
+        return cls(design=design, **dict(found.own_fields()))
 
     def along(self, y: Panel) -> tuple[Floats, Floats]:
         """The factor and the shift of each row. A missing predictor is taken to be at its mean."""
@@ -88,10 +80,8 @@ class Effects(PerSeries):
         for j, column in enumerate(x):
             column = np.where(self.is_flag[series, j], np.nan_to_num(column), column)
             values = predictor_scale(column, self.floors[series, j]) - self.centres[series, j]
-            values, weights = (
-                np.where(np.isfinite(values), values, missing),
-                self.coefficients[series, j],
-            )
+            values = np.where(np.isfinite(values), values, missing)
+            weights = self.coefficients[series, j]
             effect += np.where(weights == 0, 0, values) * weights
         return effect
 

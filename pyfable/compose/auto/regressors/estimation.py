@@ -10,17 +10,22 @@ from pyfable.numerics.extents import extents_of
 from pyfable.stats.series import ROUNDING, drop_missing
 
 PROOF = 4.0  # standard errors, for an effect that nobody asked for
+# With fewer cycles than this, a season would cost the regression too many of its observations.
+LEAST_CYCLES = 3
+# A future factor lies within this multiple of those that the series has shown.
+FURTHEST = 3.0
 
 
 @record()
 class Estimates(PerSeries):
-    scale: Ints = per_series()
+    scale: Ints = per_series()  # LINEAR, LOG or LOG_LOG
     offset: Floats = per_series()
     coefficients: Floats = per_series("columns")
+    # Of each predictor: its least value if its logarithm is used, else zero; and its mean then.
     floors: Floats = per_series("columns")
     centres: Floats = per_series("columns")
     is_flag: Bools = per_series("columns")  # one or null, where null means no
-    limits: Floats = per_series(2)
+    limits: Floats = per_series(2)  # of the effect
 
 
 def predictor_scale(x: Floats, floors: Floats) -> Floats:
@@ -34,10 +39,9 @@ def on_best_scale(
     observed = ~np.isnan(y.values)
     for column in x:
         # A price worked out from sales is zero when there were none, which says nothing of demand.
-        is_positive = y.sums((column <= 0) & (y.values > 0)) == 0
-        observed &= ~(
-            y.spread(is_positive & (y.sums(column == 1) < y.sums(column > 0))) & (column == 0)
-        )
+        is_positive_with_sales = y.sums((column <= 0) & (y.values > 0)) == 0
+        is_price = is_positive_with_sales & (y.sums(column == 1) < y.sums(column > 0))
+        observed &= ~(y.spread(is_price) & (column == 0))
     places, x = places_within(y.lengths)[observed], x[:, observed]
     y = drop_missing(y.with_values(np.where(observed, y.values, np.nan)))
     x[np.isinf(x)] = np.nan
@@ -83,7 +87,8 @@ def _regress(
     for j in np.flatnonzero(is_doubtful):
         coefficients[~_is_proven(y, x[j] > 0, coefficients[:, j], rest, squares / y.lengths), j] = 0
     effect = _combined(y, predictors, coefficients)
-    limits = np.nan_to_num(_extremes(y, effect)).T + np.log(FURTHEST) * np.array([-1, 1])
+    margins = np.log(FURTHEST) * np.array([-1, 1])
+    limits = np.nan_to_num(np.column_stack(_extremes(y, effect))) + margins
     deviance = y.lengths * np.log(squares + 1e-300)
     if scale != LINEAR:
         deviance = np.where(may_log, deviance + 2 * y.sums(response), np.inf)
@@ -109,11 +114,3 @@ def _is_proven(y: Panel, is_event: Bools, effect: Floats, rest: Floats, noise: F
     unexplained = rest - (np.roll(rest, 1) + np.roll(rest, -1)) / 2
     scatter = y.means(np.where(is_event & is_inner, unexplained**2, np.nan))
     return (events >= 2) & (effect**2 * events > PROOF**2 * noise) & (scatter < effect**2 / 2)
-
-
-# With fewer cycles than this, a season would cost the regression too many of its observations.
-LEAST_CYCLES = 3
-
-
-# A future factor lies within this multiple of those that the series has shown.
-FURTHEST = 3.0
