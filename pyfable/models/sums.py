@@ -64,10 +64,10 @@ def running_sums(cells: Distribution, groups: Ints, known: Floats) -> Distributi
     return Joint(base, partial(_summed_again, cells, groups, known), None, covariances)
 
 
-def _adders(groups: Ints) -> Floats:
-    """For each series, the matrix that makes its sums from its steps."""
+def _summands(groups: Ints) -> Bools:
+    """Of shape (series, sums, steps): the steps that each sum takes in."""
     together = (groups[..., None] == groups[:, None]) & (groups != LEFT_OUT)[..., None]
-    return np.tril(together).astype(np.float64)
+    return np.tril(together)
 
 
 def _running(values: Floats, groups: Ints) -> Floats:
@@ -81,15 +81,15 @@ def _running(values: Floats, groups: Ints) -> Floats:
     return sums
 
 
-def _summed_covariances(
-    cells: Joint, groups: Ints, series: Ints, variances: Floats | None = None
-) -> Floats:
+def _step_covariances(cells: Joint, variances: Floats, series: Ints) -> Floats:
     assert cells.covariances is not None
-    variances = cells.variance() if variances is None else variances
     own = cells.covariances(series if cells.series is None else cells.series[series])
-    own = with_variances(own, np.nan_to_num(variances[series]))
-    adders = _adders(groups[series])
-    return adders @ own @ adders.mT
+    return with_variances(own, np.nan_to_num(variances[series]))
+
+
+def _summed_covariances(cells: Joint, groups: Ints, series: Ints) -> Floats:
+    adders = _summands(groups[series]).astype(np.float64)
+    return adders @ _step_covariances(cells, cells.variance(), series) @ adders.mT
 
 
 def _matched_sums(cells: Joint, groups: Ints) -> Distribution:
@@ -97,8 +97,12 @@ def _matched_sums(cells: Joint, groups: Ints) -> Distribution:
     mean, variances = cells.mean(), cells.variance()
 
     def of_chunk(start: int, stop: int) -> Floats:
-        summed = _summed_covariances(cells, groups, np.arange(start, stop), variances)
-        return np.diagonal(summed, axis1=1, axis2=2)
+        """A step adds its own variance, and twice its covariances with the earlier steps."""
+        own = groups[start:stop]
+        covariances = _step_covariances(cells, variances, np.arange(start, stop))
+        with_summands = np.sum(covariances * _summands(own), axis=2)
+        added = 2 * with_summands - np.diagonal(covariances, axis1=1, axis2=2)
+        return np.where(own == LEFT_OUT, 0, _running(added, own))
 
     seconds = np.full(len(groups), SECONDS_PER_PAIR * groups.shape[1] ** 2)
     variance = np.maximum(np.concatenate(run_in_chunks(of_chunk, seconds, "Summing")), 0)

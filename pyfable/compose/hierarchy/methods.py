@@ -7,10 +7,10 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from pyfable.compose.hierarchy.covariance import Covariance, Errors, row_products
+from pyfable.compose.hierarchy.covariance import Covariance, Errors
 from pyfable.compose.hierarchy.projection import Projection
 from pyfable.compose.hierarchy.structure import Hierarchy
-from pyfable.core.arrays import Bools, Floats
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, one_of
 from pyfable.core.state import record
@@ -19,6 +19,8 @@ Weighting = Literal["wls_var", "ols", "wls_struct", "mint_cov", "mint_shrink"]
 
 # Ratios of variances that stand for "known exactly" and "not known at all".
 NEGLIGIBLE, BOUNDLESS = 1e-10, 1e12
+# A small hierarchy takes many steps together, since each sparse product has a fixed cost.
+VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,8 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Reconciler:
-    # Takes the step, and a (series, any) array of base values for it.
-    apply: Callable[[int, Floats], Floats]
+    # Takes the step, or one for each column, and base values as (series, columns).
+    apply: Callable[[int | Ints, Floats], Floats]
     # From (series, steps) variances of independent base errors to those of the reconciled ones.
     independent_variances: Callable[[Floats], Floats]
     # The covariance that the method takes the base errors to have, if it takes any.
@@ -47,7 +49,7 @@ class Reconciler:
     # How readily each series gives way when others are held at zero. If None, none does.
     weights: Floats | None = None
     # Like `apply`, for the base values' distances from their means, if those go another way.
-    apply_to_errors: Callable[[int, Floats], Floats] | None = None
+    apply_to_errors: Callable[[int | Ints, Floats], Floats] | None = None
 
     def paths(self, step: int, base: Floats) -> Floats:
         if self.apply_to_errors is None:
@@ -64,10 +66,15 @@ class Reconciler:
         growth, result = base / correlations.variances[:, None], np.zeros_like(base)
         if correlations.diagonal.any():
             result += self.independent_variances(growth * correlations.diagonal[:, None])
-        apply = self.apply_to_errors or self.apply
-        for step in range(base.shape[1] if correlations.factor.size else 0):
-            shared = apply(step, np.sqrt(growth[:, [step]]) * correlations.factor)
-            result[:, step] += row_products(shared, shared)
+        apply, factor = self.apply_to_errors or self.apply, correlations.factor
+        if not factor.size:
+            return result
+        count, at_once = base.shape[1], max(VALUES_AT_ONCE // factor.size, 1)
+        for steps in np.split(np.arange(count), range(at_once, count, at_once)):
+            errors = np.sqrt(growth[:, steps, None]) * factor[:, None]
+            shared = apply(np.repeat(steps, factor.shape[1]), errors.reshape(len(base), -1))
+            shared = shared.reshape(errors.shape)
+            result[:, steps] += np.einsum("ijk,ijk->ij", shared, shared)
         return result
 
 

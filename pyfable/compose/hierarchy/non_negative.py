@@ -54,8 +54,8 @@ class Floor:
     """Moves means that add up to the nearest that also are not negative.
 
     The distance is ``sum(change^2 / weights)``. For a diagonal `min_trace` this gives the exact
-    solution of its problem under the bounds. Without weights,
-    the other bottom series stay as they are.
+    solution of its problem under the bounds. Without weights, the other bottom series stay as
+    they are.
     """
 
     def __init__(self, hierarchy: Hierarchy, weights: Floats | None, unsigned: Bools) -> None:

@@ -31,14 +31,12 @@ class DiagonalProjection:
     """M for ``W = diag(weights)``."""
 
     def __init__(self, hierarchy: Hierarchy, weights: Floats) -> None:
-
         # With small aggregates first, a nested hierarchy's factors are as sparse as C W C' itself.
-        aggregates, identity = (
-            hierarchy.aggregates,
-            scipy.sparse.eye_array(len(hierarchy), format="csr"),
-        )
+        aggregates = hierarchy.aggregates
+        identity = scipy.sparse.eye_array(len(hierarchy), format="csr")
         sums = hierarchy.summing[aggregates] @ identity[hierarchy.bottom]
         self.constraints, self.weights = identity[aggregates] - sums, weights
+        self._transposed = self.constraints.T
         by_series = self.constraints.tocsc()
         by_series.sort_indices()
         self._incidence = by_series.indptr.astype(np.int64), by_series.indices.astype(np.int64)
@@ -53,7 +51,7 @@ class DiagonalProjection:
         return other
 
     def _trace(self) -> tuple[np.ndarray, np.ndarray]:
-        overlaps = (self.constraints @ self.constraints.T).tocsr()
+        overlaps = (self.constraints @ self._transposed).tocsr()
         overlaps.sort_indices()
         given = overlaps.indptr.astype(np.int64), overlaps.indices.astype(np.int64)
         counts = np.zeros(overlaps.shape[0], np.int64)
@@ -81,7 +79,7 @@ class DiagonalProjection:
         """``C' (C W C')^-1 C values``."""
         gaps = np.ascontiguousarray(self.constraints @ values)
         sparse_inverse.solve(*self._pattern, self._factors, gaps)
-        return self.constraints.T @ gaps
+        return self._transposed @ gaps
 
     def apply(self, values: Floats) -> Floats:
         """``M values``."""

@@ -183,8 +183,8 @@ def _sharing_out(evidence: Evidence, sources: Ints, shares: Floats) -> Reconcile
             variances[above] = hierarchy.add_up(parts)[above]
         return variances
 
-    def share_out(step: int, base: Floats) -> Floats:
-        return with_sums(shares[:, [step]] * of_sources(base))
+    def share_out(steps: int | Ints, base: Floats) -> Floats:
+        return with_sums(shares[:, np.ravel(steps)] * of_sources(base))
 
     def shared_variances(base: Floats) -> Floats:
         return with_summed_variances(shares**2 * of_sources(base))
@@ -192,10 +192,10 @@ def _sharing_out(evidence: Evidence, sources: Ints, shares: Floats) -> Reconcile
     if evidence.certain_weights:
         return Reconciler(share_out, shared_variances, weights=weights)
 
-    def errors(step: int, base: Floats) -> Floats:
+    def errors(steps: int | Ints, base: Floats) -> Floats:
         """Bottom series keep their own, and share what the source's error has beyond them."""
         sums = hierarchy.add_up(base)
-        return with_sums(sums + shares[:, [step]] * (of_sources(base) - sums[sources]))
+        return with_sums(sums + shares[:, np.ravel(steps)] * (of_sources(base) - sums[sources]))
 
     def independent_variances(base: Floats) -> Floats:
         sums = hierarchy.add_up(base)

@@ -110,10 +110,10 @@ class _Job:
         self._floor = Floor(hierarchy, self._reconciler.weights, base.unsigned[series])
 
     def means(self) -> Floats:
-        means = np.empty_like(self._forecast.mu)
-        for place, base in enumerate(self._forecast.mu.T):
-            reconciled = self._reconciler.apply(place, base[:, None])[:, 0]
-            means[:, place] = self._floor.lifted(base, reconciled)
+        base = self._forecast.mu
+        means = self._reconciler.apply(np.arange(base.shape[1]), base)
+        for place in np.flatnonzero((means < 0).any(axis=0)):
+            means[:, place] = self._floor.lifted(base[:, place], means[:, place])
         return means
 
     def variances(self) -> Floats:
