@@ -19,19 +19,18 @@ from pyfable.core.panel import Panel
 from pyfable.core.printing.rformat import format_number
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import per_series, record, shared
-from pyfable.core.status import FIRST_MODEL_STATUS, NO_DATA, OK, REASONS
+from pyfable.core.status import OK, REASONS
 from pyfable.models.coefficients import estimates_table
 from pyfable.models.contract import Fit, Model, Update
 from pyfable.models.croston import kernels
 from pyfable.models.croston.kernels import INTERVAL, INTERVAL_ALPHA, SIZE, SIZE_ALPHA
 from pyfable.models.definition import Definition, Family, Formula, Special
+from pyfable.models.intermittent.rate import NEGATIVE, demand_status, one_row_later
 from pyfable.models.registry import register
 from pyfable.numerics.draws import draw_residuals
-from pyfable.numerics.extents import extents_of
 
 Range = tuple[float, float]
 
-NEGATIVE = FIRST_MODEL_STATUS
 TYPES = ("croston", "sba", "sbj")  # in the order of the kernel's codes
 TERMS = {
     "demand_init": SIZE,
@@ -137,8 +136,7 @@ class Croston(Model):
             )
 
         run_in_chunks(estimate_chunk, 3e-5 + 3e-7 * y.lengths, "Fitting CROSTON")
-        extents = extents_of(y)
-        status = np.select([extents.observed == 0, extents.lowest < 0], [NO_DATA, NEGATIVE], OK)
+        status = demand_status(y)
         parameters[status != OK] = np.nan
         return CrostonFit(y, status, self, parameters)
 
@@ -166,9 +164,7 @@ class CrostonFit(Fit):
         return out
 
     def fitted(self) -> Floats:
-        fitted = np.roll(self.history()[0], 1)
-        fitted[self.y.offsets[:-1][self.y.lengths > 0]] = np.nan
-        return fitted
+        return one_row_later(self.y, self.history()[0])
 
     def rate(self) -> Floats:
         """The forecast, which is zero if there has been no demand."""

@@ -1,4 +1,4 @@
-"""What TSB, ADIDA and IMAPA share: a flat forecast of a rate, and its distribution."""
+"""What models of intermittent demand share: a flat forecast of a rate, and its distribution."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -25,6 +25,13 @@ def demand_status(y: Panel) -> Ints:
     return np.select([extents.observed == 0, extents.lowest < 0], [NO_DATA, NEGATIVE], OK)
 
 
+def one_row_later(y: Panel, rates: Floats) -> Floats:
+    """The rate after a period is the fitted value of the next. A series' first row has none."""
+    fitted = np.roll(rates, 1)
+    fitted[y.offsets[:-1][y.lengths > 0]] = np.nan
+    return fitted
+
+
 class RateFit(MatchedFit):
     """The variance is the rate times the one-step errors' variance for each unit of demand."""
 
@@ -40,9 +47,7 @@ class RateFit(MatchedFit):
         y, is_fitted = self.y, self.status == OK
         rates, last = np.where(y.spread(is_fitted), self.rates(), np.nan), np.full(len(y), np.nan)
         last[is_fitted] = rates[y.offsets[1:][is_fitted] - 1]
-        fitted = np.roll(rates, 1)
-        fitted[y.offsets[:-1][y.lengths > 0]] = np.nan
-        return fitted, last
+        return one_row_later(y, rates), last
 
     def fitted(self) -> Floats:
         return self._fitted_and_last()[0]
