@@ -27,6 +27,7 @@ from pyfable.stats.series import bridged
 # More windows than this are thinned evenly: they cost time, and teach a small model nothing.
 MOST_WINDOWS = 60_000
 LEAST_WINDOWS = 10
+WINDOWS_AT_ONCE = 4000  # for fitted values: they stay in the processor's cache
 HELD_OUT_SHARE = 0.15
 NO_WINDOWS = FIRST_MODEL_STATUS
 # A forecast stays within this many times the series' largest value.
@@ -79,9 +80,8 @@ class PooledFit(MatchedFit):
         early, late = _thinned(source, earliest, cuts - 1), _thinned(source, cuts - 1, stops - 1)
         errors = late.targets(y, stops)
         if early.series.size >= LEAST_WINDOWS:
-            errors -= learner.train(early, early.targets(y, cuts), is_sparse).predict(
-                late, shape.steps
-            )
+            trial = learner.train(early, early.targets(y, cuts), is_sparse)
+            errors -= trial.predict(late, shape.steps)
         covariance, deviations = _spread_of(errors, late.series, len(y))
         trained = learner.train(everything, everything.targets(y, stops), is_sparse)
         return replace(fit, trained=trained, covariance=covariance, deviations=deviations)
@@ -118,17 +118,17 @@ class PooledFit(MatchedFit):
 
     def _scales(self, habits: Habits) -> Floats:
         """Each series' last. It is zero for one that never changed, which teaches nothing."""
-        return np.append(habits.scales.values, 0)[
-            np.where(self.y.lengths > 0, self.y.offsets[1:], 0) - 1
-        ]
+        scales, has_rows = np.zeros(len(self.y)), self.y.lengths > 0
+        scales[has_rows] = habits.scales.values[self.y.offsets[1:][has_rows] - 1]
+        return scales
 
     def fitted(self) -> Floats:
         y, source, fitted = self.y, self._source(), np.full(self.y.values.size, np.nan)
         rows = np.flatnonzero(~np.isnan(source.filled.values) & y.spread(self.status == OK))
         rows = rows[rows + 1 < y.offsets[y.series_at(rows) + 1]]
-        for start in range(0, rows.size, MOST_WINDOWS):
+        for start in range(0, rows.size, WINDOWS_AT_ONCE):
             assert self.trained is not None
-            origins = rows[start : start + MOST_WINDOWS]
+            origins = rows[start : start + WINDOWS_AT_ONCE]
             series = y.series_at(origins)
             windows = source.windows(series, origins - y.offsets[series])
             fitted[origins + 1] = windows.restored(self.trained.predict(windows, 1))[:, 0]
@@ -145,13 +145,10 @@ class PooledFit(MatchedFit):
         while (series := np.flatnonzero(origins < lengths - 1)[:MOST_WINDOWS]).size:
             assert self.trained is not None
             counts = np.minimum(lengths - 1 - origins, self.shape.steps)[series]
-            windows, reach = (
-                source.windows(series, origins[series]),
-                REACH * extents.magnitude[series, None],
-            )
-            means = np.clip(
-                windows.restored(self.trained.predict(windows, counts.max())), -reach, reach
-            )
+            windows = source.windows(series, origins[series])
+            means = windows.restored(self.trained.predict(windows, counts.max()))
+            reach = REACH * extents.magnitude[series, None]
+            means = np.clip(means, -reach, reach)
             rows = ranges(extended.offsets[series] + origins[series] + 1, counts)
             extended.values[rows] = means[np.arange(counts.max()) < counts[:, None]]
             origins[series] += counts
@@ -216,10 +213,8 @@ def _spread_of(errors: Floats, series: Ints, count: int) -> tuple[Floats, Floats
     """The steps' covariance, and each series' deviation, which is drawn halfway toward one."""
     known, sizes = ~np.isnan(errors), np.nan_to_num(np.abs(errors))
     relative = np.nan_to_num(sizes / (sizes.sum(axis=0) / known.sum(axis=0)))
-    own = np.bincount(series, relative.sum(axis=1), count) / np.bincount(
-        series, known.sum(axis=1), count
-    )
-    deviations = np.sqrt(np.maximum(np.nan_to_num(own, nan=1), 0.01))
+    totals, counts = (np.bincount(series, part.sum(axis=1), count) for part in (relative, known))
+    deviations = np.sqrt(np.maximum(np.nan_to_num(totals / counts, nan=1), 0.01))
     scaled = np.nan_to_num(errors) / deviations[series, None]
     variances = np.sum(scaled**2, axis=0) / known.sum(axis=0)
     # A step that no held-out value reaches grows from the last that one does, as a random walk.

@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +13,11 @@ from pyfable.core.errors import bad_call
 from pyfable.core.state import record, shared
 from pyfable.models.pooled.windows import Windows
 
-REWEIGHTINGS = 3
-# In units of a series' scale. Smaller errors count by their squares, and larger by their size.
-SMALL_ERROR = 0.3
+# For each round of reweighting, in units of a series' scale: smaller errors count by their
+# squares, and larger by their size.
+LEAST_ERRORS = (1.0, 0.3, 0.3)
 RIDGE = 2.0
+BLOCK_ROWS = 1000  # which stay in the processor's cache
 
 
 class Learner(ABC):
@@ -43,22 +45,39 @@ class Linear(Learner):
     def train(self, windows: Windows, targets: Floats, is_sparse: bool) -> "Coefficients":
         rows: list[Floats] = []
         for step, target in enumerate(targets.T, start=1):
-            known = ~np.isnan(target)
-            x, y = _with_constant(windows.features(step))[known], target[known]
-            if not known.any() and rows:
+            known = np.flatnonzero(~np.isnan(target))
+            if not known.size and rows:
                 rows.append(rows[-1])
                 continue
+            own, predictors = windows.own_features, _with_constant(windows.predictors(step))
             # Lags are on one scale already. Predictors have units of their own.
-            penalties = np.full(x.shape[1], RIDGE)
-            own = x[:, windows.own_features.shape[1] :]
-            penalties[-own.shape[1] :] *= np.sum(own**2, axis=0) / max(len(x), 1) + 1e-200
-            weights = np.ones(len(x)) if is_sparse else 1 / np.maximum(np.abs(y), 1)
-            for _ in range(1 if is_sparse else REWEIGHTINGS):
-                weighted = x.T * weights
-                coefficients = np.linalg.solve(weighted @ x + np.diag(penalties), weighted @ y)
-                weights = 1 / np.maximum(np.abs(y - x @ coefficients), SMALL_ERROR)
-            rows.append(coefficients)
+            sizes = np.sum(predictors[known] ** 2, axis=0) / max(known.size, 1) + 1e-200
+            penalties = RIDGE * np.concatenate([np.ones(own.shape[1]), sizes])
+            blocks = [
+                np.column_stack([own[part], predictors[part], target[part]])
+                for part in np.array_split(known, known.size // BLOCK_ROWS + 1)
+            ]
+            rows.append(_ridge(blocks, penalties) if is_sparse else _robust(blocks, penalties))
         return Coefficients(np.array(rows))
+
+
+def _ridge(blocks: Iterable[Floats], penalties: Floats) -> Floats:
+    """Regress the last column on the others. `blocks` hold the rows, some in each."""
+    products = sum((block.T @ block for block in blocks), np.diag([*penalties, 0]))
+    return np.linalg.solve(products[:-1, :-1], products[:-1, -1])
+
+
+def _robust(blocks: Sequence[Floats], penalties: Floats) -> Floats:
+    """`_ridge`, again and again, with each row weighted by one over its last error."""
+
+    def weighted(block: Floats, coefficients: Floats, least: float) -> Floats:
+        errors = block @ np.append(coefficients, -1)
+        return block * np.maximum(np.abs(errors), least)[:, None] ** -0.5
+
+    found = np.zeros(penalties.size)
+    for least in LEAST_ERRORS:
+        found = _ridge((weighted(block, found, least) for block in blocks), penalties)
+    return found
 
 
 @record("pooled.coefficients", eq=False)
@@ -67,8 +86,10 @@ class Coefficients(Trained):
 
     def predict(self, windows: Windows, steps: int) -> Floats:
         # A matrix product would round differently for another number of windows.
+        own = windows.own_features
         columns = [
-            np.sum(_with_constant(windows.features(step)) * row, axis=1)
+            np.einsum("ij,j->i", own, row[: own.shape[1]])
+            + np.einsum("ij,j->i", _with_constant(windows.predictors(step)), row[own.shape[1] :])
             for step, row in enumerate(self.values[:steps], start=1)
         ]
         return np.column_stack(columns)

@@ -52,6 +52,13 @@ class Predictors:
     future: Matrix | None = None
     steps: int = 0
 
+    @cached_property
+    def without_calendar(self) -> Self:
+        kept = ~self.is_calendar
+        past = self.past._replace(values=self.past.values[kept])
+        future = self.future and self.future._replace(values=self.future.values[kept])
+        return replace(self, past=past, future=future, is_calendar=self.is_calendar[kept])
+
     def at(self, series: Ints, places: Ints) -> Floats:
         """A row for each place. Places beyond the known ones take the last."""
         lengths = self.lengths[series]
@@ -86,10 +93,8 @@ class Habits:
         smoothness = np.clip(np.nan_to_num(np.log(over_some / over_period)), -1.5, 1.5)
         # A series may be too short, or too regular, to be measured by its cycles.
         by_cycle = (y.lengths >= cycle + 2) & (over_cycle > over_period / 100)
-        whole, places = (
-            y.spread(np.where(by_cycle, over_cycle, over_period)),
-            places_within(y.lengths),
-        )
+        whole = y.spread(np.where(by_cycle, over_cycle, over_period))
+        places = places_within(y.lengths)
         so_far = np.where(y.spread(by_cycle), naive_errors(y, cycle)[0], np.nan)
         scales = np.where(
             np.isnan(so_far), whole, (so_far * places + whole * cycle) / (places + cycle)
@@ -125,8 +130,9 @@ class Source:
         """`origins` are places in the series. Before a series began, its first cycle repeats."""
         lags, cycle = np.array(self.shape.lags), self.shape.cycle
         places = origins[:, None] - lags
-        lacking = np.maximum(self.firsts[series, None] - places, 0)
-        places = np.minimum(places + -(-lacking // cycle) * cycle, origins[:, None])
+        firsts = self.firsts[series, None]
+        repeated = firsts + (places - firsts) % cycle
+        places = np.minimum(np.where(places < firsts, repeated, places), origins[:, None])
         values = self.filled.values[self.filled.offsets[series, None] + places]
         weights = (
             1.0 * (lags < cycle) if self.alphas is None else (1 - self.alphas[series, None]) ** lags
@@ -163,29 +169,27 @@ class Windows:
         return np.hstack([self.recent, self.history, again * smoothness])
 
     def features(self, step: int) -> Floats:
-        """For the value `step` periods after the origin: `own_features`, then any predictors.
+        """For the value `step` periods after the origin: `own_features`, then `predictors`."""
+        return np.hstack([self.own_features, self.predictors(step)])
 
-        A regressor counts by how far it departs from its recent values, as the response does.
-        """
+    def predictors(self, step: int) -> Floats:
+        """A regressor counts by how far it departs from its recent values, as the response does."""
         predictors = self.source.predictors
         if predictors is None:
-            return self.own_features
+            return np.empty((self.series.size, 0))
         usual, latest = self._regressors
         coming = predictors.at(self.series, self.origins + step)
         coming[:, ~predictors.is_calendar] -= usual
-        return np.hstack([self.own_features, np.nan_to_num(coming), np.nan_to_num(latest - usual)])
+        departures = np.hstack([coming, latest - usual])
+        return np.where(np.isnan(departures), 0, departures)
 
     @cached_property
     def _regressors(self) -> tuple[Floats, Floats]:
         """Their means over the window's last cycle, and their values at the origin."""
         predictors = self.source.predictors
         assert predictors is not None
-        past = predictors.past._replace(values=predictors.past.values[~predictors.is_calendar])
-        future = predictors.future and predictors.future._replace(
-            values=predictors.future.values[~predictors.is_calendar]
-        )
-        own = replace(predictors, past=past, future=future)
-        totals, counts = np.zeros((2, self.series.size, len(past.values)))
+        own = predictors.without_calendar
+        totals, counts = np.zeros((2, self.series.size, len(own.past.values)))
         for lag in range(self.source.shape.cycle):
             values = own.at(self.series, self.origins - lag)
             totals, counts = totals + np.nan_to_num(values), counts + ~np.isnan(values)
