@@ -84,7 +84,7 @@ def _regress(
     coefficients, squares = np.zeros((len(y), len(x))), np.full(len(y), np.inf)
     regress_on_level(columns, y.offsets, phases, coefficients, squares)
     rest = response - _combined(y, predictors, coefficients)
-    for j in np.flatnonzero(is_doubtful):
+    for j in np.flatnonzero(is_doubtful).tolist():
         coefficients[~_is_proven(y, x[j] > 0, coefficients[:, j], rest, squares / y.lengths), j] = 0
     effect = _combined(y, predictors, coefficients)
     margins = np.log(FURTHEST) * np.array([-1, 1])
