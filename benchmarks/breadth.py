@@ -4,8 +4,9 @@
 
 PATTERN is a regular expression that picks rows, such as ARIMA or "^classic". Sizes grow fourfold
 until a call gets costly; a time marked ~ is extended in a straight line from the last two sizes.
-"n^2" marks a time that grew as that power of the size. Commands run in this process, so they leave
-out start-up, which `benchmarks.ets` times. `benchmarks.plots` times the plots.
+That overstates work that has a ceiling: AUTO's history, GLOBAL's windows, a printout's search for
+departures. "n^2" marks a time that grew as that power of the size. Commands run in this
+process, so they leave out start-up, which `benchmarks.ets` times. `benchmarks.plots` times plots.
 """
 
 import math
@@ -14,7 +15,8 @@ import sys
 import tempfile
 import time
 import warnings
-from functools import cache
+from collections import defaultdict
+from functools import cache, partial
 from pathlib import Path
 
 import pyfable as pf
@@ -25,10 +27,12 @@ from pyfable import classic
 FULL = 100_000
 SERIES = (6, 25, 100, 400, 1_600, 6_250, 25_000, FULL)
 POINTS = SERIES[3:]
-ENOUGH_SECONDS = 0.05  # of one call; what it needs beforehand may take several times as long
+ENOUGH_SECONDS = 0.1  # of one call; what it needs beforehand may take twice as long
 FAST_GROWTH = 1.6
 
 frame_of = cache(lambda make, size: make(size))
+# A workload keeps what it has made, such as a fit, so only its first call shows what that costs.
+setup_seconds = defaultdict(float)
 
 
 def cpu_seconds(task):
@@ -41,12 +45,14 @@ def shown(seconds):
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:,.1f} s"
 
 
-def at_full_size(prepare, make, sizes):
+def at_full_size(call, face, workload_of, make, sizes):
     timed = []
     for size in sizes:
-        setting_up, task = cpu_seconds(lambda: prepare(make, size))  # noqa: B023
+        workload = workload_of(make, size)
+        seconds, task = cpu_seconds(partial(workload.prepared, call, face))
+        setup_seconds[workload] = max(setup_seconds[workload], seconds)
         timed.append((size, cpu_seconds(task)[0]))
-        if len(timed) > 1 and max(timed[-1][1], setting_up / 4) > ENOUGH_SECONDS:
+        if len(timed) > 1 and max(timed[-1][1], setup_seconds[workload] / 2) > ENOUGH_SECONDS:
             break
     (smaller, before), (size, seconds) = timed[-2:]
     # Over a wider range, since fresh memory and cache misses make a step in the cost per row.
@@ -60,18 +66,17 @@ def at_full_size(prepare, make, sizes):
     return f"~{shown(seconds + slope * (FULL - size))} (from {size:,}{growth})"
 
 
-def row(call, face, workload):
-    def prepare(make, size):
-        return workload(make, size).prepared(call, face)
+def row(call, face, workload_of):
+    grown = partial(at_full_size, call, face, workload_of)
 
     def short():
-        task = prepare(monthly, 1)
+        task = workload_of(monthly, 1).prepared(call, face)
         return shown(min(cpu_seconds(task)[0] for _ in range(3)))
 
     cells = (
         short,
-        lambda: at_full_size(prepare, hourly, POINTS),
-        lambda: "" if face is classic else at_full_size(prepare, monthly, SERIES),
+        lambda: grown(hourly, POINTS),
+        lambda: "" if face is classic else grown(monthly, SERIES),
     )
     for cell in cells:
         try:
@@ -90,8 +95,9 @@ def main(pattern, scratch):
                 print("|", " | ".join([name, *row(call, face, workload)]), "|", flush=True)
 
     print("| Call | 72 months | 100,000 hours | 100,000 series |\n|---|---|---|---|")
+    verbs = workloads.MODEL_VERBS + workloads.FURTHER_MODEL_VERBS.lstrip()
     for model in calls(workloads.MODELS):
-        table(f"`{model}`", workloads.MODEL_VERBS, pf, workloads_of(model))
+        table(f"`{model}`", verbs, pf, workloads_of(model))
     common = workloads_of()
     table("tidy", workloads.TIDY, pf, common)
     table("command", workloads.COMMANDS, pf, common)

@@ -28,6 +28,11 @@ MODEL_VERBS = """
 data.model(model); fit.forecast(new_data=future).hilo(80, 95); fit.augment()
 fit.glance(), fit.tidy(); fit.generate(new_data=future); fit.review()
 """
+# These are timed for each model too, but would make the tests slow.
+FURTHER_MODEL_VERBS = """
+fit.stream(later); repr(fit), repr(fit.forecast(new_data=future))
+fit.forecast(new_data=future).cumulative().hilo(95)
+"""
 TIDY = """
 data.with_columns(m=slide_dbl("y", before=2), r=rollmean("y", 3)); data.fill("y")
 data.relocate("x")
@@ -67,13 +72,21 @@ base.reconcile(bottom_up("m")).forecast(h=12); base.reconcile(top_down("m")).for
 base.reconcile(middle_out("m")).forecast(h=12)
 base.reconcile(min_trace("m", "wls_var")).forecast(h=12)
 base.reconcile(min_trace("m", "mint_shrink")).forecast(h=12)
+coherent.forecast(h=12).hilo(95); coherent.generate(h=12); coherent.stream(later)
+coherent.forecast(h=12).cumulative(); repr(coherent), repr(coherent.forecast(h=12))
+fit.stream(extended); fit.refit(extended); bind_rows(data, later)
+bind_rows(fit, newcomers_fit)
+fc.select("y"), fc.tail(); gappy.fill_gaps(full="end")
+data.with_columns(z=inv_box_cox(box_cox(pl.col("y"), 0.3), 0.3))
+tsibble(frame, "time", key, regular=False); tsibble(log, "time", key, duplicates="sum")
+read_tsibble(log_csv, "time", key, duplicates="sum", every=period)
 """
 CLASSIC = """
 ts(y.values, frequency=12); as_ts(y); msts(y.values, [4, 12]); repr(y); window(y, start=time(y)[9])
 head(y), tail(y), start(y), end(y), tsp(y), frequency(y), cycle(y); diff(y), lag(y)
 ts_union(a=y, b=lag(y)), ts_intersect(a=y, b=lag(y))
 fourier(y, 2); seasonaldummy(y); seasdummy(len(y), 12)
-monthdays(ts(y.values, frequency=12)); InvBoxCox(BoxCox(y, 0.5), 0.5); BoxCox_lambda(y)
+monthdays(months); InvBoxCox(BoxCox(y, 0.5), 0.5); BoxCox_lambda(y)
 set_seed(1), rnorm(len(y)), runif(len(y)); sample(y.values); ma(y, 12); filter(y, [0.5, 0.5])
 acf(y, plot=False), Acf(y, plot=False); pacf(y, plot=False), Pacf(y, plot=False)
 ccf(y, y, plot=False), Ccf(y, y, plot=False); Box_test(y); ndiffs(y); nsdiffs(y); na_interp(holed)
@@ -93,12 +106,25 @@ fitted(airline), residuals(airline); checkresiduals(airline, plot=False); summar
 coef(airline), vcov(airline), confint(airline), logLik(airline), nobs(airline), AIC(airline)
 BIC(smooth), AICc(smooth), BICc(smooth), nparam(smooth), sigma(smooth), modelType(smooth)
 rmultistep(smooth, 12); measures(y, y + 1, actuals(smooth))
+forecast(ar(y)); forecast(arfima(y)); forecast(nnetar(y, repeats=2)); CVar(y, k=2, repeats=2)
+predict(garch(diff(y))); forecast(adam(y)); forecast(ces(y)); auto_ces(y); msdecompose(y)
+oes(y * (y > median)); forecast(stlm(y)); forecast(mean_model(y)), forecast(rw_model(y))
+tsclean(holed); tsoutliers(y); adf_test(y); kpss_test(y); pp_test(y); dm_test(diff(y), diff(y) / 2)
+arima_sim({"ar": 0.5, "ma": 0.3}, len(y)); diffinv(y); subset(y, season=1); aggregate(y); na_omit(y)
+findfrequency(y); easter(months); bizdays(head(months, 1200))
+repr(airline), repr(forecast(airline)); repr(smooth); airline.departures
 """
 COMMANDS = """
 command("forecast", csv, *columns, "-m", "SNAIVE", "-o", scratch / "out.csv")
 command("forecast", parquet, *columns, "-m", "ETS", "-o", scratch / "out.parquet")
 command("evaluate", parquet, *columns, "-m", "NAIVE", "--h", "3", "-o", scratch / "out.csv")
 command("update", saved, later_csv, "-o", scratch / "out.parquet")
+command("forecast", parquet, *columns, "-o", scratch / "out.parquet")
+command("forecast", parquet, *columns, "-m", "NAIVE", "-o", scratch / "out.xlsx")
+command("forecast", parquet, *columns, *naive_to_file, "--cumulative", "--quantile", "0.9")
+command("forecast", parquet, *columns, *naive_to_file, "--hierarchy", "region / shop")
+command("forecast", parquet, *columns, *naive_to_file, "--review", scratch / "review.csv")
+command("forecast", log_csv, *columns, *naive_to_file, "--duplicates", "sum")
 """
 
 
@@ -181,12 +207,21 @@ class Workload:
         rows = self.data.new_data(12)
         return rows.with_columns(x=0.5, y=100.0 + pl.int_range(pl.len()) % 7)
 
+    def _newcomers(self):
+        copies = self.frame.filter(region="region 0").with_columns(pl.col("shop") + ", new")
+        return pf.tsibble(copies, "time", self.key)
+
     data = cached_property(lambda self: pf.tsibble(self.frame, "time", self.key))
     shuffled = cached_property(lambda self: self.frame.sample(fraction=1, shuffle=True, seed=0))
     gappy = cached_property(lambda self: self.data.filter(pl.col("x") < 1.5))
+    period = cached_property(lambda self: "month" if self.frame["time"].dtype == pl.Date else "day")
     span = cached_property(lambda self: int(np.diff(self.data.offsets).max()))
     middle = cached_property(lambda self: self.frame["time"][self.frame.height // 2])
     later = cached_property(_later)
+    newcomers = cached_property(_newcomers)
+    newcomers_fit = cached_property(lambda self: self.newcomers.model(m=self.model))
+    extended = cached_property(lambda self: pf.bind_rows(self.data, self.later, self.newcomers))
+    log = cached_property(lambda self: pl.concat([self.frame, self.shuffled]))
     future = cached_property(lambda self: self.later.drop("y"))
     model = cached_property(lambda self: self.prepared(self.model_call)())
     fit = cached_property(lambda self: self.data.model(m=self.model))
@@ -194,12 +229,17 @@ class Workload:
     pair = cached_property(lambda self: self.data.model(a=pf.MEAN("y"), b=pf.NAIVE("y")))
     totals = cached_property(lambda self: self.data.aggregate_key("region/shop", pl.sum("y")))
     base = cached_property(lambda self: self.totals.model(m=pf.NAIVE("y")))
+    coherent = cached_property(lambda self: self.base.reconcile(pf.min_trace("m", "wls_var")))
     saved = cached_property(lambda self: self._file("saved", self.fit.save))
     csv = cached_property(lambda self: self._file("a.csv", self.frame.write_csv))
     later_csv = cached_property(lambda self: self._file("b.csv", self.later.to_polars().write_csv))
+    log_csv = cached_property(lambda self: self._file("c.csv", self.log.write_csv))
     parquet = cached_property(lambda self: self._file("a.parquet", self.frame.write_parquet))
+    naive_to_file = property(lambda self: ("-m", "NAIVE", "-o", self.scratch / "out.parquet"))
     holed = cached_property(lambda self: self.data.select("y").to_ts())
     y = cached_property(lambda self: classic.na_interp(self.holed, linear=True))
+    months = cached_property(lambda self: classic.ts(self.y.values, start=2000, frequency=12))
+    median = cached_property(lambda self: np.median(self.y.values))
     table = cached_property(lambda self: self.y.values[: len(self.y) // 4 * 4].reshape(-1, 4))
     airline = cached_property(lambda self: classic.Arima(self.y, (0, 1, 1), (0, 1, 1)))
     smooth = cached_property(lambda self: classic.es(self.y, "ANN"))
