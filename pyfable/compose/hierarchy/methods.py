@@ -71,10 +71,10 @@ class Reconciler:
             return result
         count, at_once = base.shape[1], max(VALUES_AT_ONCE // factor.size, 1)
         for steps in np.split(np.arange(count), range(at_once, count, at_once)):
+            of_columns = np.repeat(steps, factor.shape[1]) if steps.size > 1 else steps
             errors = np.sqrt(growth[:, steps, None]) * factor[:, None]
-            shared = apply(np.repeat(steps, factor.shape[1]), errors.reshape(len(base), -1))
-            shared = shared.reshape(errors.shape)
-            result[:, steps] += np.einsum("ijk,ijk->ij", shared, shared)
+            errors = apply(of_columns, errors.reshape(len(base), -1)).reshape(errors.shape)
+            result[:, steps] += np.einsum("ijk,ijk->ij", errors, errors)
         return result
 
 
