@@ -32,8 +32,11 @@ def sizes(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def one_chunk(monkeypatch):
-    """Chunks follow the clock, not the series, and other threads would escape the count."""
+    """Chunks follow the clock or the cache, not the series. Threads would escape the count."""
     monkeypatch.setattr(runner, "INLINE_SECONDS", float("inf"))
+    monkeypatch.setattr("pyfable.compose.hierarchy.methods.VALUES_AT_ONCE", 10**9)
+    monkeypatch.setattr("pyfable.models.pooled.learners.BLOCK_ROWS", 10**9)
+    monkeypatch.setattr("pyfable.models.pooled.fit.WINDOWS_AT_ONCE", 10**9)
 
 
 def steps_of(task):

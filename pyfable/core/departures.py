@@ -62,6 +62,8 @@ def checked_match_r(given: Any) -> MatchR:
 
 # A printout looks for departures in at most this many rows of data, since that means fitting again.
 ROWS_FOR_A_PRINTOUT = 30_000
+# It gives up after about this much work, which slow models need for far fewer rows.
+SECONDS_FOR_A_PRINTOUT = 0.5
 
 
 def notice(names: Collection[str], among: str = "") -> str:

@@ -2,8 +2,9 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -23,6 +24,22 @@ INLINE_SECONDS = 0.004
 PROGRESS_DELAY_SECONDS = 2
 
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+# The seconds that are allowed, then each cost since as a negative number.
+_budget: ContextVar[list[float] | None] = ContextVar("budget", default=None)
+
+
+class OverBudgetError(Exception):
+    """The work that is about to start would cost more than `costing_at_most` allows."""
+
+
+@contextmanager
+def costing_at_most(seconds: float) -> Iterator[None]:
+    """It goes by the tasks' estimates, not by the clock, so it stops alike on every machine."""
+    token = _budget.set([seconds])
+    try:
+        yield
+    finally:
+        _budget.reset(token)
 
 
 def run_in_chunks(
@@ -37,6 +54,10 @@ def run_in_chunks(
     its time in kernels, which release the GIL. An empty batch makes one call, ``task(0, 0)``.
     """
     total = float(seconds.sum())
+    if (budget := _budget.get()) is not None:
+        budget.append(-total)
+        if sum(budget) < 0:
+            raise OverBudgetError
     # A task that runs chunks of its own already has its share of the threads.
     if total < INLINE_SECONDS or _in_worker.get():
         return [task(0, seconds.size)]

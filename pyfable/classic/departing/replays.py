@@ -3,14 +3,15 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, MatchR, notice
+from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, SECONDS_FOR_A_PRINTOUT, MatchR, notice
 from pyfable.core.options import current_match_r
+from pyfable.core.runner import OverBudgetError, costing_at_most
 
 # True while a printout is part of another, or is made for a comparison.
 _is_inner: ContextVar[bool] = ContextVar("is_inner", default=False)
@@ -108,9 +109,10 @@ def announced(result: Any, printout: Callable[[], Any]) -> Any:
     with inner_printouts():
         text = printout()
     is_quick = len(getattr(result, "x", ())) <= ROWS_FOR_A_PRINTOUT
-    if not (isinstance(text, str) and is_quick and result.departures):
-        return text
-    return type(text)(f"{text.rstrip()}\n# {notice(result.departures)}")
+    with suppress(OverBudgetError), costing_at_most(SECONDS_FOR_A_PRINTOUT):
+        if isinstance(text, str) and is_quick and result.departures:
+            return type(text)(f"{text.rstrip()}\n# {notice(result.departures)}")
+    return text
 
 
 def _announcing(method: Callable[..., Any]) -> Callable[..., Any]:

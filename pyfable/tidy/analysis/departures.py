@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -20,7 +21,8 @@ from pyfable.compose.departing import (
 )
 from pyfable.compose.hierarchy.fit import ReconciledFit
 from pyfable.core.arrays import Bools, Floats, Ints, places_within
-from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, MatchR, notice
+from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, SECONDS_FOR_A_PRINTOUT, MatchR, notice
+from pyfable.core.runner import OverBudgetError, costing_at_most
 from pyfable.models.contract import SERIES, Model
 from pyfable.tidy.fable.fable import Asked, Fable
 from pyfable.tidy.keys import find_series
@@ -37,6 +39,7 @@ _STATISTICS = {"history": (), "estimates": _ESTIMATES, "statistics": (*_ESTIMATE
 _OF_FORECASTS = ("tidy.trailing_nulls", "tidy.box_cox_bounds")
 # Which numbers are compared. None stands for the estimates and two cycles of forecasts.
 _Compared = Asked | Showing | None
+_ROWS_OF_A_SLOW_MODEL = 300
 SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
 
 
@@ -105,15 +108,25 @@ def _for_printout(
     """The departures of the first series, and whether there are more. The table caches it."""
     name = f"_departures_of_{asked}" if isinstance(asked, str) else "_departures"
     if name not in vars(table):
-        lengths, firsts, is_partial = np.diff(mable.data.offsets), {}, False
-        for model, series in wanted.items():
-            column = mable.models[model]
-            cost = lengths.sum() if _needs_all(column) else np.cumsum(lengths[series])
-            firsts[model] = series[np.broadcast_to(cost <= ROWS_FOR_A_PRINTOUT, series.shape)]
-            is_partial |= firsts[model].size < series.size and _can_depart(column)
-        found = _table(mable, firsts, asked)[:, -2:]
-        vars(table)[name] = found.rename(lambda column: column.removeprefix(".")), is_partial
+        # A slow model is tried on fewer rows. With none, there is no work to go over the budget.
+        for rows in (ROWS_FOR_A_PRINTOUT, _ROWS_OF_A_SLOW_MODEL, -1):
+            with suppress(OverBudgetError), costing_at_most(SECONDS_FOR_A_PRINTOUT):
+                vars(table)[name] = _in_first_rows(mable, wanted, asked, rows)
+                break
     return vars(table)[name]
+
+
+def _in_first_rows(
+    mable: Mable, wanted: Mapping[str, Ints], asked: _Compared, rows: int
+) -> tuple[pl.DataFrame, bool]:
+    lengths, firsts, is_partial = np.diff(mable.data.offsets), {}, False
+    for model, series in wanted.items():
+        column = mable.models[model]
+        cost = lengths.sum() if _needs_all(column) else np.cumsum(lengths[series])
+        firsts[model] = series[np.broadcast_to(cost <= rows, series.shape)]
+        is_partial |= firsts[model].size < series.size and _can_depart(column)
+    found = _table(mable, firsts, asked)[:, -2:]
+    return found.rename(lambda column: column.removeprefix(".")), is_partial
 
 
 def _table(mable: Mable, wanted: Mapping[str, Ints], asked: _Compared) -> pl.DataFrame:

@@ -17,6 +17,8 @@ def amounts(values: Floats) -> pl.Series:
     >>> amounts(np.array([1234567.8, -12.34, 0.5, 3.0, 1.2345e20])).to_list()
     ['1,234,568', '-12.3', '0.5', '3', '1.23e20']
     """
+    if not values.size:  # as most checks find nothing, and polars takes a millisecond even so
+        return pl.Series(dtype=pl.String)
     number = pl.Series(values + 0.0, nan_to_null=True)
     size = number.abs()
     backwards = number.round().cast(pl.Int64, strict=False).cast(pl.String).str.reverse()
