@@ -3,7 +3,7 @@
 import click
 
 from pyfable import __version__
-from pyfable.cli.commands import demo, evaluate, forecast, update, verify
+from pyfable.cli.commands import compile_ahead, demo, evaluate, forecast, update, verify
 from pyfable.cli.conduct import Program
 
 
@@ -20,9 +20,9 @@ def main() -> None:
       1    the data or a file could not be used; nothing was written
       2    the command was mistyped
       3    done and written, but some series failed (verify: differ from R)
-      130  interrupted; nothing was written
+      130  interrupted (129 or 143 by other signals); nothing was written
     """
 
 
-for command in (forecast, evaluate, update, verify, demo):
+for command in (forecast, evaluate, update, verify, demo, compile_ahead):
     main.add_command(command)

@@ -151,3 +151,19 @@ def verify(**given: Any) -> None:
 def demo(**given: Any) -> None:
     """Forecast 304 tourism series, print their accuracy and save a plot."""
     jobs.demo(**given)
+
+
+@click.command("compile")
+@click.argument("names", nargs=-1)
+@options.running_options
+def compile_ahead(**given: Any) -> None:
+    """Compile now, so that no first forecast has to wait.
+
+    NAMES are models, such as ETS or AUTO, and the topics features, hierarchies, bagging and
+    classic. By default, everything is compiled. The code is kept beside the package, or in
+    NUMBA_CACHE_DIR.
+
+    \b
+    pyfable compile AUTO ARIMA hierarchies
+    """
+    jobs.compile_ahead(**given)

@@ -115,13 +115,17 @@ hierarchy_options = together(
     ),
 )
 
-output_options = together(
-    click.option("--output", "-o", type=OUTPUT, help="A .csv, .tsv, .xlsx or .parquet file."),
-    click.option("--failures", type=OUTPUT, help="A file for the series that failed, and why."),
+running_options = together(
     click.option(
         "--threads", type=click.IntRange(1, 4096), metavar="N", help="By default, one per core."
     ),
     click.option("--quiet", "-q", is_flag=True, help="Only warnings and errors."),
+)
+
+output_options = together(
+    click.option("--output", "-o", type=OUTPUT, help="A .csv, .tsv, .xlsx or .parquet file."),
+    click.option("--failures", type=OUTPUT, help="A file for the series that failed, and why."),
+    running_options,
 )
 
 

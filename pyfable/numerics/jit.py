@@ -24,6 +24,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
+# What users know a folder's kernels as, where that is not its name in capitals.
+_SUBJECTS = {
+    "autoregression": "AR and VAR",
+    "bagging": "bagging",
+    "classical": "classical decomposition",
+    "features": "features",
+    "hierarchy": "reconciliation",
+    "intermittent": "TSB, ADIDA and IMAPA",
+    "kernels": "statistical tests",
+    "matched": "non-negative distributions",
+}
 
 
 def target_features() -> str:
@@ -79,6 +90,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        self._module = function.__module__
         self._cache_file._source_stamp = _fingerprint(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -88,8 +100,11 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             cached = None
             with suppress(OSError):
                 self.flush()
+        # Two processes that save at once can leave one's code under the other's signature.
+        if cached is not None and cached.signature.args != tuple(signature):
+            cached = None
         if cached is None:
-            _announce_compilation()
+            _announce_compilation(_subject_of(self._module))
         return cached
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -117,13 +132,23 @@ def _fingerprint(file: Path) -> bytes:
     return digest.digest()
 
 
+def _subject_of(module: str) -> str | None:
+    """None for the small kernels that all models share."""
+    parts = module.split(".")
+    if len(parts) < 3 or parts[0] != "pyfable" or parts[1] == "numerics":
+        return None
+    return _SUBJECTS.get(parts[2], parts[2].upper())
+
+
 @functools.cache
-def _announce_compilation() -> None:
-    print(
-        "pyfable: compiling for this machine. It takes some seconds, "
-        "only the first time that each feature is used.",
-        file=sys.stderr,
-    )
+def _announce_compilation(subject: str | None) -> None:
+    if subject is not None:
+        print(f"pyfable: compiling {subject}, only this once.", file=sys.stderr)
+
+
+def is_cache_kept() -> bool:
+    """Whether all that this process has compiled could be saved."""
+    return _announce_no_cache.cache_info().currsize == 0
 
 
 @functools.cache
