@@ -34,7 +34,7 @@ def test_a_damaged_cache_is_compiled_anew(tmp_path):
         file.write_bytes(file.read_bytes()[:40])
     assert files
     assert run_python(NAIVE, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "7.0\n"
-    assert "compiling" not in run_python(NAIVE, NUMBA_CACHE_DIR=str(tmp_path)).stderr
+    assert all(file.stat().st_size > 40 for file in files)
 
 
 def test_kernels_run_where_no_cache_can_be_written():

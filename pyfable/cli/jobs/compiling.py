@@ -5,6 +5,7 @@ import io
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -19,6 +20,9 @@ from pyfable.core.options import settings
 def compile_ahead(names: tuple[str, ...], threads: int | None, quiet: bool) -> None:
     report, started = reporter(quiet, threads), time.perf_counter()
     wanted = _chosen(names)
+    _require_named_folder()
+    # After Ctrl-C, multiprocessing's own helper would warn of the locks that it tidies away.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore::UserWarning")
     # numba compiles one function at a time in a process, whatever its threads.
     with ProcessPoolExecutor(
         min(settings().threads, len(wanted)),
@@ -46,6 +50,18 @@ def _chosen(names: tuple[str, ...]) -> list[str]:
             )
     asked = {name.lower() for name in names} or known
     return [name for name in REHEARSALS if name.lower() in asked]
+
+
+def _require_named_folder() -> None:
+    """numba would quietly use another folder, and leave the one that is shipped empty."""
+    if folder := os.environ.get("NUMBA_CACHE_DIR"):
+        try:
+            os.makedirs(folder, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise click.ClickException(
+                f"NUMBA_CACHE_DIR is {folder}, which cannot be written: {error.strerror}."
+            ) from None
 
 
 def _end_with_the_parent() -> None:

@@ -111,11 +111,12 @@ def _classic() -> None:
     y = _data().filter(item="plain").select("y").to_ts()
     classic.dshw(y, 4, 12)
     classic.theta(y)
-    classic.sma(y)
+    classic.rmultistep(classic.sma(y), STEPS)
     classic.Arima(y, (1, 0, 0), method="CSS")
     classic.decompose(y, filter=[0.25, 0.5, 0.25])
-    classic.msdecompose(y, smoother="global")
-    classic.splinef(y)
+    for smoother in ("lowess", "global"):
+        classic.msdecompose(y, smoother=smoother)
+    classic.splinef(y, method="mle")
     classic.forecast(classic.oes(y * (y > 110)))
 
 
