@@ -5,38 +5,34 @@
 Both sides take every fifth series of M3, unless --all is given.
 """
 
-import subprocess
 import sys
 
 from statsforecast import StatsForecast
-from statsforecast.models import AutoETS
+from statsforecast.models import AutoETS, SeasonalNaive
 
 import pyfable as pf
 from benchmarks.harness import best_seconds, report, simulated_months
 from parity.competitions import as_frame, competition
+from pyfable.numerics.jit import target_features
 
-TARGETS = {"monthly": 25, "quarterly": 20, "yearly": 8}
+TARGETS = {"monthly": 65 if "+avx512f" in target_features() else 40, "quarterly": 20, "yearly": 8}
 
-START_UP = {
-    "pyfable": "import pyfable as pf\n"
-    "pf.tsibble(frame, 'time').model(pf.ETS('y')).forecast(h=12).hilo(95)",
-    "statsforecast": "from statsforecast import StatsForecast, models\n"
-    "peer = StatsForecast([models.AutoETS(12)], '1mo')\n"
-    "peer.forecast(12, frame, level=[95], id_col='id', time_col='time')",
+# Our model for a lone series, the peer's, and the target.
+LONE = {
+    "automatic ETS": (pf.ETS("y"), AutoETS(season_length=12), 12),
+    "SES": (pf.ETS("y", error="A", trend="N", season="N"), AutoETS(model="ANN"), 2),
+    "seasonal naive": (pf.SNAIVE("y"), SeasonalNaive(12), 2),
 }
-START_UP_FRAME = """
-import polars as pl
-frame = pl.select(id=0, time=pl.date_range(pl.date(2001, 1, 1), pl.date(2008, 12, 1), "1mo"))
-frame = frame.with_columns(y=100.0 + pl.int_range(96) * 37 % 23)
-"""
 
 
-def ours(frame, h):
-    return pf.tsibble(frame, "time", "id").model(pf.ETS("y")).forecast(h=h).hilo(80, 95)
+def ours(frame, h, model=None):
+    fit = pf.tsibble(frame, "time", "id").model(model or pf.ETS("y"))
+    return fit.forecast(h=h).hilo(80, 95)
 
 
-def theirs(frame, h, period, jobs=1):
-    peer = StatsForecast([AutoETS(season_length=period)], f"{12 // period}mo", n_jobs=jobs)
+def theirs(frame, h, period, jobs=1, model=None):
+    model = model or AutoETS(season_length=period)
+    peer = StatsForecast([model], f"{12 // period}mo", n_jobs=jobs)
     return peer.forecast(h, frame, level=[80, 95], id_col="id", time_col="time")
 
 
@@ -53,20 +49,13 @@ def batches(every):
             report(name, mine / len(series), peer / len(series), target)
 
 
-def lone_series():
+def lone_series(name):
+    model, peer_model, target = LONE[name]
     frames = [as_frame([one]) for one in competition("M3", "monthly")[7::50]]
     with pf.options(threads=1):
-        mine = best_seconds(lambda: [ours(frame, 18) for frame in frames])
-    peer = best_seconds(lambda: [theirs(frame, 18, 12) for frame in frames], 1, False)
-    report("A lone monthly series", mine / len(frames), peer / len(frames), 8)
-
-
-def start_up():
-    def seconds(code):
-        command = [sys.executable, "-c", START_UP_FRAME + code]
-        return best_seconds(lambda: subprocess.run(command, check=True))
-
-    report("A new process, import to forecast", *map(seconds, START_UP.values()), 1, "s")
+        mine = best_seconds(lambda: [ours(frame, 18, model) for frame in frames])
+    peer = best_seconds(lambda: [theirs(frame, 18, 12, 1, peer_model) for frame in frames])
+    report(f"A lone monthly series, {name}", mine / len(frames), peer / len(frames), target)
 
 
 def threads():
@@ -97,7 +86,7 @@ def verbs(count=100_000):
 if __name__ == "__main__":
     print("| Task | pyfable | Against | Ratio | Target |\n|---|---|---|---|---|")
     batches(1 if "--all" in sys.argv else 5)
-    lone_series()
-    start_up()
+    for name in LONE:
+        lone_series(name)
     threads()
     verbs()

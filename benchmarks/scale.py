@@ -13,7 +13,7 @@ import pyfable as pf
 from benchmarks.harness import simulated_months
 
 SIZES = [(10_000, 60), (10_000, 600), (100_000, 60), (1_000_000, 60)]
-TARGET = "under 720 s and 6 GB"
+TARGET = "under 300 s and 4 GB"
 
 
 def run(frame):

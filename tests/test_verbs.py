@@ -234,3 +234,11 @@ def test_box_cox_in_an_expression_is_that_of_a_formula(power):
     assert there.features("z", {"mean": pl.col("z").mean()})["mean"].to_list() == pytest.approx(
         list(means)
     )
+
+
+def test_a_very_long_fable_of_one_model_is_laid_out_like_any_other():
+    item, t = np.indices((2_001, 3)).reshape(2, -1)
+    data = pf.tsibble({"item": item, "t": t, "y": 1.0 * item + t}, "t", "item")
+    alone = data.model(last=pf.NAIVE()).forecast(h=50)
+    beside = data.model(last=pf.NAIVE(), mean=pf.MEAN()).forecast(h=50)
+    assert_frame_equal(alone.hilo(80), beside.filter(pl.col(".model") == "last").hilo(80))

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from pyfable.tidy.mable.mable import Mable
 
 
+_MANY_ROWS = 100_000
+
+
 def numbers(name: str, values: Floats) -> pl.Series:
     """A column in which missing values are null, as polars users expect."""
     return pl.Series(name, values, nan_to_null=True)
@@ -32,13 +35,21 @@ def stack(keys: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFram
 
     A column that has the name of a key, such as ``reason`` or ``term``, gets a leading dot.
     """
+    first = next(iter(tables))
+    if len(tables) == 1 and tables[first].height > _MANY_ROWS:
+        # polars keeps a literal once, rather than once for each row.
+        return _with_keys(keys, tables[first]).insert_column(keys.width, pl.lit(first).alias(MODEL))
     named = [
         table.insert_column(1, pl.Series(MODEL, [name]).new_from_index(0, table.height))
         for name, table in tables.items()
     ]
-    rows = named[0]
-    if len(named) > 1:
-        rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
+    if len(named) == 1:
+        return _with_keys(keys, named[0])
+    rows = pl.concat(named, how="diagonal_relaxed").sort(SERIES, maintain_order=True)
+    return _with_keys(keys, rows)
+
+
+def _with_keys(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     columns = _apart_from(keys, (column for column in rows if column.name != SERIES))
     return keyed(keys, rows[SERIES].to_numpy(), *columns)
 

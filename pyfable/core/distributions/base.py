@@ -113,7 +113,7 @@ class Gathered(Distribution):
         flat = [v.reshape(count, v.size // max(count, 1)) for v in map(values, self.parts)]
         joined = flat[0] if len(flat) == 1 else np.concatenate(flat, axis=1)
         # A fable of one model has every cell in order, and is often too large to copy lightly.
-        if np.array_equal(self.cells, np.arange(joined.shape[1])):
+        if self.cells.shape == joined.shape[1:] and (self.cells[1:] > self.cells[:-1]).all():
             return joined
         return joined.take(self.cells, axis=1)
 

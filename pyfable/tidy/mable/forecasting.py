@@ -89,7 +89,7 @@ def forecast(
     parts, tables, problems = [], {}, []
     for position, (name, column) in enumerate(mable.models.items()):
         part = column.fit.joint_forecast(horizon, simulated=simulate or bootstrap)
-        mean = part.mean().ravel()[asked.cells]
+        mean = asked.pick(part.mean())
         problems += _unusable_forecasts(mable, name, column, asked, mean, part)
         cells = pl.Series("(cell)", position * size + asked.cells)
         tables[name] = per_model(series, asked.times, numbers(MEAN, mean), cells)
@@ -139,7 +139,7 @@ def _unusable_forecasts(
     """A line for each way in which fitted series have unusable forecasts."""
     series, fitted = asked.series, column.fit.has_forecast()
     with np.errstate(all="ignore"):
-        variance = part.variance().ravel()[asked.cells]
+        variance = asked.pick(part.variance())
         ceiling = (WILD_SPREAD * extents_of(column.fit.y).magnitude) ** 2
     problems: dict[str, Bools] = {
         "a mean is missing or infinite": ~np.isfinite(mean),

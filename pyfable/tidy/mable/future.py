@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Ints, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, ranges
 from pyfable.core.context import Context, Rows
 from pyfable.core.errors import PyfableWarning, bad_call, listing, require_columns, warn
 from pyfable.core.keys import describe_series
@@ -36,6 +36,10 @@ class Request:
     @property
     def series(self) -> Ints:
         return self.cells // self.steps
+
+    def pick(self, values: Floats) -> Floats:
+        """Of a value for each series and step, those asked for."""
+        return values.ravel() if self.wanted is None else values.ravel()[self.cells]
 
     @property
     def times(self) -> pl.Series:
