@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from polars.testing import assert_frame_equal
 
 import pyfable as pf
 from tests.recipes import keyed, level_series, quarterly_series, series
