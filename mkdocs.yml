@@ -47,6 +47,7 @@ validation:
 nav:
   - Start:
       - Overview: index.md
+      - installing.md
       - vignettes/getting_started.md
       - from-r.md
       - limits.md
@@ -80,6 +81,7 @@ nav:
       - combining.md
       - backtests.md
       - hierarchies.md
+      - extending.md
   - Classic:
       - classic.md
       - smooth.md
@@ -96,9 +98,10 @@ nav:
       - Functions and models: api/tidy.md
       - Tables and their verbs: api/tables.md
       - Classic: api/classic.md
-  - Evidence and design:
+  - Evidence:
       - parity.md
       - benchmarks.md
       - differences-from-r.md
-      - extending.md
+  - For contributors:
+      - contributing.md
       - architecture.md

@@ -6,7 +6,8 @@ PATTERN is a regular expression that picks rows, such as ARIMA or "^classic". Si
 until a call gets costly; a time marked ~ is extended in a straight line from the last two sizes.
 That overstates work that has a ceiling: AUTO's history, GLOBAL's windows, a printout's search for
 departures. "n^2" marks a time that grew as that power of the size. Commands run in this
-process, so they leave out start-up, which `benchmarks.ets` times. `benchmarks.plots` times plots.
+process, so they leave out start-up, which `benchmarks.first_use` times.
+`benchmarks.plots` times plots.
 """
 
 import math
