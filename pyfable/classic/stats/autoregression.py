@@ -141,7 +141,7 @@ def _least_squares(y: Ts, orders: np.ndarray, intercept: bool) -> dict[str, Any]
     systems = Systems(y.panel(), 1, np.empty((0, len(y))), free)
     choice = systems.choose(orders, constants, "aic", False)
     fit = fitted_or_raise(AutoregressionFit.of(systems, choice), NOT_FITTED)
-    aic = systems.scores(systems.measure(orders, constants, False), "aic", False)[0, 0]
+    aic = systems.scores(systems.measure(orders, constants, False), orders, "aic", False)[0, 0]
     variance, lags = float(fit.covariance[0, 0, 0]), slice(1, 1 + fit.order[0])
     estimates, errors = fit.coefficients[0, :, 0], np.sqrt(fit.variances[0] * variance)
     return {

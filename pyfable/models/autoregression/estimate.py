@@ -45,7 +45,7 @@ _SECONDS_PER_CELL = 2e-9
 
 
 def criteria_of(
-    measures: Floats, y: Panel, responses: int, as_var: bool, past_pole: bool
+    measures: Floats, orders: Ints, y: Panel, responses: int, as_var: bool, past_pole: bool
 ) -> Mapping[str, Floats]:
     """fable's criteria, without the responses that fit exactly. `measures` has a series first."""
     rows, estimated, exact, log_determinant = np.moveaxis(measures, -1, 0)
@@ -56,7 +56,9 @@ def criteria_of(
             parameters = responses * (estimated + responses)
             criteria = information_criteria(deviance, parameters, rows, past_pole)
             return {"log_lik": -deviance / 2, **criteria}
-        count, _, sd = (np.expand_dims(x, tuple(range(1, rows.ndim))) for x in moments(y))
+        observed, _, sd = (np.expand_dims(x, tuple(range(1, rows.ndim))) for x in moments(y))
+        # fable counts the whole series. Nulls spoil more rows of a higher order, so it counts less.
+        count = observed * rows / np.maximum(observed - orders, 1)
         deviance = np.where(exact, 0, count * (log_variance - 2 * np.log(sd)))
         return information_criteria(deviance, estimated, count, past_pole)
 
@@ -107,12 +109,12 @@ class Systems:
         run_in_chunks(measure_chunk, 2 * self._seconds, "Choosing orders")
         return out
 
-    def scores(self, measures: Floats, criterion: str, as_var: bool) -> Floats:
+    def scores(self, measures: Floats, orders: Ints, criterion: str, as_var: bool) -> Floats:
         """Each candidate's criterion; NaN for those that are singular or have too few rows."""
         rows, estimated = measures[..., ROWS], measures[..., ESTIMATED]
         as_r = matches_r("autoregression.short_series")
         first = self.y.take(np.arange(0, len(self.y), self.count)) if self.count > 1 else self.y
-        scores = criteria_of(measures, first, self.count, as_var, as_r)[CRITERIA[criterion]]
+        scores = criteria_of(measures, orders, first, self.count, as_var, as_r)[CRITERIA[criterion]]
         if as_var:  # its orders are compared on different rows, so the choice depends on the units
             scales = power_of_ten_scales(extents_of(self.y).magnitude).reshape(-1, self.count)
             scores = scores - 2 * rows * np.log(scales).sum(axis=1)[:, None, None]
@@ -123,18 +125,23 @@ class Systems:
             # A few rows cannot be judged with a constant, which is no reason to forecast zero.
             unjudged = usable[:, 0].any(axis=1) & ~(usable & (scores < np.inf))[:, 0].any(axis=1)
             usable[unjudged, 1:] = False
+            usable[:, 1:] &= self._has_room(measures)[:, :1, None] | (estimated[:, 1:] > 0)
         return np.where(usable, scores, np.nan)
+
+    def _has_room(self, measures: Floats) -> Bools:
+        """Whether some order leaves a row to spare for each response, as (system, constant)."""
+        needed = np.maximum(measures[..., ESTIMATED], 1) + self.count
+        return np.count_nonzero(measures[..., ROWS] >= needed, axis=2) > 0
 
     def choose(
         self, orders: Ints, constants: Bools, criterion: str, as_var: bool
     ) -> tuple[Ints, Ints, Bools]:
         """Each series' status, order and constant. An exact fit is best; the first wins ties."""
         measures = self.measure(orders, constants, as_var)
-        scores = self.scores(measures, criterion, as_var).reshape(len(measures), -1)
-        rows, estimated, exact, _ = np.moveaxis(measures.reshape(*scores.shape, MEASURES), -1, 0)
-        exact = np.where(np.isnan(scores), -1, exact)
+        scores = self.scores(measures, orders, criterion, as_var).reshape(len(measures), -1)
+        exact = np.where(np.isnan(scores), -1, measures[..., EXACT].reshape(scores.shape))
         best = np.lexsort((scores, -exact), axis=1)[:, 0]
-        has_room = (rows >= np.maximum(estimated, 1) + self.count).any(axis=1)
+        has_room = self._has_room(measures)[:, 0]
         status = np.select(
             [exact.max(axis=1) >= 0, has_room],
             [OK, SINGULAR],

@@ -274,7 +274,9 @@ class AutoregressionFit(InnovationsFit):
 
     def glance(self) -> Mapping[str, Floats]:
         past_pole, exact = self.matches_r("autoregression.short_series"), is_exact(self.measures)
-        criteria = criteria_of(self.measures, self.y, len(self.names), self.as_var, past_pole)
+        criteria = criteria_of(
+            self.measures, self.order, self.y, len(self.names), self.as_var, past_pole
+        )
         summary = {"sigma2": self.innovation_variance()} | {
             name: np.where(exact, np.inf if name == "log_lik" else -np.inf, values)
             for name, values in criteria.items()
