@@ -13,6 +13,7 @@ from pyfable.core.state import record
 from pyfable.models.tbats.estimate import Estimates, Estimator
 from pyfable.models.tbats.forms import Forms
 from pyfable.models.tbats.layout import ALPHA, HARMONICS, LEVEL, MAX_SEASONS, Seasons
+from pyfable.models.tbats.scale import has_near_zeros
 from pyfable.models.tbats.selection import Choices, Selection
 from pyfable.numerics.extents import extents_of
 from pyfable.stats.guerrero import forecast_lambda
@@ -59,9 +60,13 @@ class Plan:
 
     def choose(self, y: Panel, choices: Choices, usable: Bools) -> Estimates:
         """Each series' best model, among those with its `usable` seasons."""
+        as_zeros = has_near_zeros(y) & (choices.box_cox is None)
+        if as_zeros.any() and matches_r("tbats.near_zeros"):
+            as_zeros[:] = False
 
         def choose_some(series: Ints, estimator: Estimator, lowest: Floats) -> Estimates:
-            return Selection(estimator, choices, lowest > 0, usable[series]).best()
+            positive = (lowest > 0) & ~as_zeros[series]
+            return Selection(estimator, choices, positive, usable[series]).best()
 
         return self._for_varying(y, usable, choose_some)
 

@@ -4,8 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, Ints
+from pyfable.core.arrays import Bools, Floats, Ints, places_within
+from pyfable.core.panel import Panel
 from pyfable.models.transform.steps import BoxCox, Transformation
+
+# Values that are this many times smaller than all the others stand for zeros,
+NEAR_ZERO_RATIO = 100
+# unless the others are no more than this share of the series, and so are outliers.
+OUTLYING_SHARE = 0.1
+
+
+def has_near_zeros(y: Panel) -> Bools:
+    """Whether a positive series has values that are zero but for rounding, or a token amount.
+
+    Box-Cox's likelihood grows without limit as a value nears zero, so they alone would set lambda.
+    """
+    ascending = y.values[np.lexsort((y.values, y.spread(np.arange(len(y)))))]
+    rank, count = places_within(y.lengths), y.spread(y.counts(y.values))
+    jumps = (rank > 0) & (ascending / NEAR_ZERO_RATIO > np.roll(ascending, 1))
+    has_jump = y.sums(jumps & (count - rank > np.maximum(OUTLYING_SHARE * count, 1))) > 0
+    return has_jump & (y.sums(y.values <= 0) == 0)
 
 
 @dataclass(frozen=True, eq=False)
