@@ -78,3 +78,8 @@ def test_both_faces_choose_alike():
 def test_bad_calls_of_ces_name_the_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         ces(QUARTERS, **arguments)
+
+
+def test_several_periods_are_refused_with_the_models_that_take_them():
+    with pytest.raises(ValueError, match=r"(?s)CES takes one seasonal period, not \[3, 12\].*ADAM"):
+        series(quarterly_series(), "1mo").model(pf.CES(period=[3, 12]))

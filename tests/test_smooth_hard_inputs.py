@@ -33,7 +33,7 @@ def test_exact_patterns_go_on(model):
 
 
 def test_a_line_goes_on():
-    """CES is left out: its only trend is exponential."""
+    """CES refuses it: its only trend is exponential."""
     line = series(10 + 3 * np.arange(1, 21))
     assert_allclose(bounds(line, pf.ADAM("y"), 4)[0], [73, 76, 79, 82])
 

@@ -13,6 +13,7 @@ from pyfable.core.distributions.parametric import Normal
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_row, per_series, record, shared
 from pyfable.core.status import OK, TOO_SHORT
+from pyfable.models import missed_trend
 from pyfable.models.arfima import memory
 from pyfable.models.arima import report as tables
 from pyfable.models.arima.fit import ArimaFit
@@ -51,6 +52,7 @@ class ArfimaFit(InnovationsFit):
         differences = memory.centred_differences(usable, mean, found.d)
         arma = arma.refit(observed_part(differences, y), context, Update.REESTIMATE)
         status = np.where(status == OK, arma.status, status)
+        status = missed_trend.refusing_missed_trends(y, status, arma.sigma2)
         return cls(y, status, mean, found.d, found.standard_error, differences, arma, limits)
 
     def is_consistent(self) -> bool:
@@ -63,6 +65,7 @@ class ArfimaFit(InnovationsFit):
             TOO_SHORT: f"too few observations: ARFIMA needs {memory.LEAST_OBSERVATIONS}, and more "
             "than its coefficients and lags",
             memory.TOO_LONG: f"ARFIMA allows {memory.MAX_LENGTH:,} rows; use the latest ones",
+            missed_trend.MISSED_TREND: missed_trend.reason("ARFIMA"),
         }
 
     def labels(self) -> pl.Series:
@@ -71,7 +74,7 @@ class ArfimaFit(InnovationsFit):
         return "ARFIMA(" + p + "," + d + "," + q + ")"
 
     def innovations(self) -> Floats:
-        return self.arma.innovations()
+        return np.where(self.y.spread(self.status == OK), self.arma.innovations(), np.nan)
 
     def fitted(self) -> Floats:
         errors = self.innovations()
@@ -82,7 +85,7 @@ class ArfimaFit(InnovationsFit):
 
     def interpolated(self) -> Floats:
         summed = memory.differenced(self._complete_differences(), -self.d)
-        return summed.values + self.y.spread(self.mean)
+        return summed.values + self.y.spread(np.where(self.status == OK, self.mean, np.nan))
 
     def innovation_variance(self) -> Floats:
         return self.arma.sigma2

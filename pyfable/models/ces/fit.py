@@ -16,6 +16,7 @@ from pyfable.core.printing.rformat import format_named
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, OK, OUT_OF_RANGE, REASONS, TOO_SHORT
+from pyfable.models import missed_trend
 from pyfable.models.ces import kernels
 from pyfable.models.ces.layout import (
     FITTED,
@@ -44,6 +45,7 @@ _REASONS = {
     **REASONS,
     TOO_SHORT: "too few observations: CES needs two more than it has parameters, "
     "and more than one cycle for a season",
+    missed_trend.MISSED_TREND: missed_trend.reason("CES"),
 }
 
 
@@ -123,6 +125,11 @@ class CesFit(InnovationsFit):
             sigma2=sigma2,
             log_likelihood=log_likelihood,
         )
+
+    def unless_trending(self) -> Self:
+        """Its only trend is exponential, which can bend far from a straight one."""
+        status = missed_trend.refusing_missed_trends(self.y, self.status, self.sigma2)
+        return self if (status == self.status).all() else replace(self, status=status)._filtered()
 
     def _jobs(self, stops: Ints) -> kernels.Jobs:
         first = extents_of(self.y).first
@@ -236,4 +243,5 @@ class CesFit(InnovationsFit):
         known = np.where(self.free & (update is Update.REESTIMATE), np.nan, self.points[:, :LEVEL])
         usable = y.only(self.status == OK)
         fit = self.of(usable, self.kind, known, self.period, self.admissible, self.frequency)
-        return replace(fit, y=y, status=self.keeping_failures(fit.status))
+        fit = replace(fit, y=y, status=self.keeping_failures(fit.status))
+        return fit.unless_trending() if update is Update.REESTIMATE else fit

@@ -87,6 +87,11 @@ class Ces(Model):
         ic: str = "AICc",
         bounds: str = "admissible",
     ) -> Self:
+        if isinstance(period, list | tuple | np.ndarray):
+            raise bad_call(
+                f"CES takes one seasonal period, not {period!r}.",
+                "choose one, or use `ADAM` or `TBATS`, which take several.",
+            )
         listed = (
             seasonality if isinstance(seasonality, list | tuple) and seasonality else [seasonality]
         )
@@ -105,7 +110,7 @@ class Ces(Model):
         return cls(names, period, _parts("a", a), season, one_of("ic", ic, CRITERIA), bounds)
 
     def fit(self, y: Panel, context: Context) -> CesFit:
-        return best_of(*self.candidates(y, context))
+        return best_of(*self.candidates(y, context)).unless_trending()
 
     def candidates(self, y: Panel, context: Context) -> tuple[list[CesFit], Floats]:
         """A fit for each seasonality that is open to the data, and their criteria by series."""

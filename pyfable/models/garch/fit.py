@@ -15,6 +15,7 @@ from pyfable.core.panel import Panel
 from pyfable.core.printing.coefficient_table import format_coefficients
 from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import NO_DATA, OK, REASONS, TOO_SHORT
+from pyfable.models import missed_trend
 from pyfable.models.arima.report import criteria_line, two_decimals
 from pyfable.models.coefficients import t_tests
 from pyfable.models.contract import Components, InnovationsFit, Update
@@ -49,13 +50,24 @@ class GarchFit(InnovationsFit):
         covariance, units = fit.scaled_covariance()
         return replace(fit, standard_errors=np.sqrt(covariance.diagonal(axis1=1, axis2=2)) * units)
 
+    def unless_trending(self) -> Self:
+        """Its mean is constant, so the series' own variance is the least that it can miss by."""
+        status = missed_trend.refusing_missed_trends(self.y, self.status, np.inf)
+        return replace(self, status=status)
+
     def is_consistent(self) -> bool:
         return self.coefficients.shape[1] == len(self.estimation.terms)
 
     @property
     def reasons(self) -> Mapping[int, str]:
         least = self.estimation.least_observations
-        return {**REASONS, TOO_SHORT: f"too few observations: this GARCH model needs {least}"}
+        return {
+            **REASONS,
+            TOO_SHORT: f"too few observations: this GARCH model needs {least}",
+            missed_trend.MISSED_TREND: missed_trend.reason(
+                "GARCH", "fit it to the changes, or to another model's residuals"
+            ),
+        }
 
     def labels(self) -> pl.Series:
         name = f"GARCH({self.estimation.p},{self.estimation.q})"
@@ -185,7 +197,7 @@ class GarchFit(InnovationsFit):
     def refit(self, y: Panel, context: Context, update: Update) -> "GarchFit":
         if update is Update.REESTIMATE:
             fit = self.estimated(y.only(self.status == OK), self.has_mean, self.estimation)
-            return replace(fit, y=y, status=self.keeping_failures(fit.status))
+            return replace(fit, y=y, status=self.keeping_failures(fit.status)).unless_trending()
         observed = y.counts(y.values)
         status = np.select(
             [observed == 0, observed < self.estimation.reach], [NO_DATA, TOO_SHORT], OK

@@ -77,7 +77,7 @@ class Garch(Model):
             with np.errstate(all="ignore"):
                 gain = count * np.log1p((mean / sd) ** 2 * count / (count - 1))
                 has_mean = gain > np.log(count)
-        return GarchFit.estimated(y, has_mean, self.estimation)
+        return GarchFit.estimated(y, has_mean, self.estimation).unless_trending()
 
 
 def _build(predictors: Sequence[Node] = (), constant: bool | None = None, **keywords: Any) -> Garch:
