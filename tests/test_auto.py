@@ -1,5 +1,6 @@
 """AUTO: patterns, seasons, dirty data, counts and regressors."""
 
+import warnings
 from datetime import date, datetime, timedelta
 
 import holidays
@@ -10,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pyfable as pf
 from benchmarks.harness import simulated_months
-from tests.recipes import bounds, keyed, noise, replaced, series, wave
+from tests.recipes import bounds, frame_of, keyed, noise, replaced, series, wave
 
 
 def means(data, model, h=4):
@@ -22,6 +23,20 @@ def normal(shape, seed=0):
 
 
 # Patterns and seasons
+
+
+@pytest.mark.parametrize(("period", "shown"), [(14000, "14,000"), (1.5, "1.5")])
+def test_auto_warns_of_a_period_that_it_cannot_use(period, shown):
+    data = series(wave(12, 60))
+    with pytest.warns(pf.PyfableWarning, match=f"from 2 to 13,440, not {shown}, so .* no season"):
+        found = means(data, pf.AUTO(period=period))
+    with warnings.catch_warnings(action="error"):
+        assert_array_equal(found, means(data, pf.AUTO(period=1)))
+
+
+def test_autos_report_names_its_seasons(capsys):
+    pf.tsibble(frame_of(wave(24, 100), "1h", datetime(2001, 1, 1)), "t").model(pf.AUTO()).report()
+    assert "seasonality that repeats every 24 and every 168 periods." in capsys.readouterr().out
 
 
 def test_auto_continues_exact_patterns():

@@ -9,12 +9,12 @@ import numpy as np
 from pyfable.compose.auto.cleaning import cleaned, tamed
 from pyfable.compose.auto.fit import AutoFit, floors_of
 from pyfable.compose.auto.regressors.effects import FESTIVALS, Effects, with_common_holidays
-from pyfable.compose.auto.rosters import Calendar, Kind
+from pyfable.compose.auto.rosters import LONGEST_PERIOD, Calendar, Kind
 from pyfable.compose.auto.shifts import Shifts
 from pyfable.compose.auto.timeline import Timeline
 from pyfable.compose.joined import JoinedFit
 from pyfable.core.context import Context
-from pyfable.core.errors import one_of
+from pyfable.core.errors import one_of, warn
 from pyfable.core.formula.syntax import Node
 from pyfable.core.options import using_match_r
 from pyfable.core.panel import Panel
@@ -44,7 +44,7 @@ def AUTO(
         A column, or a formula with the predictors of `TSLM`, such as
         ``"units ~ price + promo + holidays('US')"``. AUTO chooses the logarithms itself.
     period
-        A seasonal period, in place of the calendar's.
+        A seasonal period, from 2 to 13,440, in place of the calendar's; or 1 for no season.
     pooled
         Add `GLOBAL`, which learns from all the series at once.
 
@@ -100,6 +100,8 @@ class Auto(Model):
 
     def _fit(self, y: Panel, context: Context) -> AutoFit:
         calendar, terms = Calendar.of(context, self.period), self._terms_for(context)
+        if self.period is not None and not calendar.periods:
+            _warn_of_unused_period(context.seasonal_period(self.period))
         clean, support, is_sparse = cleaned(y, context.transformed)
         effects = None
         if terms.variables:
@@ -141,6 +143,16 @@ class Auto(Model):
             timeline,
             blend,
         )
+
+
+def _warn_of_unused_period(period: float) -> None:
+    if period == 1:  # which asks for no season
+        return
+    remedy = " Aggregate the data, or use `TBATS`." if period > LONGEST_PERIOD else ""
+    warn(
+        f"AUTO allows seasonal periods from 2 to {LONGEST_PERIOD:,}, not {period:,g}, so its "
+        f"forecasts have no season.{remedy}"
+    )
 
 
 _FAMILY = Family("AUTO", Auto.of, takes_predictors=True)

@@ -49,7 +49,8 @@ def _sentences(fit: "AutoFit", team: Team) -> Iterator[str]:
     if fit.shifts is not None and fit.shifts.lifts.values.any():
         yield "Its level shifted, so the members saw the earlier values at today's level."
     if fit.periods:
-        yield f"Seasons of {' and '.join(map(format_number, fit.periods))} periods were looked for."
+        lengths = " and every ".join(map(format_number, fit.periods))
+        yield f"AUTO looked for seasonality that repeats every {lengths} periods."
     if fit.kinds[0] in _ROSTERS:
         yield _ROSTERS[Kind(fit.kinds[0])]
     if np.isfinite(team.losses).any():

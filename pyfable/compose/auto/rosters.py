@@ -23,6 +23,7 @@ from pyfable.numerics.extents import extents_of
 # ETS models a season of up to this many periods; STL takes out longer ones.
 LONGEST_SMOOTHED_SEASON = 12
 LONGEST_HISTORY = 40_320  # four weeks of minutes
+LONGEST_PERIOD = LONGEST_HISTORY // 3
 LEAST_FOR_DRIFT = 8
 POOLED_SHARE = 0.35
 DRIFT, IMAPA = RandomWalk(drift=True), Aggregated(every_width=True)
@@ -47,7 +48,7 @@ class Calendar:
     def of(cls, context: Context, period: float | str | None) -> Self:
         """It goes without a cycle too long for the history to hold three times."""
         periods = context.cycles() if period is None else (context.seasonal_period(period),)
-        return cls(tuple(one for one in periods if 2 <= one <= LONGEST_HISTORY / 3))
+        return cls(tuple(one for one in periods if 2 <= one <= LONGEST_PERIOD))
 
     @property
     def is_long(self) -> bool:
