@@ -173,12 +173,12 @@ def test_index_by_warns_of_an_incomplete_last_period_only():
     by(days.filter_index(end="2023-04-11"), pl.col("t").dt.weekday())
     counts = pf.tsibble({"t": range(8), "y": [1] * 8}, "t")
     by(counts, pl.col("t") // 4)
-    for data, time in (
-        (days.filter_index(end="2023-04-27"), pf.yearmonth("t")),
-        (months, pf.yearquarter("t")),
-        (counts, pl.col("t") // 3),
+    for data, time, last in (
+        (days.filter_index(end="2023-04-27"), pf.yearmonth("t"), "2023 Apr"),
+        (months, pf.yearquarter("t"), "2023 Q2"),
+        (counts, pl.col("t") // 3, "2"),
     ):
-        with pytest.warns(pf.PyfableWarning, match="is incomplete"):
+        with pytest.warns(pf.PyfableWarning, match=f"last period, {last}, is incomplete"):
             assert by(data, time)["y"].sum() == data["y"].sum()
 
 

@@ -309,9 +309,10 @@ class Grouped:
         index = frame.columns[len(self.by)]
         interval = data.interval if self.new_index is None else None
         frame, offsets, interval = arrange(frame, index, self.by, interval)
+        summary = Tsibble(frame, index, self.by, interval, offsets)
         if self.new_index is not None:
-            warn_of_incomplete_period(data, self.new_index)
-        return Tsibble(frame, index, self.by, interval, offsets)
+            warn_of_incomplete_period(data, self.new_index, summary)
+        return summary
 
     agg = summarize = summarise
 

@@ -141,7 +141,7 @@ def with_zeros(data: Tsibble, periods: Ints) -> Tsibble:
     return data.with_frame(*arrange(rows, data.index, data.key, data.interval)[:2])
 
 
-def warn_of_incomplete_period(data: Tsibble, coarser: pl.Expr) -> None:
+def warn_of_incomplete_period(data: Tsibble, coarser: pl.Expr, summary: Tsibble) -> None:
     """For `index_by`, whose expression may be anything: only one of the index alone is judged."""
     if set(coarser.meta.root_names()) != {data.index} or not len(data):
         return
@@ -158,8 +158,9 @@ def warn_of_incomplete_period(data: Tsibble, coarser: pl.Expr) -> None:
     except pl.exceptions.PolarsError:  # it has no value for later times
         return
     if is_incomplete:
+        last = summary.interval.labels(summary[summary.index].top_k(1))[0]
         warn(
-            f"The last period, {periods[-1]}, is incomplete: the data end at "
+            f"The last period, {last}, is incomplete: the data end at "
             f"{data.interval.labels(times[-1:])[0]}, so its sums fall short. To leave it out, "
             "cut the data first with `.filter_index(end=...)`."
         )
