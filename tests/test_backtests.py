@@ -163,6 +163,16 @@ def test_a_choice_has_the_components_of_its_winners():
         assert_frame_equal(table.filter(k=key).select(alone.columns), alone)
 
 
+def test_a_tie_goes_to_the_lower_mse_and_then_to_the_first_listed():
+    def choice(values, *models):
+        best = pf.best_model(*models, h=2, origins=1, measure="MAE")
+        return series(values).model(best).glance()["choice"].item()
+
+    # The naive misses by 0 and 4, and the mean by 2 and 2.
+    assert choice([4, 2, 0, 0, 4], pf.NAIVE(), pf.MEAN()) == 2
+    assert choice([2, 2, 2, 0, 4], pf.NAIVE(), pf.MEAN()) == 1
+
+
 def test_the_best_of_a_fixed_window_is_fitted_to_that_window():
     fit = series(range(20)).cross_validate(pf.MEAN(), h=1, window=3).best()
     assert_array_equal(fit.forecast(h=1)[".mean"], [18])

@@ -35,7 +35,8 @@ def best_model(
 
     The backtest sees only the data that this model is fitted to, so cross-validating it scores
     the act of choosing. If the winner cannot be fitted to the whole series, the runner-up is.
-    Ties, and series too short to backtest, go to the model listed first.
+    A tie goes to the lower MSE, and then to the model listed first. A series that is too short to
+    backtest gets the first model.
 
     Parameters
     ----------
