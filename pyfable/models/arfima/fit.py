@@ -13,12 +13,12 @@ from pyfable.core.distributions.parametric import Normal
 from pyfable.core.panel import Panel
 from pyfable.core.state import per_row, per_series, record, shared
 from pyfable.core.status import OK, TOO_SHORT
-from pyfable.models import missed_trend
 from pyfable.models.arfima import memory
 from pyfable.models.arima import report as tables
 from pyfable.models.arima.fit import ArimaFit
 from pyfable.models.coefficients import t_tests
 from pyfable.models.contract import SERIES, InnovationsFit, Update
+from pyfable.models.transform import missed_trend
 
 
 def observed_part(differences: Panel, y: Panel) -> Panel:

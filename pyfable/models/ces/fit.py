@@ -16,7 +16,6 @@ from pyfable.core.printing.rformat import format_named
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, OK, OUT_OF_RANGE, REASONS, TOO_SHORT
-from pyfable.models import missed_trend
 from pyfable.models.ces import kernels
 from pyfable.models.ces.layout import (
     FITTED,
@@ -33,6 +32,7 @@ from pyfable.models.contract import SERIES, Components, InnovationsFit, Update
 from pyfable.models.es.criteria import smooth_criteria
 from pyfable.models.few_cycles import variance_ratios
 from pyfable.models.later_start import LaterStart
+from pyfable.models.transform import missed_trend
 from pyfable.numerics.extents import extents_of
 
 TERMS = ("alpha_0", "alpha_1", "beta_0", "beta_1")

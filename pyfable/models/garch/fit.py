@@ -15,12 +15,12 @@ from pyfable.core.panel import Panel
 from pyfable.core.printing.coefficient_table import format_coefficients
 from pyfable.core.state import per_series, record, shared
 from pyfable.core.status import NO_DATA, OK, REASONS, TOO_SHORT
-from pyfable.models import missed_trend
 from pyfable.models.arima.report import criteria_line, two_decimals
 from pyfable.models.coefficients import t_tests
 from pyfable.models.contract import Components, InnovationsFit, Update
 from pyfable.models.garch.estimate import Estimation
 from pyfable.models.garch.kernels import variances as kernels
+from pyfable.models.transform import missed_trend
 from pyfable.numerics.criteria import information_criteria
 from pyfable.numerics.extents import extents_of
 from pyfable.stats.series import moments
