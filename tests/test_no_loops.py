@@ -93,6 +93,7 @@ def test_every_model_and_verb_has_a_workload():
         and not re.match("_|gg_|autoplot|autolayer|scatter", name)
     }
     plumbing = {"ends", "only_measured", "panel", "take", "warn_of_failures", "with_frame"}
+    plumbing |= {"places_in", "series_at"}
     plumbing |= {"with_models", "through", "without_models"}
     plumbing |= {"with_ended", "departures_line", "comparable", "without_models"}
     # RNN needs PyTorch, and shares its windows with GLOBAL.

@@ -25,6 +25,7 @@ INTRODUCTIONS = {
 # Members that the package's own modules call, and users have no need of.
 INTERNAL = {
     *("ends", "offsets", "only_measured", "panel", "with_frame", "take", "warn_of_failures"),
+    *("lengths", "places_in", "series_at"),
     "with_models",
     *("after", "last", "like", "position_at", "back_transformed", "bands", "from_distribution"),
     *("first_observed", "has_whole_seasons", "n_observed"),

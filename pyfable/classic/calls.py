@@ -1,21 +1,16 @@
 """What R knows of a call: its text, which printouts echo, and the caller's variables."""
 
-import contextlib
 import functools
 import inspect
-import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass, replace
-from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from pyfable.classic.arguments import Parameters, Result, checks_switches
 from pyfable.classic.containers import Printout, format_argument, is_literal
-
-# Generics and decorators put frames of the standard library between ours.
-_OUR_FRAMES = (str(Path(__file__).parents[1]) + os.sep, functools.__file__, contextlib.__file__)
+from pyfable.core.errors import OUR_FRAMES
 
 
 def records_call(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -72,7 +67,7 @@ def _as_written(value: Any) -> str:
 def callers_scopes() -> tuple[Mapping[str, Any], ...]:
     """The local and then the global variables of the code that called into this package."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename.startswith(_OUR_FRAMES):
+    while frame is not None and frame.f_code.co_filename.startswith(OUR_FRAMES):
         frame = frame.f_back
     return () if frame is None else (frame.f_locals, frame.f_globals)
 

@@ -123,7 +123,7 @@ def _from_tsibble(data: "pf.Tsibble", frequency: float | None) -> Ts:
             "summarise them to a longer interval, or pass the values without their dates.",
         )
     values = np.full(shape, np.nan)
-    series = np.repeat(np.arange(data.n_keys), np.diff(data.offsets))
+    series = data.series_at()
     for at, name in enumerate(variables):
         values[rows, series + at] = data.panel(name).values
     if data.n_keys == 1 and shape[0] > len(frame):

@@ -13,6 +13,7 @@ from pyfable.core.errors import bad_call
 from pyfable.core.options import Settings, using
 from pyfable.core.time.interval import Interval
 from pyfable.models.definition import Definition
+from pyfable.tidy.fable.hilo import bound_names
 from pyfable.tidy.table import MODEL
 from pyfable.tidy.tsibble.ingest import sorted_by_series
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -38,12 +39,11 @@ class Task:
 
     def schema(self, rows: pl.DataFrame) -> dict[str, pl.DataType]:
         """The result's columns: those of `hilo`, then the reason for a failure."""
-        sides = (f"{level:.10g}%_{side}" for level in self.levels for side in ("lower", "upper"))
         return {
             **{name: rows[name].dtype for name in self.key},
             MODEL: pl.String(),
             self.clock.index: self.interval.dtype,
-            **dict.fromkeys((".mean", *sides), pl.Float64()),
+            **dict.fromkeys((".mean", *bound_names(self.levels)), pl.Float64()),
             FAILURE: pl.String(),
         }
 

@@ -18,6 +18,10 @@ from pyfable.core.wording import argument_name
 Choice = TypeVar("Choice")
 
 
+# Generic functions and decorators put frames of the standard library between the package's.
+OUR_FRAMES = (str(Path(__file__).parents[1]) + os.sep, functools.__file__, contextlib.__file__)
+
+
 class PyfableWarning(UserWarning):
     """Something in the result needs a look, such as series that could not be fitted."""
 
@@ -29,11 +33,9 @@ def bad_call(problem: str, hint: str | None = None) -> ValueError:
 
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called into the package."""
-    # Generic functions and decorators put frames of the standard library between the package's.
-    inside = (str(Path(__file__).parents[1]) + os.sep, functools.__file__, contextlib.__file__)
     level = 2
     for frame, _ in walk_stack(sys._getframe(1)):
-        if not frame.f_code.co_filename.startswith(inside):
+        if not frame.f_code.co_filename.startswith(OUR_FRAMES):
             break
         level += 1
     warnings.warn(message, PyfableWarning, stacklevel=level)

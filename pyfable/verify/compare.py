@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import PyfableWarning, bad_call, require_columns, whole_number
 from pyfable.core.runner import progress_bar
 from pyfable.models.definition import Definition
@@ -139,13 +138,7 @@ def _sampled(data: Tsibble, sample: int | None, seed: int) -> Tsibble:
     generator = np.random.default_rng(whole_number("seed", seed, least=0))
     if sample is None or (count := whole_number("sample", sample)) >= data.n_keys:
         return data
-    return _only(data, np.sort(generator.choice(data.n_keys, count, replace=False)))
-
-
-def _only(data: Tsibble, series: Ints) -> Tsibble:
-    lengths = np.diff(data.offsets)[series]
-    frame = data.to_polars()[ranges(data.offsets[series], lengths)]
-    return data.with_frame(frame, offsets_from(lengths))
+    return data.take(np.sort(generator.choice(data.n_keys, count, replace=False)))
 
 
 def _compared(
@@ -155,8 +148,8 @@ def _compared(
     with progress_bar(data.n_keys, f"{name} in R", "series") as bar:
         for start in range(0, data.n_keys, BATCH):
             batch = np.arange(start, min(start + BATCH, data.n_keys))
-            for i, theirs in zip(batch, question.theirs(_only(data, batch)), strict=True):
-                one = _only(data, np.array([i]))
+            for i, theirs in zip(batch, question.theirs(data.take(batch)), strict=True):
+                one = data.take(np.array([i]))
                 allowed = (
                     _usual_tolerance(question, one, theirs) if tolerance is None else tolerance
                 )

@@ -48,7 +48,7 @@ def _times_for_r(data: Tsibble) -> pl.Series:
     """The index in the type that a tsibble has for its unit."""
     times, unit = data[data.index], data.interval.unit
     if not data.interval.regular:  # rows count, as they do after R's row_number()
-        return pl.Series(places_within(np.diff(data.offsets)) + 1)
+        return pl.Series(places_within(data.lengths) + 1)
     if not times.dtype.is_temporal():
         return times
     if unit == "year":
@@ -79,7 +79,7 @@ class TidyQuestion(Question):
         self.columns = {name: f"x{at}" for at, name in enumerate(used)}
         # Regressors have no future, so the last rows stand in for one.
         self.held_out = h if model.regressors else 0
-        if np.diff(data.offsets).min() <= self.held_out:
+        if data.lengths.min() <= self.held_out:
             raise bad_call(
                 f"Models with regressors forecast the last {h} rows, and a series has no others.",
                 f"lower {argument_name('h')}, or filter that series out.",
@@ -100,7 +100,7 @@ class TidyQuestion(Question):
         context = context_of(data)
         if isinstance(model, Tbats):
             self.package, self.name = "forecast", "tbats"
-            self.period, self.options = tbats_arguments(model, context, np.diff(data.offsets))
+            self.period, self.options = tbats_arguments(model, context, data.lengths)
             return {"arguments": r_arguments(self.options), "biasadj": True}
         self.period = context.seasonal_period(getattr(model, "period", None))
         if isinstance(model, Garch):
@@ -140,7 +140,7 @@ class TidyQuestion(Question):
         """The training data, and the rows that are held out for their regressors, if any."""
         if not self.held_out:
             return data, None
-        lengths, frame = np.diff(data.offsets) - self.h, data.to_polars()
+        lengths, frame = data.lengths - self.h, data.to_polars()
         past = data.with_frame(frame[ranges(data.offsets[:-1], lengths)], offsets_from(lengths))
         ahead = ranges(data.offsets[1:] - self.h, np.full(data.n_keys, self.h))
         return past, data.with_frame(frame[ahead])

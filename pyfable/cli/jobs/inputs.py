@@ -15,7 +15,6 @@ from pyfable.core.formula.syntax import names_in
 from pyfable.io.reading.reader import read_tsibble
 from pyfable.models.definition import Definition
 from pyfable.tidy.cycle.merging import merged
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.tsibble.gaps import require_same_interval
@@ -91,8 +90,8 @@ def load_update(file: Path, fit: Mable, gaps: Gaps, **reading: Any) -> tuple[Tsi
 def _refuse_partial_periods(fit: Mable, log: Tsibble, response: str) -> None:
     """A log's totals replace the saved ones, so a few late entries would wipe out their period."""
     old = fit.data
-    places = find_series(old.key_data(), old.n_keys, log.key_data(), "saved data")
-    saved = old.filter(pl.Series(np.repeat(places >= 0, np.diff(old.offsets))))
+    places = old.places_in(log, "saved data")
+    saved = old.filter(pl.Series(np.repeat(places >= 0, old.lengths)))
     totals = [
         pl.DataFrame({"period": old.interval.ordinals(one[old.index]), name: one[response]})
         .group_by("period")

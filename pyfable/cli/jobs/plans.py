@@ -13,7 +13,6 @@ from pyfable.core.formula.syntax import Name
 from pyfable.core.keys import describe_series
 from pyfable.io.reading.reader import read_tsibble
 from pyfable.tidy.cycle.totals import with_totals_of
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.tsibble.tsibble import Tsibble
@@ -64,14 +63,14 @@ def still_ahead(plan: Tsibble, fit: Mable) -> Tsibble:
     """A plan may serve for several runs, so its periods that have passed are left out."""
     data = fit.data
     plan = aligned(data, plan, "plan")
-    own = find_series(plan.key_data(), plan.n_keys, data.key_data(), "plan")
+    own = plan.places_in(data, "plan")
     ends = data.ends()[1]
-    last = np.where(own < 0, ends.max(), ends[own]).repeat(np.diff(plan.offsets))
+    last = np.where(own < 0, ends.max(), ends[own]).repeat(plan.lengths)
     plan = plan.filter(pl.Series(data.interval.ordinals(plan[data.index]) > last))
     if not len(plan):
         raise bad_call("The plan has no period after the data.", "extend the file of `--new-data`.")
     plan = with_totals_of(fit, plan)
-    is_unplanned = find_series(data.key_data(), data.n_keys, plan.key_data(), "plan") < 0
+    is_unplanned = data.places_in(plan, "plan") < 0
     if (lacking := np.flatnonzero(is_unplanned & (fit.ended is None or ~fit.ended))).size:
         first = describe_series(data.key_data(), lacking[0])
         warn(f"The plan lacks {lacking.size:,} series (first: {first}), which get no forecasts.")

@@ -22,7 +22,7 @@ def _data(every: str = "1mo", length: int = 72, period: int = 12) -> Tsibble:
     """A seasonal series, one with a null and a wild value, a short one and a sparse one."""
     rng, t = np.random.default_rng(0), np.arange(length)
     times = pl.select(
-        pl.lit(date(2001, 1, 1)).dt.offset_by(pl.Series(t).cast(pl.String) + every[1:])
+        pl.lit(date(2001, 1, 1)).dt.offset_by(pl.format("{}" + every[1:], pl.Series(t)))
     )
     x = rng.standard_normal(length)
     plain = 100 + t / 4 + 9 * np.sin(2 * np.pi * t / period) + 3 * x + rng.standard_normal(length)

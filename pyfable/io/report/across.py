@@ -82,7 +82,7 @@ def _labels(table: Tsibble, ordinals: Ints) -> list[str]:
 def _by_period(table: Tsibble, values: Floats, periods: Ints) -> Floats:
     ordinals = table.interval.ordinals(table[table.index])
     rows = np.flatnonzero(np.isin(ordinals, periods))
-    series = np.searchsorted(table.offsets, rows, side="right") - 1
+    series = table.series_at(rows)
     matrix = np.full((table.n_keys, periods.size), np.nan)
     matrix[series, np.searchsorted(periods, ordinals[rows])] = values[rows]
     return matrix

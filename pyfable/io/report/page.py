@@ -128,7 +128,7 @@ class _Run:
         names = rows.key_data().select(pl.concat_str(others, separator=", ")).to_series()
         self.names = names.unique(maintain_order=True).to_list()
         numbers = names.cast(pl.Enum(self.names)).to_physical().to_numpy().astype(np.int64)
-        self.variants = np.repeat(numbers, np.diff(rows.offsets))
+        self.variants = np.repeat(numbers, rows.lengths)
 
     @cached_property
     def totals(self) -> Totals:

@@ -146,7 +146,7 @@ def _table(data: Tsibble, name: str, type: str, y: Panel, values: Panel, lags: I
     frame = keyed(keys, series, pl.Series(LAG, ranges(first, counts)), column)
     # R counts rows that the correlations did not use, which narrows the bounds of white noise.
     counts_nulls = matches_r("decomposition.white_noise_bounds")
-    used = np.diff(data.offsets) if counts_nulls else moments(y).count.astype(np.int64)
+    used = data.lengths if counts_nulls else moments(y).count.astype(np.int64)
     sizes = keyed(keys, every, pl.Series(OBSERVATIONS, used))
     return Correlogram(frame, data.key, data.interval.of_lags, type, sizes).ending_with(
         data.footing

@@ -157,7 +157,7 @@ class _Run:
             self.calendar["cycle"] = next((name for name, m in cycles if m == period), None)
 
     def aggregate(self, expression: pl.Expr) -> list[pl.Series]:
-        series = np.repeat(np.arange(self.data.n_keys), np.diff(self.data.offsets))
+        series = self.data.series_at()
         frame = with_positions(self.data, [expression])
         grouped = frame.with_columns(pl.Series(_SERIES, series).set_sorted()).group_by(_SERIES)
         table = grouped.agg(expression).sort(_SERIES).drop(_SERIES)

@@ -37,7 +37,7 @@ def outliers(mable: Mable, fence: float = 3) -> Tsibble:
     [('level', 4, 30.0)]
     """
     data, fence = mable.data, finite_number("fence", fence, 0)
-    series, tables = np.repeat(np.arange(data.n_keys), np.diff(data.offsets)), {}
+    series, tables = data.series_at(), {}
     for name, column in mable.models.items():
         fit = column.fit
         found = _in_regression(fit, data) if isinstance(fit.inner, X13Fit) else _beyond(fit, fence)

@@ -12,7 +12,6 @@ from pyfable.compose.hierarchy.fit import ReconciledFit
 from pyfable.compose.joined import JoinedPreparedFit
 from pyfable.core.errors import bad_call, listing
 from pyfable.core.keys import describe_series
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.mable import Mable
 from pyfable.tidy.tsibble.reshaping import bound
@@ -48,10 +47,7 @@ def bound_mables(mables: Sequence[Mable]) -> Mable:
             "filter them out of one; to add later rows to a series, use `.stream()`.",
         )
     data = bound(first.data, [other.data for other in mables[1:]])
-    places = [
-        find_series(one.data.key_data(), one.data.n_keys, data.key_data(), "mable")
-        for one in mables
-    ]
+    places = [one.data.places_in(data, "mable") for one in mables]
     y, ended = response_panel(data, first.response_expression), np.zeros(data.n_keys, np.bool_)
     models = {}
     for name, column in first.models.items():

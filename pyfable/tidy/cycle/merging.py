@@ -30,7 +30,7 @@ def merged(mable: Mable, new: Tsibble, absence: float | None = None) -> Tsibble:
     """
     old = mable.data if levels_of(new) else bottom_of(mable.data)
     interval, labels = old.interval, [*old.key, old.index]
-    series = find_series(new.key_data(), new.n_keys, old.key_data(), TABLE)
+    series = new.places_in(old, TABLE)
     _refuse_off_interval(old, new, series)
     before, later = _with_same_types(old, new, series)
 
@@ -72,7 +72,7 @@ def _with_same_types(old: Tsibble, new: Tsibble, series: Ints) -> tuple[pl.DataF
     """Both tables, with the old one's columns, and its spelling of the keys and of truth values."""
     before, later = old.to_polars(), new.to_polars()
     later = later.select(name for name in old.columns if name in later.columns)
-    known = np.repeat(series, np.diff(new.offsets))
+    known = np.repeat(series, new.lengths)
     for key in old.key_data():
         if later[key.name].dtype == key.dtype:
             continue
@@ -139,7 +139,7 @@ def refuse_gaps(data: Tsibble, family: str) -> None:
     steps = np.diff(times)
     steps[data.offsets[1:-1] - 1] = 0
     if (rows := np.flatnonzero(steps > data.interval.stride)).size:
-        series = np.unique(np.searchsorted(data.offsets, rows, side="right") - 1)
+        series = np.unique(data.series_at(rows))
         raise bad_call(
             f"{family} needs consecutive periods, but the new rows leave a gap "
             + _in_series(data, series, times[rows[0]], times[rows[0] + 1]),

@@ -13,7 +13,6 @@ from pyfable.tidy.cycle.columns import regressors_of, responses_of
 from pyfable.tidy.cycle.merging import TABLE, merged, refuse_gaps
 from pyfable.tidy.cycle.totals import with_totals_of
 from pyfable.tidy.cycle.updating import carry
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.mable.responses import in_long_form_of
@@ -83,7 +82,7 @@ def _failures(mable: Mable) -> int:
 
 def _left_behind(mable: Mable, data: Tsibble) -> Bools:
     """The series that did not move on with the others, now or at an earlier update."""
-    places = find_series(data.key_data(), data.n_keys, mable.data.key_data(), TABLE)
+    places = data.places_in(mable.data, TABLE)
     before, now = mable.data.ends()[1][places], data.ends()[1]
     has_stayed = (places >= 0) & (now == before)
     was_ended = np.zeros(data.n_keys, np.bool_) if mable.ended is None else mable.ended[places]

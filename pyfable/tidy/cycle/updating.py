@@ -18,7 +18,6 @@ from pyfable.core.status import OK
 from pyfable.models.contract import Update
 from pyfable.models.transform.prepared import Prepared, PreparedFit
 from pyfable.tidy.cycle.totals import with_totals_of
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import context_of, refuse_lost_zeros, response_panel
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.tsibble.gaps import require_no_gaps
@@ -105,7 +104,7 @@ class _Transfer(NamedTuple):
     @classmethod
     def of(cls, mable: Mable, data: Tsibble, update: Update) -> _Transfer:
         old = mable.data
-        places = find_series(data.key_data(), data.n_keys, old.key_data(), "new data")
+        places = data.places_in(old, "new data")
         if np.unique(places[places >= 0]).size < np.sum(places >= 0):
             raise bad_call("The new rows spell one series' keys in two ways.", "check their types.")
         delays = (data.ends()[0] - old.ends()[0][places]) // data.interval.stride

@@ -27,7 +27,6 @@ from pyfable.stats.accuracy import (
     seasonal_naive,
     volumes,
 )
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
 from pyfable.tidy.stacking import beside, numbers, of_models, per_model, stack
@@ -176,13 +175,13 @@ class _Lookup:
     """Finds the rows of a gapless tsibble that go with a fable's rows. -1 stands for none."""
 
     def __init__(self, rows: Tsibble, data: Tsibble) -> None:
-        found = find_series(rows.key_data(), rows.n_keys, data.key_data(), "forecasts")
-        self.series, self._data = np.repeat(found, np.diff(rows.offsets)), data
+        found = rows.places_in(data, "forecasts")
+        self.series, self._data = np.repeat(found, rows.lengths), data
 
     def _place(self, ordinals: Ints) -> tuple[Ints, Ints, Ints, Ints]:
         data = self._data
         step, misfit = np.divmod(ordinals - data.ends()[0][self.series], data.interval.stride)
-        length = np.where(self.series < 0, 0, np.diff(data.offsets)[self.series])
+        length = np.where(self.series < 0, 0, data.lengths[self.series])
         return data.offsets[:-1][self.series], step, misfit, length
 
     def rows_at(self, ordinals: Ints) -> Ints:
@@ -204,7 +203,7 @@ def _cutoffs(rows: Tsibble, data_series: Ints, order: Ints, offsets: Ints, ordin
     group share the latest."""
     group = np.empty(order.size, np.int64)
     group[order] = np.repeat(np.arange(offsets.size - 1), np.diff(offsets))
-    origin = np.repeat(np.arange(rows.n_keys), np.diff(rows.offsets))
+    origin = rows.series_at()
     table = pl.DataFrame(
         {"group": group, "origin": origin, "series": data_series, "time": ordinals}
     )

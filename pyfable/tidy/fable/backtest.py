@@ -180,7 +180,7 @@ class Backtest(Forecasts):
             raise bad_call("A key or the index is named 'best'.", "change it with `.rename()`.")
         if rivals.plan.window is not None:  # the models were tested with this much data
             size = round(context_of(data).seasonal_period(rivals.plan.window))
-            lengths = np.minimum(np.diff(data.offsets), size)
+            lengths = np.minimum(data.lengths, size)
             rows = ranges(data.offsets[1:] - lengths, lengths)
             data = data.with_frame(data.to_polars()[rows], offsets_from(lengths))
         y, model = response_panel(data, self.response_expression), Prepared(rivals)

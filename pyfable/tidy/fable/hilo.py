@@ -35,12 +35,9 @@ class Forecasts(Table):
         """
         wanted = confidence_levels(*levels, level) or [80.0, 95.0]
         self._require_room(2 * len(wanted))
-        bounds = zip(wanted, *self.distribution.intervals(wanted), strict=True)
-        return self._with_bounds(
-            (f"{percent:.10g}%_{side}", values)
-            for percent, lower, upper in bounds
-            for side, values in (("lower", lower), ("upper", upper))
-        )
+        pairs = zip(*self.distribution.intervals(wanted), strict=True)
+        bounds = (bound for pair in pairs for bound in pair)
+        return self._with_bounds(zip(bound_names(wanted), bounds, strict=True))
 
     def quantile(self, *probabilities: float | Iterable[float]) -> pl.DataFrame:
         """Add a column for each probability, named as R names quantiles: ``90%`` for 0.9."""
@@ -65,6 +62,10 @@ class Forecasts(Table):
         table = beside(self.to_polars(), [numbers(*column) for column in named.items()])
         # Even finding the method would import the code that searches for departures.
         return Summary(table).ending_with(lambda: self.departures_line())
+
+
+def bound_names(levels: Iterable[float]) -> list[str]:
+    return [f"{level:.10g}%_{side}" for level in levels for side in ("lower", "upper")]
 
 
 def _distinct_numbers(given: Iterable[Any]) -> list[float]:

@@ -38,7 +38,7 @@ def cumulative(fable: Fable) -> Fable:
     [487.0, 988.0, 1503.0]
     """
     rows = fable.to_tsibble()
-    series = np.repeat(np.arange(rows.n_keys), np.diff(rows.offsets))
+    series = rows.series_at()
     sums = _summed(fable, series, np.zeros(len(rows)))
     past = _History(fable.mable, partial(_accumulated, fable), fable.mable.data)
     return Fable(rows.with_columns(numbers(MEAN, sums.mean())), sums, past, fable.asked_for)
@@ -61,7 +61,7 @@ def total(fable: Fable, every: str) -> Fable:
     past_sums = history.sums(y)
 
     # A series' first period may have begun in its data.
-    own = find_series(rows.key_data(), rows.n_keys, mable.data.key_data(), "forecasts")
+    own = rows.places_in(mable.data, "forecasts")
     first, last_known = (
         periods.group[rows.offsets[:-1]],
         history.group[mable.data.offsets[own + 1] - 1],

@@ -140,7 +140,7 @@ def _locate(data: Tsibble, new_data: Any) -> tuple[int, Ints, pl.DataFrame]:
             f"{unmodelled.size:,} series of the new data have no model, and were left out "
             f"(first: {describe_series(new.key_data(), unmodelled[0])})."
         )
-    lengths = np.diff(new.offsets)[source[series]]
+    lengths = new.lengths[source[series]]
     given = new.to_polars()[ranges(new.offsets[source[series]], lengths)]
     series, last = np.repeat(series, lengths), data.ends()[1]
     step, misfit = np.divmod(

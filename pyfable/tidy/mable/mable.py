@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from pyfable.compose.combination import Combination, CombinationFit, Weights, combination_rule
-from pyfable.core.arrays import Bools, Ints, ranges
+from pyfable.core.arrays import Bools, Ints
 from pyfable.core.errors import bad_call, require_columns, warn
 from pyfable.core.formula.syntax import Name, Node
 from pyfable.core.keys import describe_series
@@ -148,11 +148,8 @@ class Mable(Table):
             raise bad_call(
                 "No series of the mable is left.", "check the condition against `.to_polars()`."
             )
-        rows = ranges(self.data.offsets[series], np.diff(self.data.offsets)[series])
         models = {name: replace(c, fit=c.fit.take(series)) for name, c in self.models.items()}
-        taken = Mable(
-            self.data.with_frame(self.data.to_polars()[rows]), self.response_expression, models
-        )
+        taken = Mable(self.data.take(series), self.response_expression, models)
         return taken if self.ended is None else taken.with_ended(self.ended[series])
 
     def select(self, *models: str | list[str]) -> Mable:

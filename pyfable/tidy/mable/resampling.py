@@ -44,7 +44,7 @@ def bootstrapped_series(
         len(data) * times * len(mable.models), len(data.key) + 4, "These series", "lower `times`."
     )
     wanted = np.arange(len(data)) if new_data is None else _rows_of(data, new_data)
-    owners = np.searchsorted(data.offsets, wanted, side="right") - 1
+    owners = data.series_at(wanted)
     lengths = np.bincount(owners, minlength=data.n_keys)
     repeated = np.repeat(lengths, times)
     picks = ranges(np.repeat(offsets_from(lengths)[:-1], times), repeated)

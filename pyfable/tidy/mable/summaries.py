@@ -74,7 +74,7 @@ def tidy(mable: Mable) -> pl.DataFrame:
 
 def _histories(mable: Mable, columns: Callable[[PreparedFit], dict[str, Floats]]) -> Tsibble:
     data = mable.data
-    series = np.repeat(np.arange(data.n_keys), np.diff(data.offsets))
+    series = data.series_at()
     tables = {
         name: per_model(
             series, data[data.index], *(numbers(*c) for c in columns(column.fit).items())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, ranges
 from pyfable.core.panel import Panel
 from pyfable.tidy.tsibble.measured import Column, measured
 
@@ -28,11 +28,6 @@ def rows_of(data: Tsibble, series: Ints) -> Ints:
     return ranges(data.offsets[series], data.offsets[series + 1] - data.offsets[series])
 
 
-def take_series(data: Tsibble, series: Ints) -> Tsibble:
-    lengths = data.offsets[series + 1] - data.offsets[series]
-    return data.with_frame(data.to_polars()[rows_of(data, series)], offsets_from(lengths))
-
-
 def values_of(data: Tsibble, series: Ints, y: Column, needed_for: str) -> tuple[str, Panel]:
     """A column's label, and its values in these series."""
     if isinstance(y, pl.Expr):
@@ -41,7 +36,7 @@ def values_of(data: Tsibble, series: Ints, y: Column, needed_for: str) -> tuple[
             label += " (transformed)"
         # It may refer to the whole table, as a share of the total does.
         return label, data.panel(y).take(series)
-    shown = take_series(data, series)
+    shown = data.take(series)
     label, values = measured(shown, y, needed_for)
     return label, shown.panel(values)
 

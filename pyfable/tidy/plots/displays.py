@@ -31,7 +31,7 @@ from pyfable.stats.spectrum import autoregressive_spectrum
 from pyfable.tidy.analysis.correlogram import OBSERVATIONS
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.mable import Mable
-from pyfable.tidy.plots.columns import span, take_series, time_label, values_of
+from pyfable.tidy.plots.columns import span, time_label, values_of
 from pyfable.tidy.plots.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plots.layout import (
     first_series,
@@ -64,7 +64,7 @@ def plot_correlations(
     >>> figure = pf.datasets.a10().ACF(lag_max=48).autoplot()
     """
     require_rows(table, "autoplot()")
-    shown = take_series(table, first_series(table, max_series)[0])
+    shown = table.take(first_series(table, max_series)[0])
     keys, name = shown.key_data(), table.measured_vars[0]
     places = find_series(keys, shown.n_keys, table.num_obs.drop(OBSERVATIONS), "correlations")
     level = None if table.type == "covariance" else level
@@ -111,7 +111,7 @@ def gg_tsdisplay(
     require_rows(data, "gg_tsdisplay()")
     series, note = first_series(data, max_series)
     label, values = values_of(data, series, y, "gg_tsdisplay()")
-    return _display(take_series(data, series), label, values, plot_type, lag_max, note)
+    return _display(data.take(series), label, values, plot_type, lag_max, note)
 
 
 def gg_tsresiduals(
@@ -137,7 +137,7 @@ def gg_tsresiduals(
     most = series_limit(max_series)
     first = mable.head(most)
     residuals = first.residuals(type)
-    shown = take_series(residuals, np.arange(min(most, residuals.n_keys)))
+    shown = residuals.take(np.arange(min(most, residuals.n_keys)))
     note = showing(most, mable.data.n_keys * len(mable.models))
     if (failures := first.failures()).height:
         note = f"{note or ''}\nNot fitted: {failures['reason'][0]}; see failures()".strip()

@@ -21,7 +21,7 @@ from pyfable.tidy.fable.hilo import confidence_levels
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.future import aligned
-from pyfable.tidy.plots.columns import curves, rows_of, span, take_series, time_label
+from pyfable.tidy.plots.columns import curves, rows_of, span, time_label
 from pyfable.tidy.plots.layout import (
     Facet,
     current_figure,
@@ -98,7 +98,7 @@ def plot_forecasts(
     given = time_canvas(ax, rows)
     views = [name for name in rows.key if name not in fable.mable.key]
     layout = lay_out(rows, max_series, facet, given, views, name_models=True)
-    shown = take_series(rows, layout.series)
+    shown = rows.take(layout.series)
     mable, of_mable = _models_behind(shown, fable.mable)
     steps = None if history is None else steps_in(history, rows.interval, "history")
     observed = {} if data is None else _observations(mable, fable.mable.comparable(data), steps)
@@ -140,7 +140,7 @@ def plot_forecasts(
 
 def _models_behind(shown: Tsibble, mable: Mable) -> tuple[Mable, Ints]:
     """The mable of the series that are shown, and each forecast's series in it."""
-    found = find_series(shown.key_data(), shown.n_keys, mable.data.key_data(), "forecasts")
+    found = shown.places_in(mable.data, "forecasts")
     series, places = np.unique(found, return_inverse=True)
     return mable.take(series), places
 
@@ -168,7 +168,7 @@ def _draw_fitted(
 
 def _joined(fan: Fan, mable: Mable, series: int) -> Fan:
     """The fan, opening from the end of its series' training data."""
-    data = take_series(mable.data, np.array([series]))
+    data = mable.data.take(np.array([series]))
     last = response_panel(data, mable.response_expression).values[-1]
     bands = {p: (np.append(last, low), np.append(last, up)) for p, (low, up) in fan.bands.items()}
     times = np.append(data[data.index].to_numpy()[-1], fan.times)
@@ -215,7 +215,7 @@ def _observations(mable: Mable, data: Any, history: int | None) -> dict[int, Cur
     keys, count = mable.data.key_data(), mable.data.n_keys
     if isinstance(data, Tsibble) and set(data.key) <= set(mable.key) and len(data):
         found = find_series(keys, count, data.key_data(), "forecasts")
-        data = take_series(data, np.unique(found[found >= 0]))
+        data = data.take(np.unique(found[found >= 0]))
     if len(data):
         data = aligned(mable.data, data, "data")
         found = find_series(keys, count, data.key_data(), "forecasts")
@@ -225,7 +225,7 @@ def _observations(mable: Mable, data: Any, history: int | None) -> dict[int, Cur
             "pass the table that the models were fitted to.",
         )
     series = np.flatnonzero(found >= 0)
-    data = take_series(data, found[series])
+    data = data.take(found[series])
     ends = mable.data.ends()[1][series]
     lines = _recent(data, response_panel(data, mable.response_expression), ends, history)
     return dict(zip(series.tolist(), lines, strict=True))

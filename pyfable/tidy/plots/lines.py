@@ -13,14 +13,7 @@ from pyfable.core.errors import bad_call
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, memory_of, title_panel
 from pyfable.plot.series import draw_line, draw_paths, draw_scale_bars
-from pyfable.tidy.plots.columns import (
-    curves,
-    listed,
-    numeric_columns,
-    take_series,
-    time_label,
-    values_of,
-)
+from pyfable.tidy.plots.columns import curves, listed, numeric_columns, time_label, values_of
 from pyfable.tidy.plots.layout import (
     REP,
     Facet,
@@ -104,7 +97,7 @@ def plot_data(
     layout = lay_out(data, 12 if max_series is None else max_series, facet, given)
     label, values = values_of(data, layout.series, columns[0], "autoplot()")
     canvas = given or Canvas.new(*style.panels(len(layout.panels), sharex=True))
-    lines = curves(take_series(data, layout.series), values)
+    lines = curves(data.take(layout.series), values)
     looks = _looks(canvas, layout, label, REP in data.key, line)
     for axes, members in zip(canvas.grid, layout.panels, strict=False):
         _draw_members(canvas, axes, data, members, lines, looks, "color" in line)
@@ -192,7 +185,7 @@ def _stack(
     parts = [values_of(data, layout.series, y, "autoplot()") for y in columns[:MAX_STACKED]]
     figure = style.new_figure(max(9, 4 * width), max(4.5, 1 + 1.4 * len(parts)))
     grid = style.fill_with_panels(figure, len(parts) * width, width, sharex="col")
-    canvas, shown = Canvas.new(figure, grid), take_series(data, layout.series)
+    canvas, shown = Canvas.new(figure, grid), data.take(layout.series)
     looks = _looks(canvas, layout, parts[0][0], REP in data.key, line)
     for row, (label, values) in enumerate(parts):
         lines = curves(shown, values)

@@ -15,7 +15,7 @@ from pyfable.core.errors import bad_call, finite_number, listing, one_of, whole_
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, title_panel
 from pyfable.plot.scatter import MAX_POINTS, draw_lagged, draw_matrix, sample
-from pyfable.tidy.plots.columns import listed, numeric_columns, span, take_series, values_of
+from pyfable.tidy.plots.columns import listed, numeric_columns, span, values_of
 from pyfable.tidy.plots.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plots.layout import first_series, require_rows, series_labels
 from pyfable.tidy.tsibble.ingest import to_frame
@@ -62,7 +62,7 @@ def gg_lag(
     one_of("geom", geom, ("path", "point"))
     alpha = finite_number("alpha", alpha, 0, 1)
     series, note = first_series(data, max_series)
-    shown = take_series(data, series)
+    shown = data.take(series)
     wanted = _lags(lags, series.size)
     label, values = values_of(data, series, y, "gg_lag()")
     at = seasons_of(shown, chosen_period(shown, period))
@@ -159,7 +159,7 @@ def scatter_matrix(
     require_rows(data, "scatter_matrix()")
     series, note = first_series(data, max_series)
     wanted = listed(numeric_columns(data) if columns is None else columns)
-    shown = take_series(data, series)
+    shown = data.take(series)
     labels = series_labels(shown.key_data())
     count = series.size if len(wanted) == 1 else len(wanted)
     if count < 2:

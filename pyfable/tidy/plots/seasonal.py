@@ -10,7 +10,7 @@ from pyfable.core.panel import Panel
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas
 from pyfable.plot.seasons import Seasons, draw_seasonal, draw_subseries, label_cycles
-from pyfable.tidy.plots.columns import span, take_series, values_of
+from pyfable.tidy.plots.columns import span, values_of
 from pyfable.tidy.plots.cycles import Period, chosen_period, seasons_of
 from pyfable.tidy.plots.layout import (
     first_series,
@@ -145,7 +145,7 @@ def _cut(
     """The first series, their column's label and values, their seasons, and the cycle's name."""
     require_rows(data, verb)
     series, _ = first_series(data, max_series)
-    shown = take_series(data, series)
+    shown = data.take(series)
     label, values = values_of(data, series, y, verb)
     cycle = chosen_period(shown, period, longest)
     if cycle == 1:

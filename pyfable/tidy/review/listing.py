@@ -16,7 +16,6 @@ from pyfable.core.status import OK
 from pyfable.core.time.interval import NANOSECONDS_IN
 from pyfable.models.contract import SERIES
 from pyfable.tidy.fable.fable import Fable
-from pyfable.tidy.keys import find_series
 from pyfable.tidy.review import checks
 from pyfable.tidy.review.checks import Baseline, Finding
 from pyfable.tidy.review.recent import Recent
@@ -115,8 +114,8 @@ def _own_forecasts(mable: Mable) -> Fable | None:
 def series_of_rows(mable: Mable, forecasts: Fable) -> Ints:
     """The mable's series that each forecast belongs to, or -1."""
     rows = forecasts.to_tsibble()
-    found = find_series(rows.key_data(), rows.n_keys, mable.data.key_data(), "forecasts")
-    return np.repeat(found, np.diff(rows.offsets))
+    found = rows.places_in(mable.data, "forecasts")
+    return np.repeat(found, rows.lengths)
 
 
 @np.errstate(all="ignore")

@@ -52,7 +52,7 @@ def with_positions(data: Tsibble, wanted: Sequence[pl.Expr]) -> pl.DataFrame:
     if POSITION[1:] in text:
         frame = frame.with_columns(pl.Series(POSITION, positions(data)))
     if _SERIES[1:] in text:
-        series = np.repeat(np.arange(data.n_keys), np.diff(data.offsets))
+        series = data.series_at()
         frame = frame.with_columns(pl.Series(_SERIES, series))
     return frame
 

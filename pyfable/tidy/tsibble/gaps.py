@@ -41,7 +41,7 @@ def _spans(data: Tsibble, full: Full) -> tuple[Ints, Ints]:
     stride = data.interval.stride
     one_of("full", full, (False, True, "start", "end"))
     if not data.interval.regular:
-        return first, np.diff(data.offsets)
+        return first, data.lengths
     if full in (True, "start") and data.n_keys:
         first = first.min() + (first - first.min()) % stride
     if full in (True, "end") and data.n_keys:
@@ -50,7 +50,7 @@ def _spans(data: Tsibble, full: Full) -> tuple[Ints, Ints]:
 
 
 def _count_gappy(data: Tsibble, full: Full) -> int:
-    return int(np.count_nonzero(_spans(data, full)[1] != np.diff(data.offsets)))
+    return int(np.count_nonzero(_spans(data, full)[1] != data.lengths))
 
 
 def _runs(data: Tsibble, full: Full) -> _Runs:
@@ -71,7 +71,7 @@ def _runs(data: Tsibble, full: Full) -> _Runs:
 
 def has_gaps(data: Tsibble, *, full: Full = False) -> pl.DataFrame:
     """The keys, and whether each series lacks any period, in ``.gaps``."""
-    gappy = _spans(data, full)[1] != np.diff(data.offsets)
+    gappy = _spans(data, full)[1] != data.lengths
     return keyed(data.key_data(), np.arange(data.n_keys), pl.Series(".gaps", gappy))
 
 

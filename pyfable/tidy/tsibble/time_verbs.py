@@ -148,7 +148,7 @@ def new_data(data: Tsibble, n: int | str = 1) -> Tsibble:
 
 def positions(data: Tsibble) -> Ints:
     """Ascending numbers that count periods within a series, and leave a void between series."""
-    lengths = np.diff(data.offsets)
+    lengths = data.lengths
     elapsed = data.interval.ordinals(data[data.index]) - np.repeat(data.ends()[0], lengths)
     steps = elapsed // data.interval.stride if data.interval.regular else places_within(lengths)
     void = 2**62 // max(data.n_keys, 1)

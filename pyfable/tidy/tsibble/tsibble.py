@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Ints
+from pyfable.core.arrays import Ints, offsets_from, ranges
 from pyfable.core.errors import bad_call, listing, one_of, require_columns
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
 from pyfable.core.time.zones import localise_series
 from pyfable.core.wording import argument
+from pyfable.tidy.keys import find_series
 from pyfable.tidy.methods import (
     aggregation,
     converters,
@@ -155,6 +156,27 @@ class Tsibble(Table):
     def n_keys(self) -> int:
         """The number of series."""
         return self.offsets.size - 1
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of rows in each series."""
+        return np.diff(self.offsets)
+
+    def series_at(self, rows: Ints | None = None) -> Ints:
+        """The series that each of these rows belongs to; by default, every row."""
+        if rows is None:
+            return np.repeat(np.arange(self.n_keys), self.lengths)
+        return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def places_in(self, other: "Tsibble", table: str) -> Ints:
+        """For each series, the other's series with its keys, or -1. Errors call this `table`."""
+        return find_series(self.key_data(), self.n_keys, other.key_data(), table)
+
+    def take(self, series: Ints) -> Self:
+        """Only the series with these numbers."""
+        lengths = self.lengths[series]
+        rows = ranges(self.offsets[series], lengths)
+        return self.with_frame(self._frame[rows], offsets_from(lengths))
 
     @property
     def measured_vars(self) -> list[str]:

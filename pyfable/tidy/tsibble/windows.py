@@ -33,7 +33,7 @@ def stretch_tsibble(data: Tsibble, step: Length = 1, init: Length = 1, id: str =
     [(1, 5, 1), (2, 6, 1), (1, 5, 2), (2, 6, 2), (3, 7, 2)]
     """
     step, init = _rows(data, step, "step"), _rows(data, init, "init")
-    series, number = _windows(data, (np.diff(data.offsets) - init) // step + 1, f"`init` ({init})")
+    series, number = _windows(data, (data.lengths - init) // step + 1, f"`init` ({init})")
     return _copied(data, number, data.offsets[series], init + number * step, id)
 
 
@@ -49,7 +49,7 @@ def slide_tsibble(data: Tsibble, size: Length = 1, step: Length = 1, id: str = W
     backwards = isinstance(size, int) and size < 0
     size = _rows(data, -size if isinstance(size, int) and backwards else size, "size")
     step = _rows(data, step, "step")
-    series, number = _windows(data, (np.diff(data.offsets) - size) // step + 1, f"`size` ({size})")
+    series, number = _windows(data, (data.lengths - size) // step + 1, f"`size` ({size})")
     starts = data.offsets[series] + number * step
     if backwards:
         starts = data.offsets[series + 1] - size - number * step
@@ -66,7 +66,7 @@ def tile_tsibble(data: Tsibble, size: Length = 1, id: str = WINDOW) -> Tsibble:
     [(1, 5, 1), (2, 6, 1), (3, 7, 2)]
     """
     size = _rows(data, size, "size")
-    series, number = _windows(data, -(-np.diff(data.offsets) // size), "one")
+    series, number = _windows(data, -(-data.lengths // size), "one")
     starts = data.offsets[series] + number * size
     return _copied(data, number, starts, np.minimum(data.offsets[series + 1] - starts, size), id)
 

@@ -79,7 +79,7 @@ def is_unusual(forms: Ints, rules: Rules) -> bool | None:
 def extent_of(traits: Floats, period: int) -> Extent:
     length, parts, busy, relative, proportional, seasonal = 0, 0, 0, 0, 0, 0
     for i in range(WIDTH):
-        own_length = np.int64(traits[LENGTH * WIDTH + i])
+        own_length = int(traits[LENGTH * WIDTH + i])
         if own_length > 0:
             length, busy, parts = max(length, own_length), busy + 1, i // REGISTER + 1
             relative += traits[RELATIVE * WIDTH + i] > 0
