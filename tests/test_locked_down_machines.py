@@ -100,3 +100,14 @@ def test_work_beyond_the_free_memory_is_refused(monkeypatch, work):
     monkeypatch.setattr(memory, "available_bytes", lambda: 1e9)
     with pytest.raises(ValueError, match=r"GB of memory, and 1\.0 GB is free"):
         work(pf.datasets.tourism())
+
+
+def test_small_files_of_very_many_rows_are_refused_before_they_are_read(monkeypatch, tmp_path):
+    frame = pl.select(item=pl.lit("a"), t=pl.int_range(1_500_000), y=1.0)
+    frame.write_parquet(tmp_path / "sales.parquet")
+    pf.tsibble(frame, "t", "item").model(pf.MEAN()).save(tmp_path / "models")
+    monkeypatch.setattr(memory, "available_bytes", lambda: 8e7)
+    with pytest.raises(ValueError, match=r"sales\.parquet .* would need about 0\.1 GB"):
+        pf.read_tsibble(tmp_path / "sales.parquet", "t", "item")
+    with pytest.raises(ValueError, match=r"^Loading these models would need about 0\.1 GB"):
+        pf.load(tmp_path / "models")

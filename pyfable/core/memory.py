@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import polars as pl
 import psutil
 
 from pyfable.core.errors import bad_call
@@ -10,6 +11,10 @@ from pyfable.core.errors import bad_call
 # Less than this is not worth asking the system about.
 NEGLIGIBLE_BYTES = 64 * 2**20
 CONTAINER = Path("/sys/fs/cgroup")
+
+
+class TooLargeError(ValueError):
+    """The work would not fit."""
 
 
 def available_bytes() -> float:
@@ -31,8 +36,13 @@ def available_bytes() -> float:
 def require_memory(needed: float, doing: str, hint: str) -> None:
     """`needed` is the peak, in bytes. `doing` starts the sentence of the error."""
     if needed > NEGLIGIBLE_BYTES and needed > (free := available_bytes()):
-        raise bad_call(
-            f"{doing} would need about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
-            "is free.",
-            hint,
-        )
+        sizes = f"about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free"
+        raise TooLargeError(*bad_call(f"{doing} would need {sizes}.", hint).args)
+
+
+def collected(stored: pl.LazyFrame, doing: str, hint: str) -> pl.DataFrame:
+    """Read Parquet, whose size on disk says little, if its rows and types show that it fits."""
+    # Text takes 16 bytes a cell at least. Checking and sorting the rows take as much again.
+    width = sum(16 if kind == pl.String else 8 for kind in stored.collect_schema().dtypes())
+    require_memory(2.0 * width * stored.select(pl.len()).collect().item(), doing, hint)
+    return stored.collect()

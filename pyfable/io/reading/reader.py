@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from pyfable.core.errors import bad_call, one_of, whole_number
-from pyfable.core.memory import require_memory
+from pyfable.core.memory import collected, require_memory
 from pyfable.core.wording import argument
 from pyfable.io.reading import layout
 from pyfable.io.reading.cells import Cells
@@ -183,7 +183,8 @@ def _parquet_cells(path: Path) -> Cells:
         files = [path.absolute() / name for name in names if not _HIDDEN.search(name)]
         codes = dict.fromkeys(_CODE.findall("\n".join(names)), pl.String) or None
     try:
-        frame = pl.read_parquet(files, glob=False, hive_partitioning=is_folder, hive_schema=codes)
+        scan = pl.scan_parquet(files, glob=False, hive_partitioning=is_folder, hive_schema=codes)
+        frame = collected(scan, "it", "split it by key, or use `pf.cluster.forecast`.")
     except (pl.exceptions.PolarsError, ValueError) as error:
         raise bad_call(f"Cannot read {path.name} as Parquet: {error}") from None
     return Cells(frame, pl.int_range(1, frame.height + 1, dtype=pl.UInt32, eager=True), path.name)

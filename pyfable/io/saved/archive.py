@@ -15,6 +15,7 @@ import polars as pl
 
 from pyfable import __version__
 from pyfable.core.errors import bad_call
+from pyfable.core.memory import TooLargeError, collected, require_memory
 from pyfable.core.state import KINDS
 from pyfable.io.saved.checks import need
 from pyfable.io.saved.migration import is_kind_of_format_1
@@ -24,6 +25,7 @@ FORMAT = 2
 MANIFEST = "pyfable.json"
 # Little-endian, on every machine.
 ARRAY_TYPES = {"float64": "<f8", "int64": "<i8", "bool": "u1"}
+_LOADING = "Loading these models", "open them on a larger machine, and save them in parts."
 _FIRST_NAME = 30  # where a ZIP file has the name of its first member
 
 
@@ -95,7 +97,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Contents]:
                 "import the module that defines that model. If it is one of pyfable's own, "
                 f"upgrade pyfable, which is at {__version__}.",
             ) from None
-        except MemoryError:
+        except (MemoryError, TooLargeError):
             raise
         # Readers of ZIP, JSON and Parquet each have many ways to fail on bad bytes.
         except (Exception, pl.exceptions.PanicException) as error:
@@ -128,11 +130,13 @@ def _read(archive: zipfile.ZipFile) -> Contents:
         raise _NewerError(f"{writer} wrote format {version}, and the latest here is {FORMAT}")
     contents = Contents(version, manifest["records"])
     _require_known_kinds(contents, writer)
+    require_memory(2.0 * sum(info.file_size for info in archive.infolist()), *_LOADING)
     for number, array in enumerate(manifest["arrays"]):
         stored = np.frombuffer(member(f"arrays/{number}.bin"), ARRAY_TYPES[array["type"]])
         contents.arrays.append(stored.astype(array["type"]).reshape(array["shape"]))
     for number in range(manifest["tables"]):
-        contents.tables.append(pl.read_parquet(io.BytesIO(member(f"tables/{number}.parquet"))))
+        table = pl.scan_parquet(io.BytesIO(member(f"tables/{number}.parquet")))
+        contents.tables.append(collected(table, *_LOADING))
     return contents
 
 
