@@ -15,7 +15,7 @@ from pyfable.core.distributions.parametric import Normal
 from pyfable.core.errors import bad_call, finite_number, warn
 from pyfable.core.status import OUT_OF_RANGE, REASONS
 from pyfable.models.transform import steps as transformations
-from pyfable.models.transform.prepared import SQUARABLE
+from pyfable.numerics.extents import SQUARABLE
 from pyfable.stats.guerrero import forecast_lambda
 
 Lambda = float | str | None
@@ -138,7 +138,8 @@ def BoxCox_lambda(
     >>> round(BoxCox_lambda(pf.datasets.a10()), 3)
     0.131
     """
-    y, method = as_ts(x), match_arg("method", method, ("guerrero", "loglik"))
+    y = as_ts(x)
+    method = match_arg("method", method, ("guerrero", "loglik"))
     lower, upper = finite_number("lower", lower), finite_number("upper", upper)
     if len(y) <= 2 * y.frequency:
         return 1.0

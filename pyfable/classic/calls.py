@@ -18,7 +18,8 @@ def records_call(function: Callable[Parameters, Result]) -> Callable[Parameters,
 
     It also `checks_switches`.
     """
-    signature, checked = inspect.signature(function), checks_switches(function)
+    signature = inspect.signature(function)
+    checked = checks_switches(function)
 
     @functools.wraps(function)
     def recording(*args: Parameters.args, **options: Parameters.kwargs) -> Result:

@@ -92,7 +92,8 @@ class Named(_Labelled, Mapping[str, float]):
     def __getitem__(self, key: Any) -> "float | Named":
         if isinstance(key, str) and key in self._items:
             return self._items[key]
-        items, positions = list(self._items.items()), _positions(key, list(self._items))
+        items = list(self._items.items())
+        positions = _positions(key, list(self._items))
         return Named(items[at] for at in positions) if np.ndim(positions) else items[positions][1]
 
     def __contains__(self, key: object) -> bool:

@@ -39,7 +39,8 @@ def read_series(data: Any, frequency: float | None, dated: bool) -> Ts:
             if dated:
                 return _from_dated_frame(data, dates[0], frequency)
             data = data.sort(dates[0], maintain_order=True).drop(dates[0])
-        names, data = data.columns, np.array([_numbers(column) for column in data]).T
+        names = data.columns
+        data = np.array([_numbers(column) for column in data]).T
     values = _numbers(data)
     if values.ndim == 2 and values.shape[1] == 1:
         values, names = values[:, 0], None
@@ -181,7 +182,8 @@ def tsibble_of(series: Ts) -> "pf.Tsibble":
     frame, interval = frame_of(series), None
     if frame[INDEX].dtype.is_float():
         step, unit = _STEP_OF.get(series.frequency, (1, None))
-        frame, interval = frame.with_columns(_steps(series) * step), unit and f"{step} {unit}"
+        frame = frame.with_columns(_steps(series) * step)
+        interval = unit and f"{step} {unit}"
         if interval is None and series.frequency > 1:
             warn(
                 f"No calendar has a frequency of {series.frequency}, so the index counts steps. "

@@ -34,7 +34,8 @@ def draw_paths(
     Errors are normal, or resampled from the fit's own, or given path after path in `innov`.
     """
     variance = fit.innovation_variance()[0] if variance is None else variance
-    residuals, extras = fit.innovations() if bootstrap else np.empty(0), int(fit.extra_draws()[0])
+    residuals = fit.innovations() if bootstrap else np.empty(0)
+    extras = int(fit.extra_draws()[0])
     errors = draw_errors(residuals, variance, steps, count, bootstrap, innov, extras, draw_extras)
     return fit.simulate(errors[None, :steps], errors[None, steps:], horizon or Horizon(steps))[0]
 

@@ -270,7 +270,8 @@ def offsets_on_shared_grid(series: Sequence[Ts]) -> list[int]:
 def overlap(*series: Ts) -> list[Ts]:
     """Each series cut to the times that all of them cover."""
     spans = list(zip(offsets_on_shared_grid(series), series, strict=True))
-    begin, stop = max(at for at, _ in spans), min(at + len(one) for at, one in spans)
+    begin = max(at for at, _ in spans)
+    stop = min(at + len(one) for at, one in spans)
     if begin >= stop:
         covered = " and ".join(f"{one.start} to {one.end}" for one in series)
         raise bad_call(

@@ -102,7 +102,8 @@ class Spark:
             ) from None
 
     def read(self, files: Files, folder_types: Mapping[str, pl.DataType]) -> Frame:
-        path, types = without_globs(files.url), import_module("pyspark.sql.types")
+        path = without_globs(files.url)
+        types = import_module("pyspark.sql.types")
         schema = self._session.read.option("mergeSchema", True).parquet(path).schema
         for field in schema:
             if field.name in folder_types:
@@ -113,7 +114,8 @@ class Spark:
     def write(
         self, result: Frame, key: Sequence[str], index: str, reason: str, files: Files
     ) -> tuple[int, int, int]:
-        conf, before = self._session.conf, self._session.conf.get(_TIMESTAMP_FORMAT)
+        conf = self._session.conf
+        before = self._session.conf.get(_TIMESTAMP_FORMAT)
         result = result.persist()
         try:
             conf.set(_TIMESTAMP_FORMAT, "TIMESTAMP_MICROS")  # the default loses the time zone
@@ -174,7 +176,8 @@ def _on_batches(
     if not (given := list(batches)):
         return
     columns = _from_arrow(arrow.Table.from_batches(given), zone).rechunk().get_columns()
-    rows, future = pl.DataFrame(dict(zip([*key, *past], columns, strict=False))), None
+    rows = pl.DataFrame(dict(zip([*key, *past], columns, strict=False)))
+    future = None
     if ahead is not None:
         own = columns[: len(key)] + columns[rows.width : -1]
         is_future = columns[-1].is_not_null()

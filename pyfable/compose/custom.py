@@ -78,7 +78,8 @@ class Custom(Model):
 
 def _fit_each(model: Custom, y: Panel, train: Callable[[int, Floats], Any]) -> "CustomFit":
     status = np.where(y.counts(y.values) > 0, OK, NO_DATA)
-    trained, fitted = np.full(len(y), None), y.with_values(np.full(y.values.size, np.nan))
+    trained = np.full(len(y), None)
+    fitted = y.with_values(np.full(y.values.size, np.nan))
     errors: list[str | None] = [None] * len(y)
     for i in np.flatnonzero(status == OK).tolist():
         try:

@@ -122,7 +122,8 @@ class Decomposed(Model):
                 "decomposition_model needs an additive decomposition.",
                 'decompose the logarithm, as in `pf.STL("log(y)")`.',
             )
-        columns, periods = split.components().columns, self._periods(split, context)
+        columns = split.components().columns
+        periods = self._periods(split, context)
         parts, members, used = self._completed(split.names, periods), [], []
         for number, part in enumerate(parts):
             total, present = np.zeros(y.values.size), np.zeros(len(y), np.bool_)
@@ -130,7 +131,8 @@ class Decomposed(Model):
                 values = columns.get(name, np.full(y.values.size, np.nan))
                 # A series goes without any season that it is too short for.
                 has = y.counts(values) > 0 if name in periods else np.ones(len(y), np.bool_)
-                total, present = total + np.where(y.spread(has), values, 0), present | has
+                total = total + np.where(y.spread(has), values, 0)
+                present = present | has
             target = y.with_values(np.where(y.spread(present), total, np.nan))
             members.append(fit_part(number, part, target))
             used.append(present)
@@ -229,7 +231,8 @@ class DecomposedFit(Blend):
         """Each component draws innovations of its own, as in fable."""
         total = np.zeros((len(self.y), horizon.steps, horizon.times))
         if self.season_variance.any():
-            seeds, deviations = self.seeds(horizon, SEASON_STREAM), np.sqrt(self.season_variance)
+            seeds = self.seeds(horizon, SEASON_STREAM)
+            deviations = np.sqrt(self.season_variance)
             draw_normal(seeds, deviations, total.reshape(len(self.y), -1))
         for number, (member, used) in enumerate(zip(self.members, self.used.T, strict=True)):
             if (series := np.flatnonzero(used)).size:

@@ -19,10 +19,8 @@ class TooLargeError(ValueError):
 
 def available_bytes() -> float:
     """What this process can still use, under the machine's, its own and its container's limits."""
-    room, process = (
-        [psutil.virtual_memory().available + psutil.swap_memory().free],
-        psutil.Process(),
-    )
+    room = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    process = psutil.Process()
     used = process.memory_info()
     if hasattr(psutil, "RLIMIT_AS"):
         limit = process.rlimit(psutil.RLIMIT_AS)[0]

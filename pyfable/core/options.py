@@ -39,7 +39,8 @@ class _Change:
 
     def __init__(self, call: "options", values: dict[str, Any]) -> None:
         self.values, self.opens_block = values, False
-        self.thread, self.deadline = threading.get_ident(), time.monotonic() + GRACE_SECONDS
+        self.thread = threading.get_ident()
+        self.deadline = time.monotonic() + GRACE_SECONDS
         self.decided = threading.Event()
         weakref.finalize(call, self.decided.set)
 
@@ -68,7 +69,8 @@ def settings() -> Settings:
 def _add_change(new: _Change) -> None:
     global _process
     with _process_lock:
-        default, changes = _process[0], [one for one in _process[1] if not one.opens_block]
+        default = _process[0]
+        changes = [one for one in _process[1] if not one.opens_block]
         while changes and changes[0].decided.is_set():
             default = changes.pop(0).applied_to(default)
         _process = default, (*changes, new)

@@ -117,7 +117,8 @@ class Blend(InnovationsFit):
             return self.weighted_sum(paths_of, by_pair)
         # Each path follows one member. The golden ratio shares them out evenly, by weight.
         lot = np.arange(1, innovations.shape[2] + 1) * GOLDEN_RATIO % 1
-        paths, passed = np.full(innovations.shape, np.nan), np.zeros((len(self.y), 1, 1))
+        paths = np.full(innovations.shape, np.nan)
+        passed = np.zeros((len(self.y), 1, 1))
         for member, weight, _ in self._in_use():
             paths = np.where((weight[:, None, None] > 0) & (lot >= passed), paths_of(member), paths)
             passed = passed + weight[:, None, None]

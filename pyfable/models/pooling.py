@@ -65,7 +65,8 @@ def running_sum(forecasts: Forecasts, residuals: Sequence[Panel]) -> Normal:
     """`correlated_sum` as fable forms it: each member in turn meets the sum of those before it."""
     total, summed = np.zeros(forecasts.means[0].shape), np.zeros(residuals[0].values.size)
     for own, weight, errors in zip(forecasts.variances, forecasts.weights, residuals, strict=True):
-        added, variance = errors.values * errors.spread(weight[:, 0]), own * weight**2
+        added = errors.values * errors.spread(weight[:, 0])
+        variance = own * weight**2
         correlation = _correlation(errors, summed, added)[:, None]
         total = total + variance + 2 * correlation * np.sqrt(total) * np.sqrt(variance)
         total, summed = np.maximum(total, 0), summed + added

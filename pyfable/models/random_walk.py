@@ -114,7 +114,8 @@ def _fit(
 ) -> "RandomWalkFit":
     (previous, lags), (last, age) = _look_back(y, lag, matches_r("tidy.simple_nulls"))
     changes = y.values - previous
-    count, spanned = y.counts(changes), y.sums(np.where(np.isnan(changes), 0, lags))
+    count = y.counts(changes)
+    spanned = y.sums(np.where(np.isnan(changes), 0, lags))
     spanned[spanned == 0] = np.nan
     estimated = drift is None
     drift = y.sums(changes) / spanned if drift is None else drift

@@ -106,7 +106,8 @@ class StlModel(Decomposition):
             parts.remainder,
             parts.adjusted,
         )
-        panels, additive = tuple(map(y.with_values, columns)), np.zeros(len(y), np.bool_)
+        panels = tuple(map(y.with_values, columns))
+        additive = np.zeros(len(y), np.bool_)
         return DecompositionFit(y, status, self, "STL", equation, names, panels, additive)
 
     def named_seasons(self, context: Context) -> dict[str, Season]:

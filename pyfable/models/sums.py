@@ -29,7 +29,8 @@ def running_sums(cells: Distribution, groups: Ints, known: Floats) -> Distributi
     """
     if isinstance(cells, Gathered):
         ends = np.cumsum([part.size for part in cells.parts])
-        spread_groups, spread_known = np.full(ends[-1], LEFT_OUT), np.zeros(ends[-1])
+        spread_groups = np.full(ends[-1], LEFT_OUT)
+        spread_known = np.zeros(ends[-1])
         spread_groups[cells.cells], spread_known[cells.cells] = groups, known
         pieces = zip(
             cells.parts,
@@ -72,7 +73,9 @@ def _summands(groups: Ints) -> Bools:
 
 def _running(values: Floats, groups: Ints) -> Floats:
     """Along the second axis. A group's steps are in order, but may have others between them."""
-    sums, total, current = np.empty_like(values), np.zeros_like(values[:, 0]), groups[:, 0].copy()
+    sums = np.empty_like(values)
+    total = np.zeros_like(values[:, 0])
+    current = groups[:, 0].copy()
     for step, group in enumerate(groups.T):
         counts = group != LEFT_OUT
         total[counts & (group != current)] = 0

@@ -97,8 +97,10 @@ class Theta(Model):
 
     def seasons_of(self, y: Panel, period: int, seasonal: Bools) -> "Seasons":
         """Decompose the series that are marked as seasonal."""
-        effects, as_r = np.zeros((seasonal.sum(), period)), matches_r("methods.theta_signs")
-        chosen, ratios = y.take(np.flatnonzero(seasonal)), np.zeros(len(effects), np.bool_)
+        effects = np.zeros((seasonal.sum(), period))
+        as_r = matches_r("methods.theta_signs")
+        chosen = y.take(np.flatnonzero(seasonal))
+        ratios = np.zeros(len(effects), np.bool_)
         if self.method != "additive" and len(effects):
             effects = _figures(chosen, period, "multiplicative")
             ratios = np.abs(effects).min(axis=1) >= LEAST_FACTOR
@@ -113,7 +115,8 @@ class Theta(Model):
         series, status = np.flatnonzero(seasonal), np.full(len(y), OK)
         if self.method == "multiplicative":
             status[series[factors_lacking]] = NO_FACTORS
-        lengths, multiplicative = np.ones(len(y), np.int64), np.zeros(len(y), np.bool_)
+        lengths = np.ones(len(y), np.int64)
+        multiplicative = np.zeros(len(y), np.bool_)
         lengths[series[usable]], multiplicative[series[ratios]] = period, True
         cycles = Panel(np.zeros(lengths.sum()), offsets_from(lengths))
         cycles.values[cycles.spread(lengths > 1)] = effects[usable].ravel()
@@ -247,7 +250,9 @@ class ThetaFit(InnovationsFit):
 
     def _ahead(self, steps: int) -> tuple[Floats, Floats, Floats]:
         """What the drift adds at each step, and the seasons' factors and shifts."""
-        extents, alpha, later = self.smoothed.extents(), self.alpha, np.arange(steps)
+        extents = self.smoothed.extents()
+        alpha = self.alpha
+        later = np.arange(steps)
         lead = (1 - (1 - alpha) ** (extents.stop - extents.first)) / alpha + self.smoothed.skipped
         series = np.arange(len(self.y))[:, None]
         factors, shifts = self.seasons.at(series, self.y.lengths[series] + later)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfable.core.arrays import Floats, Ints
+from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.panel import Panel
 from pyfable.numerics.jit import kernel
 
@@ -33,7 +33,8 @@ def _measure(values: Floats, offsets: Ints, spans: Ints, extremes: Floats) -> No
             if not np.isnan(values[t]):
                 first = first if observed else t
                 observed, stop = observed + 1, t + 1
-                lowest, magnitude = min(lowest, values[t]), max(magnitude, abs(values[t]))
+                lowest = min(lowest, values[t])
+                magnitude = max(magnitude, abs(values[t]))
         spans[0, i], spans[1, i], spans[2, i] = observed, first, stop
         extremes[0, i], extremes[1, i] = lowest, magnitude
 
@@ -47,3 +48,11 @@ def power_of_ten_scales(magnitude: Floats) -> Floats:
     low, high = ORDINARY_MAGNITUDES
     ordinary = (magnitude == 0) | ((magnitude >= low) & (magnitude <= high))
     return 10 ** (np.floor(np.log10(np.where(ordinary, 100, magnitude))) - 2)
+
+
+# Variances are squares, and sums of them must stay within the range of a double.
+SQUARABLE = (1e-140, 1e140)
+
+
+def is_out_of_range(magnitude: Floats) -> Bools:
+    return (magnitude > SQUARABLE[1]) | ((magnitude > 0) & (magnitude < SQUARABLE[0]))

@@ -33,7 +33,9 @@ def running_naive_errors(values: Floats, offsets: Ints, lag: int, out: Floats) -
         for t in range(offsets[i], offsets[i + 1]):
             change = values[t] - values[t - lag] if t - lag >= offsets[i] else np.nan
             if not np.isnan(change):
-                absolutes, squares, count = absolutes + abs(change), squares + change**2, count + 1
+                absolutes = absolutes + abs(change)
+                squares = squares + change**2
+                count = count + 1
             out[0, t], out[1, t] = absolutes / count, squares / count
 
 

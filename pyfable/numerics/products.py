@@ -125,9 +125,13 @@ def correlate(
     """
     work = np.empty((4, longest_of(offsets)))
     for i in range(offsets.size - 1):
-        x, y = leading[offsets[i] : offsets[i + 1]], lagging[offsets[i] : offsets[i + 1]]
+        x = leading[offsets[i] : offsets[i + 1]]
+        y = lagging[offsets[i] : offsets[i + 1]]
         n, second = x.size, 0 if alone else 2
-        dx, seen_x, dy, seen_y = work[0, :n], work[1, :n], work[second, :n], work[second + 1, :n]
+        dx = work[0, :n]
+        seen_x = work[1, :n]
+        dy = work[second, :n]
+        seen_y = work[second + 1, :n]
         count_x, size_x = count_y, size_y = _prepare(x, demean, normalise, dx, seen_x)
         if not alone:
             count_y, size_y = _prepare(y, demean, normalise, dy, seen_y)
@@ -156,7 +160,8 @@ def durbin_levinson(acf: Floats, offsets: Ints, out: Floats) -> None:
     """Partial autocorrelations from autocorrelations. Both panels start at lag 0."""
     ar = np.empty(longest_of(offsets))
     for i in range(offsets.size - 1):
-        r, partial = acf[offsets[i] : offsets[i + 1]], out[offsets[i] : offsets[i + 1]]
+        r = acf[offsets[i] : offsets[i + 1]]
+        partial = out[offsets[i] : offsets[i + 1]]
         partial[0] = r[0]
         for order in range(1, r.size):
             unexplained, variance = r[order], 1.0

@@ -117,6 +117,7 @@ def _write_correlations(axes: Axes, groups: Sequence[Floats], colours: Sequence[
         text, weight = "no r", "normal"
         if len(complete) > 1 and np.ptp(complete, axis=0).all():
             r = np.corrcoef((complete / np.abs(complete).max(axis=0)).T)[0, 1]
-            text, weight = f"r = {r:.2f}".replace("-", "−"), "bold" if abs(r) >= 0.5 else "normal"
+            text = f"r = {r:.2f}".replace("-", "−")
+            weight = "bold" if abs(r) >= 0.5 else "normal"
         height = 0.5 + 0.13 * ((len(groups) - 1) / 2 - i)
         axes.text(0.5, height, text, color=colour, weight=weight, ha="center", va="center")

@@ -255,7 +255,8 @@ def _skill_score(measure: Node = Name("CRPS")) -> Measure:  # noqa: B008
         normal = outcomes.benchmark()
         naive = replace(outcomes, predicted=normal.mu, distribution=normal)
         if isinstance(compared, _MeanScore):
-            ours, theirs = outcomes.shared(compared.of_rows(outcomes)), compared.of_rows(naive)
+            ours = outcomes.shared(compared.of_rows(outcomes))
+            theirs = compared.of_rows(naive)
             ours, theirs = np.where(np.isnan(ours) | np.isnan(theirs), np.nan, [ours, theirs])
             return 1 - outcomes.mean(ours) / outcomes.mean(theirs)
         ours = compared(outcomes.only_where(normal.mu))

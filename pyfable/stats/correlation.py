@@ -78,7 +78,8 @@ def ccf(
     options = (leading is lagging, bool(demean), not covariance)
 
     def correlate_chunk(start: int, stop: int) -> None:
-        rows, out_rows = leading.offsets[start : stop + 1], offsets[start : stop + 1]
+        rows = leading.offsets[start : stop + 1]
+        out_rows = offsets[start : stop + 1]
         correlate(leading.values, lagging.values, rows, *options, out, out_rows)
 
     seconds = leading.lengths * SECONDS_PER_POINT + products * SECONDS_PER_PRODUCT

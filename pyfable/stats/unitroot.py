@@ -145,7 +145,8 @@ def feasts_differences(
     before, done = y, 0
     for column in np.argsort(choices):
         order = choices[column]
-        before, done = difference(before, lag, max(order - 1, 0) - done), max(order - 1, 0)
+        before = difference(before, lag, max(order - 1, 0) - done)
+        done = max(order - 1, 0)
         possible = moments(difference(before, lag) if order else y).count > 0
         if allowed is not None:
             possible &= allowed[:, column]

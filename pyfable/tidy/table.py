@@ -99,7 +99,8 @@ class Table(ABC):
         >>> pf.datasets.air_passengers().arrange("Passengers", descending=True)["Passengers"][0]
         622
         """
-        frame, names = self.to_polars(), [name for name in by if isinstance(name, str)]
+        frame = self.to_polars()
+        names = [name for name in by if isinstance(name, str)]
         require_columns(names, frame.columns)
         if not by:
             return self
@@ -266,7 +267,8 @@ def preview(
 ) -> dict[str, Shown]:
     shown = {}
     for column in frame.head(SHOWN_ROWS):
-        kind, dtype = str(column.dtype.base_type()).lower().replace("string", "str"), column.dtype
+        kind = str(column.dtype.base_type()).lower().replace("string", "str")
+        dtype = column.dtype
         if interval is not None and column.name == index:
             shown[column.name] = (
                 _INDEX_TYPES.get(interval.unit, kind),

@@ -57,7 +57,9 @@ def _function_and_options(model: Any) -> tuple[str, Mapping[str, Any]]:
 class ClassicQuestion(Question):
     def __init__(self, model: Any, data: Tsibble, h: int, value: str | None) -> None:
         name, self.options = _function_and_options(model)
-        self.function, self.package, self.name = getattr(classic, name), CLASSIC[name], r_name(name)
+        self.function = getattr(classic, name)
+        self.package = CLASSIC[name]
+        self.name = r_name(name)
         self.response = value or data.only_measured(f"`{name}`, through `value=`,")
         self.period, self.h = data.interval.period, h
         if "h" in self.options and self.package != "smooth":

@@ -32,7 +32,8 @@ def forecast_series(
     `robust` first applies `tsclean`, and `find_frequency` takes the frequency from `findfrequency`.
     An earlier `model`, from `ets`, `Arima`, `tbats`, `bats` or `nnetar`, is applied as it is.
     """
-    x, model = as_observed(y), model.model if isinstance(model, Forecast) else model
+    x = as_observed(y)
+    model = model.model if isinstance(model, Forecast) else model
     if find_frequency:
         x = ts(x.values, frequency=classic.findfrequency(x))
     h = horizon_of(h, x)

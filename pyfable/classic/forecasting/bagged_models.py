@@ -37,7 +37,9 @@ def bld_mbb_bootstrap(x: Series, num: int, block_size: int | None = None) -> lis
     if block_size is not None:
         block_size = whole_number("block_size", block_size, most=observed)
     resampler = Resampler.by_loess(y.panel(), y.frequency, block_size)
-    pool, size, versions = resampler.pool.values, int(resampler.block_sizes[0]), [y]
+    pool = resampler.pool.values
+    size = int(resampler.block_sizes[0])
+    versions = [y]
     for _ in range(num - 1):
         starts = sample(pool.size - size + 1, n // size + 2, replace=True) - 1
         positions = np.add.outer(starts, np.arange(size)).ravel()[sample(size, 1)[0] - 1 :]

@@ -81,7 +81,8 @@ def _beyond_fences(y: Ts, observed: Bools) -> Bools:
     y = y / (np.abs(y.values).max() or 1)
     if periods_of(y) and len(y) > 2 * y.frequency:
         parts = mstl(y, robust=True)
-        noise, detrended = remainder(parts).values, (y - trendcycle(parts)).values
+        noise = remainder(parts).values
+        detrended = (y - trendcycle(parts)).values
         if noise.var() <= (1 - LEAST_STRENGTH) * detrended.var():
             y = seasadj(parts)
     errors = Stl().decompose(y.panel()).remainder

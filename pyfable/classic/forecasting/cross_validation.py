@@ -71,7 +71,8 @@ def tsCV(
     regressors = None if xreg is None else _with_future_rows(as_ts(xreg, multiple=True), y, h)
 
     def forecast_at(origin: int) -> Any:
-        rows, given = slice(0 if window is None else origin - least, origin), options
+        rows = slice(0 if window is None else origin - least, origin)
+        given = options
         if regressors is not None:
             given = options | {"xreg": regressors[rows], "newxreg": regressors[origin : origin + h]}
         return forecastfunction(y[rows], h=h, **given)

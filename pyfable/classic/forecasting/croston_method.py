@@ -53,7 +53,8 @@ class CrostonModel(FittedModel):
 def croston_model(y: Series, alpha: float = 0.1, type: str = "croston") -> CrostonModel:
     """Fit the model behind `croston`. R equivalent: ``forecast::croston_model``."""
     x = as_observed(y)
-    alpha, type = finite_number("alpha", alpha, 0, 1), match_arg("type", type, TYPES)
+    alpha = finite_number("alpha", alpha, 0, 1)
+    type = match_arg("type", type, TYPES)
     model = Croston(
         type=type, demand_param=alpha, interval_param=alpha, interval_method="naive", optimise=False
     )

@@ -48,7 +48,8 @@ def accuracy_table(
         if len(predicted) < len(held_out):
             raise bad_call(f"There are {len(predicted)} forecasts for {len(held_out)} values.")
         pair = held_out.values, predicted.values[: len(held_out)]
-        positions, in_order = _positions(test, len(held_out)), timed and len(held_out) > 1
+        positions = _positions(test, len(held_out))
+        in_order = timed and len(held_out) > 1
         rows["Test set"] = _scores(*pair, positions, scale, in_order)
         if in_order:
             rows["Test set"]["Theil's U"] = _theil(*pair, positions[positions > 0])
@@ -102,5 +103,6 @@ def _scores(
 def _theil(actual: Floats, predicted: Floats, positions: Ints) -> float:
     """Relative errors against relative changes: 1 is as good as always repeating the last value."""
     before = actual[positions - 1]
-    misses, changes = (predicted - actual)[positions] / before, actual[positions] / before - 1
+    misses = (predicted - actual)[positions] / before
+    changes = actual[positions] / before - 1
     return float(np.sqrt(np.nansum(misses**2) / np.nansum(changes**2)))

@@ -129,7 +129,8 @@ def na_interp(x: Series, lambda_: Lambda = None, linear: bool | None = None) -> 
 
 def _harmonic_fit(y: Floats, known: np.ndarray, x: Ts) -> Floats:
     """A first guess at every value, from a polynomial trend and each period's first harmonics."""
-    times, most = np.arange(1, y.size + 1), 20 if len(periods_of(x)) > 1 else 5
+    times = np.arange(1, y.size + 1)
+    most = 20 if len(periods_of(x)) > 1 else 5
     speeds = {k / m for m in periods_of(x) for k in range(1, min(int(m / 2), most) + 1)}
     angles = 2 * np.pi * np.outer(times, sorted(speeds))
     degree = min(max(y.size // 10, 1), 6)

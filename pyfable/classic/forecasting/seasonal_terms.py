@@ -57,7 +57,8 @@ def seasonaldummy(x: Series, h: int | None = None) -> Ts:
     """
     span = _span(as_ts(x, multiple=True), h)
     check_seasons(span)
-    letter, seasons = "Q" if span.period == 4 else "S", range(span.period - 1)
+    letter = "Q" if span.period == 4 else "S"
+    seasons = range(span.period - 1)
     names = MONTHS[:-1] if span.period == 12 else [f"{letter}{at + 1}" for at in seasons]
     return Ts(span.seasons[:, None] == np.array(seasons), span.first, span.frequency, names)
 

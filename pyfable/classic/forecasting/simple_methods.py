@@ -57,7 +57,8 @@ class MeanModel(FittedModel):
         lambda_: float | None = None,
         biasadj: bool | None = None,
     ) -> Forecast:
-        steps, freedom = horizon_of(h, self.x), np.array([[self.x.n_observed - 1.0]])
+        steps = horizon_of(h, self.x)
+        freedom = np.array([[self.x.n_observed - 1.0]])
         normal = self.engine.forecast(Horizon(steps))
         future: Distribution = StudentT(normal.mu, normal.sigma2, freedom)
         if bootstrap:
@@ -190,7 +191,8 @@ def rw_model(
 ) -> WalkModel:
     """Fit the model behind `rwf`, `naive` and `snaive`. R equivalent: ``forecast::rw_model``."""
     x = as_observed(y)
-    power, walk = resolve_lambda(lambda_, x), RandomWalk(whole_number("lag", lag), drift)
+    power = resolve_lambda(lambda_, x)
+    walk = RandomWalk(whole_number("lag", lag), drift)
     if len(x) == lag and matches_r("forecast.first_origin"):
         raise bad_call(f"As in R, the random walk needs more observations than its lag, {lag}.")
     engine = walk.fit(on_model_scale(x, power).panel(), Context())

@@ -155,7 +155,8 @@ def stlm(
     >>> stlm(pf.datasets.air_passengers(), lambda_=0).forecast(h=2).method
     'STL +  ETS(A,A,N)'
     """
-    x, method = as_observed(y), match_arg("method", method, ("ets", "arima"))
+    x = as_observed(y)
+    method = match_arg("method", method, ("ets", "arima"))
     if model is not None:
         require_result_of("stlm", model, StlModel)
     power = resolve_lambda(model.lambda_ if model and lambda_ is None else lambda_, x)
@@ -201,7 +202,8 @@ def forecast_decomposition(
     past = columns.sum(axis=0)
 
     base = (forecastfunction or _forecast_adjusted)(adjusted, h=h, level=levels, **options)
-    x, fitted = adjusted + past, None if base.fitted is None else base.fitted + past
+    x = adjusted + past
+    fitted = None if base.fitted is None else base.fitted + past
     residuals = None if fitted is None else x - fitted
     bounds = {side: base[side] + ahead for side in ("lower", "upper") if base[side] is not None}
     excess = sum(variance_ratios(np.array(len(x)), period) - 1 for period in periods)

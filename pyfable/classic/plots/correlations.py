@@ -74,7 +74,8 @@ def tsdisplay(
     (run,) = correlation.treat_missing(None, x.panel())
     wanted = usual if lag_max is None else whole_number("lag_max", lag_max)
     last = int(correlation.last_lags(run.lengths, wanted)[0])
-    lags, bound = np.arange(1, last + 1), white_noise_bound(int(run.counts(run.values)[0]), 95)
+    lags = np.arange(1, last + 1)
+    bound = white_noise_bound(int(run.counts(run.values)[0]), 95)
 
     figure, (top, left, right) = three_panels()
     draw_line(top, x.times, x.values)

@@ -49,7 +49,8 @@ def plot_forecast(
 
 @checks_switches
 def add_forecast(forecast: Forecast, PI: bool = True, **options: Any) -> Figure:
-    axes, pen = latest_axes(), pen_of(**{"col": style.PALETTE[0], "lwd": 1.4, **options})
+    axes = latest_axes()
+    pen = pen_of(**{"col": style.PALETTE[0], "lwd": 1.4, **options})
     bands = forecast.bands() if PI else {}
     draw_fan(axes, Fan(forecast.mean.times, forecast.mean.values, bands), **pen)
     figure: Any = axes.figure
@@ -87,7 +88,8 @@ def plot_filtering(
 
 
 def plot_inverse_roots(model: ArimaModel, type: str) -> Figure:
-    type, every = match_arg("type", type, ("both", "ar", "ma")), model.engine.inverse_roots(0)
+    type = match_arg("type", type, ("both", "ar", "ma"))
+    every = model.engine.inverse_roots(0)
     wanted = {kind: roots for kind, roots in every.items() if type in ("both", kind.lower())}
     if not any(roots.size for roots in wanted.values()):
         warn("The model has no such roots to plot.")

@@ -23,7 +23,8 @@ def plot_concentration(
     result: "Classification", text_scale: float, options: Mapping[str, Any]
 ) -> "Figure":
     """The cumulative score of the ranked items, over a box for each class and those before it."""
-    importance, size = result.type == "ABC", 12 * finite_number("cex_prc", text_scale, 0.1, 10)
+    importance = result.type == "ABC"
+    size = 12 * finite_number("cex_prc", text_scale, 0.1, 10)
     figure, (axes,) = canvas(
         options,
         main=f"{result.type} analysis",
@@ -77,7 +78,8 @@ def plot_control_chart(standard: Floats, limit: float) -> "Figure":
     """Residuals, with bands at `limit` and one more standard deviation around their mean."""
     reach = 1.1 * max(limit + 1, np.nanmax(np.abs(standard)))
     figure, (axes,) = canvas({}, xlab="Period", ylab="Standardised residual", ylim=(-reach, reach))
-    mean, times = float(np.nanmean(standard)), np.arange(1, standard.size + 1)
+    mean = float(np.nanmean(standard))
+    times = np.arange(1, standard.size + 1)
     for width in (limit, limit + 1):
         axes.axhspan(mean - width, mean + width, color=BLUE, alpha=0.12, linewidth=0)
     axes.axhline(mean, color=BLUE)

@@ -18,7 +18,8 @@ MOST_NAMES = 200
 
 
 def plot_ranking(kind: str, ranking: Ranking, title: str, options: Mapping[str, Any]) -> "Figure":
-    order, upright = np.argsort(ranking.means, kind="stable"), kind not in ("line", "mcb")
+    order = np.argsort(ranking.means, kind="stable")
+    upright = kind not in ("line", "mcb")
     means, places = ranking.means[order], np.arange(1, order.size + 1)
     selected = None if ranking.selected is None else order.tolist().index(ranking.selected)
     labels = {"xlab" if upright else "ylab": "Mean ranks"} if "mcb" in kind else {}

@@ -40,10 +40,12 @@ def plot_cycles(
         ("distribution", _draw_quantiles, 0),
         ("density", _draw_densities, 0.5),
     )[kind - 1]
-    chosen, period = None if colour is None else colour_of(colour), cycles.shape[1]
+    chosen = None if colour is None else colour_of(colour)
+    period = cycles.shape[1]
     low, middle, high = np.nanquantile(cycles, [0, 0.5, 1]).tolist()
     reach = max(high - middle, middle - low) + 0.1 * (high - low)
-    reach, margin = max(reach, 1e-6 * abs(middle)) or 1, margin if period > 1 else 0.5
+    reach = max(reach, 1e-6 * abs(middle)) or 1
+    margin = margin if period > 1 else 0.5
     figure, (axes,) = canvas(
         options,
         main=f"Seasonal {title}{verdict}",

@@ -219,7 +219,8 @@ def legend(x: str, legend: Sequence[str], **options: Any) -> "Figure":
         for row, name in rows.items()
         for column in ("left", "", "right")
     }
-    axes, labels = latest_axes(), [legend] if isinstance(legend, str) else legend
+    axes = latest_axes()
+    labels = [legend] if isinstance(legend, str) else legend
     pens = [pen_of(**_nth(options, number)) for number in range(len(labels))]
     place: Any = places[one_of("x", x, places)]
     handles = [Line2D([], [], **pen) for pen in pens]

@@ -63,7 +63,8 @@ def plot_model(
     those of their squares.
     """
     numbers = [whole_number("which", number, most=16) for number in np.ravel(which).tolist()]
-    percent, heading = level_of(level), model.model if main is None else main
+    percent = level_of(level)
+    heading = model.model if main is None else main
     if _STATES in numbers or not numbers:
         if len(numbers) != 1 or not isinstance(model, Es | Ces):
             raise bad_call(
@@ -102,7 +103,9 @@ def plot_smooth_forecast(
     heading = f"Forecast from {model.model} with {_distribution_of(model)} distribution"
     if forecast.cumulative:
         heading = f"Cumulative {heading}"
-        data, fitted, holdout = (_totals(data, forecast.h), _totals(fitted, forecast.h), None)
+        data = _totals(data, forecast.h)
+        fitted = _totals(fitted, forecast.h)
+        holdout = None
         mean = data.after(mean.values)
     if include is not None:
         hidden = max(len(data) - whole_number("include", include), 0)

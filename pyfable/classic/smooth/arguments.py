@@ -18,7 +18,8 @@ _UNSUPPORTED = {
 
 def split_sample(y: Series, h: int, holdout: bool) -> tuple[Ts, Ts | None, int]:
     """The training data, the holdout if there is one, and the horizon."""
-    data, steps = as_observed(y), whole_number("h", h, least=0, most=LONGEST_HORIZON)
+    data = as_observed(y)
+    steps = whole_number("h", h, least=0, most=LONGEST_HORIZON)
     if not holdout:
         return data, None, steps
     if not 0 < steps < len(data):

@@ -148,7 +148,8 @@ class Adam(Es):
         return self.engine.errors_at(runif(count)[None], self.engine.sigma2)[0]
 
     def paths(self, errors: Floats) -> Floats:
-        extra, ahead = errors[None, : self.skipped()], errors[None, self.skipped() :]
+        extra = errors[None, : self.skipped()]
+        ahead = errors[None, self.skipped() :]
         steps = ahead.shape[1]
         sizes = self.engine.sizes_from(ahead, extra, Horizon(steps))[0]
         if not self.is_intermittent:

@@ -108,7 +108,8 @@ def msdecompose(
     """
     if smoother == "supsmu":
         raise bad_call('The smoother "supsmu" is not supported.', 'use "lowess", or `mstl()`.')
-    data, smoother = as_observed(y), match_arg("smoother", smoother, SMOOTHERS)
+    data = as_observed(y)
+    smoother = match_arg("smoother", smoother, SMOOTHERS)
     type = match_arg("type", type, ("additive", "multiplicative"))
     periods = distinct_lags(lags) or [1]
     in_logs = type == "multiplicative"
@@ -127,7 +128,8 @@ def msdecompose(
     start = trend[~np.isnan(trend)][0] - slope * lead
     if type == "additive" and np.nanmin(trend) <= 0 and matches_r("smooth.decomposition_shift"):
         trend = trend - np.nanmin(trend) + 1
-    level, seasons = restore(trend), [restore(pattern) for pattern in patterns]
+    level = restore(trend)
+    seasons = [restore(pattern) for pattern in patterns]
     change = np.diff(level, prepend=np.nan)
     if smoother == "global":
         change[:] = np.nanmean(change)

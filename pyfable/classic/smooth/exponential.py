@@ -186,7 +186,8 @@ class Es(StateSpace):
     def confint(self, level: float = 0.95) -> Table:
         """Standard errors and confidence intervals, cut at the usual bounds where those apply."""
         tail = (1 - level_of(level) / 100) / 2
-        errors, estimates = np.sqrt(abs(np.diag(self.vcov().values))), np.asarray(self.B)
+        errors = np.sqrt(abs(np.diag(self.vcov().values)))
+        estimates = np.asarray(self.B)
         # For the upper limit R adds the parameters to the degrees of freedom.
         as_r = matches_r("smooth.confint_freedom", self.match_r)
         upper_freedom = self.nobs + self.nparam if as_r else self.nobs - self.nparam

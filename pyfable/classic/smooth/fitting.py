@@ -69,7 +69,9 @@ def fit_ets(
     silent: bool | str,
 ) -> Es | EsCombined:
     """`supplied` has persistence, phi, initial and initial_season; `settings` has the rest."""
-    began, plot, train = time.perf_counter(), not is_silent(silent), data.train
+    began = time.perf_counter()
+    plot = not is_silent(silent)
+    train = data.train
     supplied, settings = dict(supplied), dict(settings)
     for name, choices in (("ic", CRITERIA), ("loss", LOSSES), ("bounds", BOUNDS)):
         settings[name] = match_arg(name, settings[name], choices)
@@ -165,7 +167,8 @@ def _reduced(options: AnyOptions, data: Ts, period: int) -> AnyOptions:
 
 
 def _fit_es(function: str, data: Split, period: int, arguments: dict[str, Any]) -> Es | EsCombined:
-    y, options = data.train.panel(), _reduced(parse_options(**arguments), data.train, period)
+    y = data.train.panel()
+    options = _reduced(parse_options(**arguments), data.train, period)
     period = spec.Es(options).period_for(y, Context(period=period))
     candidates = Candidates(y, period, options)
     branches = candidates.search()
@@ -267,7 +270,8 @@ def _single_result(
         provided += len(fit.options.later_gammas) + len(fit.options.coefficients)
         regressors = 0 if fit.options.coefficients else np.count_nonzero(fit.coefficients)
         others = int(regressors), int(fit.occurrence_parameters()[0])
-        fields, residuals = _adam_fields(fit, data), fit.innovations_from(fit.fitted_sizes())
+        fields = _adam_fields(fit, data)
+        residuals = fit.innovations_from(fit.fitted_sizes())
         residuals[(train.values == 0) & method.intermittent] = 0.0
     return kind(
         fitted=train.like(fitted),

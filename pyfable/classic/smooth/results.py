@@ -270,7 +270,8 @@ class StateSpace(Estimated):
 
     def paths(self, errors: Floats) -> Floats:
         """Future values from errors, which have a row for each `skipped` period and each step."""
-        extra, ahead = errors[None, : self.skipped()], errors[None, self.skipped() :]
+        extra = errors[None, : self.skipped()]
+        ahead = errors[None, self.skipped() :]
         return self.engine.simulate(ahead, extra, Horizon(ahead.shape[1]))[0]
 
     @abstractmethod

@@ -62,7 +62,8 @@ def ar(
     >>> ar(data("lynx"), order_max=2).ar.round(4)
     array([ 1.1287, -0.5879])
     """
-    y, method = _with_na_action(x, na_action), match_arg("method", method, METHODS)
+    y = _with_na_action(x, na_action)
+    method = match_arg("method", method, METHODS)
     if y.n_observed < len(y) and method not in ("yule-walker", "yw"):
         raise bad_call(
             f'The method "{method}" cannot pass over missing values.', "use Yule-Walker."
@@ -137,13 +138,16 @@ def _from_partials(y: Ts, orders: np.ndarray, burg_variant: int | None) -> dict[
 
 
 def _least_squares(y: Ts, orders: np.ndarray, intercept: bool) -> dict[str, Any]:
-    constants, free = np.array([intercept]), np.full((1, orders[-1] + 2, 1), np.nan)
+    constants = np.array([intercept])
+    free = np.full((1, orders[-1] + 2, 1), np.nan)
     systems = Systems(y.panel(), 1, np.empty((0, len(y))), free)
     choice = systems.choose(orders, constants, "aic", False)
     fit = fitted_or_raise(AutoregressionFit.of(systems, choice), NOT_FITTED)
     aic = systems.scores(systems.measure(orders, constants, False), orders, "aic", False)[0, 0]
-    variance, lags = float(fit.covariance[0, 0, 0]), slice(1, 1 + fit.order[0])
-    estimates, errors = fit.coefficients[0, :, 0], np.sqrt(fit.variances[0] * variance)
+    variance = float(fit.covariance[0, 0, 0])
+    lags = slice(1, 1 + fit.order[0])
+    estimates = fit.coefficients[0, :, 0]
+    errors = np.sqrt(fit.variances[0] * variance)
     return {
         "ar": estimates[lags],
         "var_pred": variance,

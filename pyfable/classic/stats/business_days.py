@@ -53,7 +53,8 @@ def bizdays(x: Series, FinCenter: str = "New York") -> Ts:
     >>> bizdays(Ts(range(4), 2019, frequency=4)).values
     array([61., 63., 64., 64.])
     """
-    series, centre = as_ts(x, multiple=True), match_arg("FinCenter", FinCenter, list(_CENTRES))
+    series = as_ts(x, multiple=True)
+    centre = match_arg("FinCenter", FinCenter, list(_CENTRES))
     bounds = first_days(series, "bizdays").view("M8[D]")
     known_from, closed = _CENTRES[centre]
     years = range(int(series.first + 1e-9), int(series.last + 1e-9) + 1)

@@ -192,7 +192,8 @@ def _correlations(
             "for many series, use a tsibble's `.ACF()`.",
         )
     panels = correlation.treat_missing(na_action, *columns)
-    n, last = _rows_used(panels, na_action), _last_lag(panels, lag_max, int(partial))
+    n = _rows_used(panels, na_action)
+    last = _last_lag(panels, lag_max, int(partial))
     lags = np.arange(last + 1) / series.frequency
     if partial:
         values = correlation.pacf(panels[0], last).values
@@ -204,7 +205,8 @@ def _correlations(
     if len(panels) == 1:
         return _checked(Correlations(pairs[0][0], type, n, lags, name))
     signs = 1 - 2 * np.tri(len(panels), k=-1)
-    table, lag_table = np.moveaxis(np.array(pairs), -1, 0), np.multiply.outer(lags, signs) + 0.0
+    table = np.moveaxis(np.array(pairs), -1, 0)
+    lag_table = np.multiply.outer(lags, signs) + 0.0
     return _checked(Correlations(table, type, n, lag_table, name, series.names))
 
 

@@ -87,7 +87,8 @@ class HoltWintersFit(Record):
         biasadj: bool = False,
     ) -> Forecast:
         """Forecasts with intervals. Give `lambda_` if the data were Box-Cox transformed."""
-        x, fitted = self.x, window(self.fitted["xhat"], start=self.x.first, extend=True)
+        x = self.x
+        fitted = window(self.fitted["xhat"], start=self.x.first, extend=True)
         if lambda_ is not None:
             x, fitted = InvBoxCox(x, lambda_), InvBoxCox(fitted, lambda_)
         return Forecast.from_distribution(
@@ -173,7 +174,8 @@ def HoltWinters(
     Jan 1961 453.5 478.6 428.4
     Feb 1961 429.4 455.3 403.5
     """
-    x, seasonal = on_model_scale(as_observed(x)), match_arg("seasonal", seasonal, KINDS)
+    x = on_model_scale(as_observed(x))
+    seasonal = match_arg("seasonal", seasonal, KINDS)
     model = method.specify(alpha, beta, gamma, seasonal, start_periods=start_periods)
     model = replace(model, first_guess=_search_start(optim_start))
     trended, seasoned = beta is not False, gamma is not False

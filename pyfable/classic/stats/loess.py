@@ -43,7 +43,8 @@ class StlFit(Record):
         parts = self.time_series.values
         columns = np.column_stack([parts, parts.sum(axis=1), self.weights])
         table = quartiles_and_mean(columns)
-        names, spreads = ["seasonal", "trend", "remainder", "data"], (table[4] - table[1])[:4]
+        names = ["seasonal", "trend", "remainder", "data"]
+        spreads = (table[4] - table[1])[:4]
         shares = np.round(100 * spreads / (spreads[-1] or np.nan), 1)
         weights = Named(zip(QUARTILES, table[:, 4].round(4), strict=True))
         smoothers = np.array([self.win, self.deg, self.jump])

@@ -127,7 +127,8 @@ def aggregate(
          Qtr1 Qtr2 Qtr3 Qtr4
     1949  362  385  432  341
     """
-    x, wanted = as_ts(x, multiple=True), frequency_of(nfrequency, ndeltat) or 1
+    x = as_ts(x, multiple=True)
+    wanted = frequency_of(nfrequency, ndeltat) or 1
     # Python's own `min` and `max` pass over a NaN or not, by where it stands.
     FUN = FUN.__name__ if callable(FUN) and FUN in (min, max) else FUN
     summarise = FUN if callable(FUN) else SUMMARIES[one_of("FUN", FUN, SUMMARIES)]

@@ -222,7 +222,8 @@ def ts_union(*unnamed: Series, **named: Series) -> Ts:
         raise bad_call("There are no series to bind.", "name them, as in `ts_union(a=x, b=y)`.")
     columns = [as_ts(one) for one in series.values()]
     spans = list(zip(offsets_on_shared_grid(columns), columns, strict=True))
-    begin, stop = min(at for at, _ in spans), max(at + len(one) for at, one in spans)
+    begin = min(at for at, _ in spans)
+    stop = max(at + len(one) for at, one in spans)
     values = np.column_stack([_padded(one, begin - at, stop - at) for at, one in spans])
     return columns[0].like(values, list(series), begin)
 

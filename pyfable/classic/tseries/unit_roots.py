@@ -47,7 +47,8 @@ def adf_test(x: Series, alternative: str = "stationary", k: int | None = None) -
     >>> round(test.statistic, 4), test.parameter, round(test.p_value, 4)
     (-2.1109, 5, 0.5302)
     """
-    y, alternative = _testable(x), match_arg("alternative", alternative, ALTERNATIVES)
+    y = _testable(x)
+    alternative = match_arg("alternative", alternative, ALTERNATIVES)
     lags = int((len(y) - 1) ** (1 / 3)) if k is None else whole_number("k", k, 0)
     _require_length(y, 2 * lags + 5, "give it more data, or lower `k`." if lags else None)
     statistic = _computed(dickey_fuller_ratio(y.values, lags, trend=True))
@@ -93,7 +94,8 @@ def pp_test(
     >>> round(test.statistic, 4), round(test.p_value, 4)
     (-3.9558, 0.8878)
     """
-    y, alternative = _testable(x), match_arg("alternative", alternative, ALTERNATIVES)
+    y = _testable(x)
+    alternative = match_arg("alternative", alternative, ALTERNATIVES)
     type = match_arg("type", type, ("Z(alpha)", "Z(t_alpha)"))
     _require_length(y, 5)
     lags = _truncation(len(y) - 1, lshort)

@@ -81,7 +81,8 @@ def rounding_in(x: Ts) -> float:
 
 def season_p_value(cycles: Floats, rounding: float) -> float | None:
     """Friedman's test on the complete cycles, or None if there are too few to test."""
-    period, complete = cycles.shape[1], cycles[~np.isnan(cycles).any(axis=1)]
+    period = cycles.shape[1]
+    complete = cycles[~np.isnan(cycles).any(axis=1)]
     if period == 1 or np.count_nonzero(~np.isnan(cycles)) < 2 * period or not len(complete):
         return None
     if min(np.ptp(np.nansum(cycles, axis=0)), np.ptp(complete)) <= rounding:

@@ -102,7 +102,8 @@ def decomp(
     (array([0.8999811, 0.8471132, 0.9609982]), array([-0.2038,  7.5496,  9.1222]))
     """
     x, period = series_and_period(y, m)
-    first, steps = first_season(x, period, s), whole_number("h", h, 0, LONGEST_HORIZON)
+    first = first_season(x, period, s)
+    steps = whole_number("h", h, 0, LONGEST_HORIZON)
     type = match_arg("type", type, ("mean", "median", "pure.seasonal"))
     if w is not None and type != "mean":
         raise bad_call(f'`w` applies only to `type="mean"`, not to {type!r}.')

@@ -132,11 +132,13 @@ def xyz(
         if m is not None or type != "naive":
             warn("`x` already holds a score for each item, so `m` and `type` have no effect.")
         return _classify("XYZ", table[0], prc, None, names)
-    means, idle = np.nanmean(table, axis=0), ~np.nan_to_num(table).any(axis=0)
+    means = np.nanmean(table, axis=0)
+    idle = ~np.nan_to_num(table).any(axis=0)
     _refuse_items((means <= 0) & ~idle, names, "have no positive mean to scale their errors by")
     _refuse_items(np.sum(~np.isnan(table), axis=0) < 2, names, "have only one observation")
     if type == "cv":
-        errors, models = np.nanstd(table, axis=0, ddof=1), np.full(means.size, "cv")
+        errors = np.nanstd(table, axis=0, ddof=1)
+        models = np.full(means.size, "cv")
     else:
         series = as_observed(x, multiple=True)
         if m is None and series.frequency == 1 and not isinstance(x, Ts):

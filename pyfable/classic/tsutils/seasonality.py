@@ -123,7 +123,8 @@ def seasplot(
     Evidence of seasonality: TRUE  (pval: 0)
     """
     x, period = series_and_period(y, m)
-    first, alpha = first_season(x, period, s), finite_number("alpha", alpha, 0, 1)
+    first = first_season(x, period, s)
+    alpha = finite_number("alpha", alpha, 0, 1)
     decomposition = match_arg("decomposition", decomposition, DECOMPOSITIONS)
     outplot = whole_number("outplot", int(outplot) if isinstance(outplot, bool) else outplot, 0, 5)
     names = list(map(str, range(1, period + 1) if labels is None else np.ravel(labels)))[:period]
@@ -217,7 +218,8 @@ def mseastest(
     """
     x, period = series_and_period(y, m)
     type = match_arg("type", type, ("pearson", "spearman", "kendall"))
-    count, alpha = min(whole_number("sn", sn), period), finite_number("alpha", alpha, 0, 1)
+    count = min(whole_number("sn", sn), period)
+    alpha = finite_number("alpha", alpha, 0, 1)
     one_of("outplot", outplot, (0, 1, 2))
     if period == 1:
         raise bad_call("A series of period 1 has no seasons to test.", "give the period as `m`.")

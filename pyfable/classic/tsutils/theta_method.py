@@ -27,7 +27,7 @@ from pyfable.core.arrays import Floats, Ints, by_cycle
 from pyfable.core.errors import bad_call, finite_number, whole_number
 from pyfable.core.options import matches_r
 from pyfable.core.status import OUT_OF_RANGE, REASONS
-from pyfable.models.transform.prepared import SQUARABLE
+from pyfable.numerics.extents import SQUARABLE
 from pyfable.stats.series import ROUNDING
 from pyfable.stats.smoothers import COSTS, fit_level, fit_regression, fit_seasons, season_means
 

@@ -123,7 +123,8 @@ def coxstuart(y: Series, type: str = "trend", alpha: float = 0.05) -> CoxStuart:
     >>> test.H, test.p_value
     (1, 0.0009765625)
     """
-    values, alpha = as_observed(y).values, finite_number("alpha", alpha, 0, 1)
+    values = as_observed(y).values
+    alpha = finite_number("alpha", alpha, 0, 1)
     type = match_arg("type", type, ("trend", "deviation", "dispersion"))
     least = 2 if type == "trend" else 4
     if values.size < least:

@@ -29,7 +29,8 @@ def evaluate(
 ) -> None:
     tell = reporter(quiet, threads)
     plan = {name: given.pop(name) for name in ("h", "origins", "step", "init", "window")}
-    chosen, measures = given.pop("models"), measure or list(DEFAULT_MEASURES)
+    chosen = given.pop("models")
+    measures = measure or list(DEFAULT_MEASURES)
     hierarchy, method = hierarchy_of(given)
     chosen_measures(measures)  # checked now, so that a typo does not cost a whole backtest
     with drafts([given["file"]], output=output, failures=failures) as files:

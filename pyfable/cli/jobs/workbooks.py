@@ -77,7 +77,8 @@ def _needs_text(column: pl.Series) -> bool:
 
 
 def _write_across(book: Any, across: Across) -> None:
-    sheet, keys = _new_sheet(book, ACROSS_SHEET), _cast_for_a_sheet(across.keys)
+    sheet = _new_sheet(book, ACROSS_SHEET)
+    keys = _cast_for_a_sheet(across.keys)
     _write_headers(book, sheet, across)
     blocks, matrices = [], (across.actuals, across.forecasts)
     for values, places, look in zip(matrices, across.decimals(), (_ACTUAL, {}), strict=True):

@@ -49,7 +49,8 @@ class Autoregression(Model):
         coefficients = np.zeros((len(y), lags.size + 1))
         status = np.where(counts > 0, OK, TOO_SHORT)
         fit = AutoregressionFit(y, status, self, is_logged, centre, spread, coefficients)
-        filled, observed = np.nan_to_num(bridged(fit.standardised()).values), ~np.isnan(y.values)
+        filled = np.nan_to_num(bridged(fit.standardised()).values)
+        observed = ~np.isnan(y.values)
 
         def fit_chunk(start: int, stop: int) -> None:
             own, offsets = slice(start, stop), y.offsets[start : stop + 1]
@@ -88,7 +89,8 @@ class AutoregressionFit(Fit):
         past = np.where(is_early, bridged(z).values, z.values)
         future, fitted = np.zeros((len(z), steps)), np.empty(past.size)
         run_lags(past, z.offsets, lags, self.coefficients, future, fitted)
-        counts, used = z.counts(z.values - fitted), np.sum(self.coefficients != 0, axis=1)
+        counts = z.counts(z.values - fitted)
+        used = np.sum(self.coefficients != 0, axis=1)
         variance = z.sums((z.values - fitted) ** 2) / np.maximum(counts - used, 1)
         return fitted, future, np.sqrt(variance)
 
@@ -104,7 +106,8 @@ class AutoregressionFit(Fit):
         """What an innovation of one does to each later step."""
         lags, count = np.array(self.model.lags), len(self.y)
         at_rest = Panel(np.zeros(count * lags[-1]), np.arange(count + 1) * lags[-1])
-        coefficients, responses = self.coefficients.copy(), np.zeros((count, steps))
+        coefficients = self.coefficients.copy()
+        responses = np.zeros((count, steps))
         coefficients[:, -1], responses[:, 0] = 0, 1
         run_lags(
             at_rest.values, at_rest.offsets, lags, coefficients, responses, at_rest.values.copy()

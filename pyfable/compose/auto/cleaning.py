@@ -91,7 +91,8 @@ def wild_values(y: Panel, is_sparse: Bools, cycles: tuple[float, ...]) -> Bools:
     wild = np.zeros(y.values.size, np.bool_)
 
     def search_chunk(start: int, stop: int) -> None:
-        offsets, periods = y.offsets[start : stop + 1], np.array(cycles, np.float64)
+        offsets = y.offsets[start : stop + 1]
+        periods = np.array(cycles, np.float64)
         find_wild_values(y.values, offsets, is_sparse[start:stop], periods, wild)
 
     run_in_chunks(search_chunk, 3e-8 * y.lengths.astype(float), "Cleaning")

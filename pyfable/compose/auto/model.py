@@ -99,7 +99,8 @@ class Auto(Model):
         )
 
     def _fit(self, y: Panel, context: Context) -> AutoFit:
-        calendar, terms = Calendar.of(context, self.period), self._terms_for(context)
+        calendar = Calendar.of(context, self.period)
+        terms = self._terms_for(context)
         if self.period is not None and not calendar.periods:
             _warn_of_unused_period(context.seasonal_period(self.period))
         clean, support, is_sparse = cleaned(y, context.transformed)

@@ -143,7 +143,8 @@ class Calendar:
         if is_daily:
             steps, far_steps = 2 * shortest, round(periods[-1] / 2)
         else:
-            steps, far_steps = round(periods[-1] * (2 / 7 if len(periods) > 1 else 1 / 4)), 0
+            steps = round(periods[-1] * (2 / 7 if len(periods) > 1 else 1 / 4))
+            far_steps = 0
         return Contest(
             tuple(candidates),
             steps,

@@ -46,7 +46,8 @@ class Seasons(PerSeries):
         variance = shares * np.nan_to_num(z.variances(found.remainder))
 
         trailing = y.offsets[1:] - extents.stop
-        nulls, steps = ranges(extents.stop, trailing), places_within(trailing) + 1
+        nulls = ranges(extents.stop, trailing)
+        steps = places_within(trailing) + 1
         for period, part in zip(periods, found.seasons, strict=True):
             source = nulls - _whole_cycles(steps, period)
             known = source >= np.repeat(y.offsets[:-1], trailing)
@@ -62,7 +63,8 @@ class Seasons(PerSeries):
         )
 
     def ahead(self, steps: int) -> tuple[Floats, Floats]:
-        total, step = np.zeros((self.variance.size, steps)), np.arange(1, steps + 1)
+        total = np.zeros((self.variance.size, steps))
+        step = np.arange(1, steps + 1)
         for period, part in zip(self.periods, self.parts, strict=True):
             if part is not None:
                 rows = part.offsets[1:, None] - 1 + step - _whole_cycles(step, period)

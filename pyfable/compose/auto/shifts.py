@@ -28,7 +28,8 @@ class Shifts(PerSeries):
     @classmethod
     def find(cls, y: Panel, is_sparse: Bools, cycles: tuple[float, ...]) -> Self | None:
         multiplicative = extents_of(y).lowest > 0
-        values, lifts = logged(y.only(~is_sparse), multiplicative).values, np.zeros(y.values.size)
+        values = logged(y.only(~is_sparse), multiplicative).values
+        lifts = np.zeros(y.values.size)
 
         def search_chunk(start: int, stop: int) -> None:
             find_shifts(values, y.offsets[start : stop + 1], np.array(cycles, np.float64), lifts)

@@ -69,7 +69,8 @@ class Team(Blend, MadeOfMembers):
             if (weights > 0).any():
                 fitted = member.fitted()
                 own = np.where(np.isnan(fitted), 0, self.y.spread(weights))
-                total, weight = total + np.where(own > 0, fitted, 0) * own, weight + own
+                total = total + np.where(own > 0, fitted, 0) * own
+                weight = weight + own
         return total / weight
 
     @property

@@ -35,7 +35,9 @@ class Timeline(PerSeries):
         """The rows that are used, the place of each in the members' panel, and its offsets."""
         counts = self.lengths - self.starts
         firsts = offsets_from(self.lengths)[:-1] + self.starts
-        rows, places, spans = ranges(firsts, counts), places_within(counts), counts.copy()
+        rows = ranges(firsts, counts)
+        places = places_within(counts)
+        spans = counts.copy()
         if self.leads is not None:
             gained = self.leads.values[rows] - self.leads.values[np.repeat(firsts, counts)]
             places = np.maximum(places + gained.astype(np.int64), 0)

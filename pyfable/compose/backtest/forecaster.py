@@ -166,7 +166,8 @@ class BatchFits:
         return self._base_fits[number]
 
     def _reconciled(self, model: Reconciled, sampled: bool) -> tuple[Fit, Distribution]:
-        fit, horizon = self._base_fit(model.base), self._forecaster.horizon(self._members)
+        fit = self._base_fit(model.base)
+        horizon = self._forecaster.horizon(self._members)
         assert isinstance(fit, PreparedFit)
         forecast, _ = model.of(fit, self._members_past[1]).reconciled(horizon, sampled)
         return fit.take(self._places), forecast.take(self._places)

@@ -38,7 +38,8 @@ def hierarchy_spans(y: Panel, context: Context) -> tuple[Ints, Ints]:
     times = context.ordinals(y.offsets[:-1])
     firsts = (times - times.min()) // context.interval.stride
     stops = np.where(extents.observed > 0, firsts + extents.stop - y.offsets[:-1], 0)
-    starts, ends = np.full(hierarchy.max() + 1, firsts.max()), np.zeros(hierarchy.max() + 1, int)
+    starts = np.full(hierarchy.max() + 1, firsts.max())
+    ends = np.zeros(hierarchy.max() + 1, int)
     np.minimum.at(starts, hierarchy, firsts)
     np.maximum.at(ends, hierarchy, stops)
     return firsts - starts[hierarchy], np.maximum(ends - starts, 0)[hierarchy]

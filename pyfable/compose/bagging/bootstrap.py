@@ -60,10 +60,12 @@ class Resampler:
         )
         transformation = Transformation((BoxCox(np.nan_to_num(powers, nan=1)),))
         z = y.with_values(transformation.shaped(y.spread).forward(y.values))
-        seasonal, smooth = np.zeros(len(y), np.bool_), np.full(y.values.size, np.nan)
+        seasonal = np.zeros(len(y), np.bool_)
+        smooth = np.full(y.values.size, np.nan)
         if period >= 2:
             parts = Stl((Season(period, Smoother(np.inf)),), over_two_cycles=True).decompose(z)
-            seasonal, smooth = parts.has_season[:, 0], parts.trend + parts.seasons[0]
+            seasonal = parts.has_season[:, 0]
+            smooth = parts.trend + parts.seasons[0]
         local_trends(z.values, extents.first[~seasonal], extents.stop[~seasonal], smooth)
         periods = np.where(seasonal, period, 1)
         return replace(cls.of(z, smooth, periods, block_size, transformation), units=units)

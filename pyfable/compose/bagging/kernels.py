@@ -42,7 +42,8 @@ def _local_line(y: Floats, at: float) -> tuple[float, float]:
     for t in range(first, first + count):
         weight = (1 - (abs(t - at) / reach) ** 3) ** 3
         total, times = total + weight, times + weight * (t - at)
-        squares, values = squares + weight * (t - at) ** 2, values + weight * y[t]
+        squares = squares + weight * (t - at) ** 2
+        values = values + weight * y[t]
         products += weight * (t - at) * y[t]
     slope = (products - times * values / total) / (squares - times * times / total)
     return (values - slope * times) / total, slope
@@ -51,7 +52,8 @@ def _local_line(y: Floats, at: float) -> tuple[float, float]:
 @routine
 def _vertices(n: int) -> Bools:
     """Where R's ``loess`` fits lines: it halves the series level by level, within a budget."""
-    marked, cells = np.zeros(n, np.bool_), np.empty((max(LEAST_BUDGET, n), 2), np.int64)
+    marked = np.zeros(n, np.bool_)
+    cells = np.empty((max(LEAST_BUDGET, n), 2), np.int64)
     cells[0, 0], cells[0, 1], count, cell = 0, n - 1, 1, 0
     while cell < count and count + 2 <= len(cells):
         low, high, cell = cells[cell, 0], cells[cell, 1], cell + 1
@@ -67,7 +69,8 @@ def _vertices(n: int) -> Bools:
 def local_trends(values: Floats, starts: Ints, stops: Ints, out: Floats) -> None:
     """Loess over six points: lines at the vertices and just beyond the ends, joined by cubics."""
     for i in range(starts.size):
-        y, trend = values[starts[i] : stops[i]].copy(), out[starts[i] : stops[i]]
+        y = values[starts[i] : stops[i]].copy()
+        trend = out[starts[i] : stops[i]]
         bridge_gaps(y)
         if y.size < 3:
             for t in range(y.size):

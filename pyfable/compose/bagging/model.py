@@ -163,7 +163,8 @@ class BaggedFit(InnovationsFit):
         return np.bincount(rows, fitted[known], size) / np.bincount(rows, minlength=size)
 
     def forecast(self, horizon: Horizon) -> Normal:
-        forecast, usable = self.members.forecast(horizon.take(self._owners)), self._usable
+        forecast = self.members.forecast(horizon.take(self._owners))
+        usable = self._usable
 
         def by_version(values: np.ndarray) -> list[Floats]:
             values = np.where(usable[..., None], values.reshape(*usable.shape, -1), 0)

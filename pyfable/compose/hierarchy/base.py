@@ -74,7 +74,8 @@ class BaseForecasts:
 
     def comovement(self, branch: Branch) -> tuple[SharedPeriods, Covariance]:
         """The periods in which a hierarchy's series are compared, and their correlations."""
-        residuals, hierarchy = self.residuals.take(branch.series), branch.hierarchy
+        residuals = self.residuals.take(branch.series)
+        hierarchy = branch.hierarchy
         rows = ranges(self.fit.y.offsets[branch.series], residuals.lengths)
         periods = SharedPeriods.of(residuals, self._times[rows])
         table = periods.table(residuals.values)
@@ -89,7 +90,8 @@ class BaseForecasts:
         """Of shape (series, steps, paths). Reconciling overwrites them."""
         paths = room_for_paths(len(self.fit.y), self.horizon)
         for branch in self.branches:
-            fit, horizon = self.fit.take(branch.series), self.horizon.take(branch.series)
+            fit = self.fit.take(branch.series)
+            horizon = self.horizon.take(branch.series)
             shocks = None
             if self.moves_together:
                 shocks = CommonShocks(fit, horizon, *self.comovement(branch))

@@ -54,7 +54,8 @@ def hierarchy_numbers(context: Context) -> Ints:
 def find_branches(y: Panel, context: Context, warn_of_ended: bool = True) -> tuple[Branch, ...]:
     """The hierarchies, each without the series that stop before its others."""
     assert context.interval is not None
-    codes, last = key_codes(context.key_table), context.ordinals(y.offsets[1:] - 1)
+    codes = key_codes(context.key_table)
+    last = context.ordinals(y.offsets[1:] - 1)
     group = hierarchy_numbers(context)
     ends = np.full(group.max() + 1, last.min())
     np.maximum.at(ends, group, last)

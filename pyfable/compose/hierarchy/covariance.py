@@ -94,7 +94,8 @@ class Errors:
                 hint,
             )
         # The solver needs a diagonal, so a part of every eigenvalue is moved there.
-        moved, factor = eigenvalues[0] / 2, np.zeros((len(self.joint), varying.size))
+        moved = eigenvalues[0] / 2
+        factor = np.zeros((len(self.joint), varying.size))
         factor[varying] = deviations * vectors * np.sqrt(eigenvalues - moved)
         return Covariance(moved * self.variances, factor, self.joint[:, -TESTED_PERIODS:])
 

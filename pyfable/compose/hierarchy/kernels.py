@@ -158,7 +158,8 @@ def quadratic_forms(
         for a in range(bounds[i], bounds[i + 1]):
             at, stop = starts[members[a]] - 1, starts[members[a] + 1]
             for b in range(a, bounds[i + 1]):
-                at, copies = _seek(rows, at + 1, stop, members[b]), 2.0 if b > a else 1.0
+                at = _seek(rows, at + 1, stop, members[b])
+                copies = 2.0 if b > a else 1.0
                 forms[i] += copies * values[at]
                 _add(form_slopes, i, copies * _row(slopes, at))
 

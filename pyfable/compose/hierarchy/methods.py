@@ -63,7 +63,8 @@ class Reconciler:
             if self.assumed is None:
                 return self.independent_variances(base)
             correlations = self.assumed
-        growth, result = base / correlations.variances[:, None], np.zeros_like(base)
+        growth = base / correlations.variances[:, None]
+        result = np.zeros_like(base)
         if correlations.diagonal.any():
             result += self.independent_variances(growth * correlations.diagonal[:, None])
         apply, factor = self.apply_to_errors or self.apply, correlations.factor
@@ -167,7 +168,8 @@ class MinTrace(Reconciliation):
             return reconciler
         # Weights that were fitted to the residuals all but cancel those, and no later errors. So
         # errors go through the diagonal's weights, at the size that held-out periods show.
-        ratio, plain = projection.held_out_ratio(covariance.terms), projection.plain
+        ratio = projection.held_out_ratio(covariance.terms)
+        plain = projection.plain
         return replace(
             reconciler,
             independent_variances=lambda base: ratio * np.maximum(plain.variances(base), 0),

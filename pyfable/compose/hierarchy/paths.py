@@ -84,7 +84,8 @@ class CommonShocks:
 
 
 def _own_innovations(fit: Fit, horizon: Horizon, steps: int, stream: int) -> Floats:
-    draws, seeds = np.empty((len(fit.y), steps * horizon.times)), fit.seeds(horizon, stream)
+    draws = np.empty((len(fit.y), steps * horizon.times))
+    seeds = fit.seeds(horizon, stream)
     if draws.size and horizon.bootstrap:
         draw_residuals(seeds, fit.y.with_values(fit.innovations()).values, fit.y.offsets, draws)
     elif draws.size:

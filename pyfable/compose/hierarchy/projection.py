@@ -95,7 +95,8 @@ class DiagonalProjection:
         """
         result, weights = np.empty_like(base), self.weights[:, None]
         for start in range(0, base.shape[1], WIDTH):
-            width, given = min(WIDTH, base.shape[1] - start), np.zeros((len(base), WIDTH))
+            width = min(WIDTH, base.shape[1] - start)
+            given = np.zeros((len(base), WIDTH))
             given[:, :width] = base[:, start : start + width]
             numbers = self._factorise(given)
             sparse_inverse.invert(*self._pattern, *numbers)
@@ -146,7 +147,8 @@ class Projection:
         pulled = self.plain.pull(terms)
         pulled -= self._z @ (self._factor.T @ pulled)
         unexplained = np.maximum(1 - row_products(terms.T, pulled.T), LEAST_UNEXPLAINED)
-        held_out, plain = self.apply(terms) / unexplained, self.plain.apply(terms)
+        held_out = self.apply(terms) / unexplained
+        plain = self.plain.apply(terms)
         # Every series has the same say, whatever its size.
         sizes = row_products(terms, terms)
         ours, theirs = (

@@ -44,12 +44,14 @@ def reconcile(method: Reconciliation, base: BaseForecasts) -> tuple[Distribution
     Series outside the branches have NaN, as do the steps that the horizon does not want.
     """
     y, shape = base.fit.y, base.moments.mu.shape
-    result, is_done = Normal(*np.full((2, *shape), np.nan)), np.zeros(shape, bool)
+    result = Normal(*np.full((2, *shape), np.nan))
+    is_done = np.zeros(shape, bool)
     supports, stood_in = np.full(len(y), REAL), np.zeros(len(y), bool)
     for branch in base.branches:
         if not (steps := _wanted_steps(base, branch.series)).size:
             continue
-        job, bottom = _Job(method, base, branch, steps), branch.hierarchy.bottom
+        job = _Job(method, base, branch, steps)
+        bottom = branch.hierarchy.bottom
         cells = np.ix_(branch.series, steps)
         if base.sampled:
             job.reconcile_paths()
@@ -133,7 +135,8 @@ class _Job:
     def _allowed(self, values: Floats, base_means: Floats, step: int) -> Floats:
         """One step's reconciled paths, with no mean or value that the base model rules out."""
         hierarchy, means = self._branch.hierarchy, values.mean(axis=1)
-        lifted, bottom = self._floor.lifted(base_means, means), hierarchy.bottom
+        lifted = self._floor.lifted(base_means, means)
+        bottom = hierarchy.bottom
         supports = self.supports[bottom]
         if lifted is means and (supports == REAL).all():
             return values

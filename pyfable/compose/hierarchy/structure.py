@@ -38,7 +38,8 @@ class Hierarchy:
             row_numbers(summed.astype(np.int64)), return_index=True, return_inverse=True
         )
         finest_first = np.argsort(summed[examples].sum(axis=1), kind="stable")
-        levels, level = summed[examples[finest_first]], np.argsort(finest_first)[level]
+        levels = summed[examples[finest_first]]
+        level = np.argsort(finest_first)[level]
         bottom, rows = np.empty(0, np.int64), []
         for place, over in enumerate(levels):
             members = np.flatnonzero(level == place)

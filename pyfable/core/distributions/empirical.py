@@ -48,7 +48,8 @@ class Empirical(Distribution):
         """The probabilities broadcast against the series, along the last axis."""
         y = self.observed
         order = np.lexsort((self._values, y.spread(np.arange(len(y)))))
-        ascending, counts = np.append(self._values[order], np.nan), y.counts(self._values)
+        ascending = np.append(self._values[order], np.nan)
+        counts = y.counts(self._values)
         rank = np.maximum(np.ceil(probabilities * counts), 1).astype(np.int64)
         return ascending[np.where(counts > 0, y.offsets[:-1] + rank - 1, -1)]
 
@@ -56,7 +57,8 @@ class Empirical(Distribution):
         return self._every_step(self._inverse_cdf(np.reshape(probabilities, (-1, 1))))
 
     def cdf(self, values: Floats) -> Floats:
-        y, values = self.observed, np.broadcast_to(values, (len(self.means), self.steps))
+        y = self.observed
+        values = np.broadcast_to(values, (len(self.means), self.steps))
         return np.column_stack(
             [y.means(np.heaviside(y.spread(step) - self._values, 1)) for step in values.T]
         )

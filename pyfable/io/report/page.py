@@ -120,7 +120,8 @@ class _Run:
     def __init__(self, mable: Mable, forecasts: Fable, levels: Sequence[float]) -> None:
         self.data, self.forecasts, self.levels = mable.data, forecasts, levels
         self.models, self.interval = list(mable.models), mable.data.interval
-        self.recent, self.series = Recent.of(mable), series_of_rows(mable, forecasts)
+        self.recent = Recent.of(mable)
+        self.series = series_of_rows(mable, forecasts)
         self.found = findings(mable, forecasts, self.recent)
         self.now, self.keys = int(self.data.ends()[1].max()), self.data.key_data()
         rows = forecasts.to_tsibble()
@@ -260,7 +261,9 @@ class _Run:
 
     def _plot(self, series: int, rows: Ints, bounds: Floats, found: pl.DataFrame) -> Element:
         """Only the first model that has a finding gets its intervals."""
-        recent, forecasts, lines = self.recent, self.forecasts.to_polars()[rows], []
+        recent = self.recent
+        forecasts = self.forecasts.to_polars()[rows]
+        lines = []
         times = self.interval.ordinals(forecasts[self.data.index])
         shaded = self.variants[rows][(forecasts[MODEL] == found[MODEL][0]).to_numpy()][:1]
         for variant in np.unique(self.variants[rows]) if not recent.behind[series] else ():

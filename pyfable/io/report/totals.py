@@ -54,10 +54,12 @@ class Totals:
         times, sums = _sum_by_time(ordinals, y.values[past])
 
         is_summed = (series >= 0) & (counted & (recent.behind == 0))[series]
-        ahead, means = interval.ordinals(forecasts[data.index]), forecasts[MEAN].to_numpy()
+        ahead = interval.ordinals(forecasts[data.index])
+        means = forecasts[MEAN].to_numpy()
         future, lines = np.unique(ahead[is_summed]), []
         for variant in range(variants.max(initial=-1) + 1):
-            own, values = is_summed & (variants == variant), np.full(future.size, np.nan)
+            own = is_summed & (variants == variant)
+            values = np.full(future.size, np.nan)
             own_times, own_sums = _sum_by_time(ahead[own], means[own])
             values[np.searchsorted(future, own_times)] = own_sums
             lines.append(Line(future, values, variant))

@@ -124,7 +124,8 @@ def _read(archive: zipfile.ZipFile) -> Contents:
         return archive.read(name)  # which checks its CRC
 
     manifest = json.loads(member(MANIFEST))
-    version, writer = manifest["format"], f"version {manifest.get('written_by')!s:.40}"
+    version = manifest["format"]
+    writer = f"version {manifest.get('written_by')!s:.40}"
     need(type(version) is int and version >= 1, "it has no format number")
     if version > FORMAT:
         raise _NewerError(f"{writer} wrote format {version}, and the latest here is {FORMAT}")

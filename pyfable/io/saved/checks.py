@@ -89,7 +89,8 @@ _annotations = functools.cache(typing.get_type_hints)
 
 
 def _conforms(value: Any, annotation: Any) -> bool:
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    origin = typing.get_origin(annotation)
+    arguments = typing.get_args(annotation)
     if annotation is Any:
         return True
     if annotation in _ARRAY_KINDS:

@@ -201,7 +201,8 @@ class AdamFit(EsFit):
 
     def forecast(self, horizon: Horizon) -> Demand:  # type: ignore[override]
         calm = np.zeros((len(self.y), horizon.steps, 1))
-        mean, variance = self.sizes_from(calm, calm[:, :0], horizon)[..., 0], calm[..., 0].copy()
+        mean = self.sizes_from(calm, calm[:, :0], horizon)[..., 0]
+        variance = calm[..., 0].copy()
         compounds = self.multiplies & (self.law >= layout.LOG_NORMAL)
         as_r = bool(compounds.any()) and self.matches_r("smooth.positive_intervals")
         variances(self.final, self.method, self.sigma2, self.skipped, compounds, as_r, variance)
@@ -274,11 +275,10 @@ class AdamFit(EsFit):
 
     def criteria(self) -> dict[str, Floats]:
         """The corrections for small samples count the sizes' parameters alone."""
-        count, size = (
-            parameter_count(self.estimated, self.options.loss),
-            np.maximum(self.observed, 1),
-        )
-        likelihood, others = self.joint_log_likelihood(), self.occurrence_parameters()
+        count = parameter_count(self.estimated, self.options.loss)
+        size = np.maximum(self.observed, 1)
+        likelihood = self.joint_log_likelihood()
+        others = self.occurrence_parameters()
         own = smooth_criteria(likelihood, count, size)
         whole = smooth_criteria(likelihood, count + others, size)
         return whole | {"AICc": own["AICc"] + 2 * others, "BICc": own["BICc"]}
@@ -300,7 +300,8 @@ class AdamFit(EsFit):
     ) -> Self:
         assert isinstance(options, AdamOptions)
         design = self.source.on(y, context) if isinstance(self.source, Design) else None
-        sample, occurrence = Sample(y, regressors_of(design, y), options), self.occurrence
+        sample = Sample(y, regressors_of(design, y), options)
+        occurrence = self.occurrence
         if occurrence is not None:
             start = LaterStart.of(self.y, y, context)
             restart = (start.passed > 0) | (start.turns != 0)

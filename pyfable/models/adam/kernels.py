@@ -107,8 +107,11 @@ def _local_line(y: Floats, robustness: Floats, t: int, size: int) -> float:
     total = centre = mean = squares = products = 0.0
     for j in range(left, left + size):
         weight, offset = _taper(abs(j - t), reach, 3) * robustness[j], j - t
-        total, centre, mean = total + weight, centre + weight * offset, mean + weight * y[j]
-        squares, products = squares + weight * offset**2, products + weight * offset * y[j]
+        total = total + weight
+        centre = centre + weight * offset
+        mean = mean + weight * y[j]
+        squares = squares + weight * offset**2
+        products = products + weight * offset * y[j]
     if total <= 0:
         return y[t]
     centre, mean = centre / total, mean / total

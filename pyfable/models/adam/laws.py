@@ -56,7 +56,8 @@ class Demand(Parametric):
             sizes = self._size_quantiles((1 + np.sign(probabilities - 0.5) * level) / 2)
             return np.where(self.relative, chance * sizes, sizes - (1 - chance) * self.size_mean)
         negative = chance * self._size_cdf(np.zeros(chance.shape))
-        below, above = probabilities < negative, probabilities > negative + (1 - chance)
+        below = probabilities < negative
+        above = probabilities > negative + (1 - chance)
         sizes = self._size_quantiles((probabilities - ~below * (1 - chance)) / chance)
         return np.where(below | above | (chance == 1), sizes, 0 * self.size_mean)
 
@@ -67,7 +68,8 @@ class Demand(Parametric):
         mean, variance = self.size_mean.flat[cell], self.size_variance.flat[cell]
         if np.isnan(mean):
             return "null"
-        name, chance = _NAMES[self.law[cell // self.chance.shape[1], 0]], self.chance.flat[cell]
+        name = _NAMES[self.law[cell // self.chance.shape[1], 0]]
+        chance = self.chance.flat[cell]
         text = f"{name}({format_number(mean, 2)}, {format_number(variance, 2)})"
         return text if chance == 1 else f"B({format_number(chance, 2)}) * {text}"
 
@@ -113,8 +115,10 @@ class Demand(Parametric):
         )
         found = scipy.special.ndtr(scores)
         if (at := shape != 2).any():
-            order, distance = 1 / shape[at], abs(scores[at] / _unit_scale(shape[at]))
-            powered, flat = distance ** shape[at], 1 - distance / scipy.special.gamma(1 + order)
+            order = 1 / shape[at]
+            distance = abs(scores[at] / _unit_scale(shape[at]))
+            powered = distance ** shape[at]
+            flat = 1 - distance / scipy.special.gamma(1 + order)
             tail = np.where(powered < _FLAT, flat, scipy.special.gammaincc(order, powered)) / 2
             tail = np.where(shape[at] > _UNIFORM_SHAPE, np.maximum(1 - distance, 0) / 2, tail)
             found[at] = np.where(scores[at] < 0, tail, 1 - tail)

@@ -111,7 +111,8 @@ class Occurrence(_Choice):
     def probabilities(self, steps: int = 0) -> tuple[Floats, Floats]:
         """The one-step probabilities, laid out like the data, and those of the next `steps`."""
         y, offsets = self.y, offsets_from(self.y.lengths + steps)
-        past, values = ranges(offsets[:-1], y.lengths), np.full(offsets[-1], np.nan)
+        past = ranges(offsets[:-1], y.lengths)
+        values = np.full(offsets[-1], np.nan)
         values[past] = y.values
         starts = offsets[:-1] + extents_of(y).first - y.offsets[:-1]
         chances = np.full(values.size, np.nan)
@@ -189,7 +190,8 @@ class _Search:
         points[:, :, PHI], points[:, 0, LEVEL] = 1.0, share
         with np.errstate(divide="ignore", invalid="ignore"):
             each = share * np.log(share) + (1 - share) * np.log1p(-share)
-        forms, free = np.full((count, 2), NUMBER["ANN"]), np.zeros(points.shape, np.bool_)
+        forms = np.full((count, 2), NUMBER["ANN"])
+        free = np.zeros(points.shape, np.bool_)
         likelihood = np.where(self.varies, self.observed * each, 0.0)
         return _Choice(np.full(count, FIXED), forms, points, free, likelihood)
 
@@ -234,6 +236,7 @@ class _Search:
     def _finish(self, kind: int, series: Ints, loss: Floats, found: _Choice) -> None:
         """Note the likelihoods, and replace the seeds by the backcast states."""
         found.kind[series], found.log_likelihood[series] = kind, -loss
-        own, spans = found.take(series), (self.starts[series], self.lengths[series])
+        own = found.take(series)
+        spans = (self.starts[series], self.lengths[series])
         _filter(self.y.values, spans, own, kind, self.method)
         found.points[series] = own.points

@@ -88,7 +88,8 @@ def report(fit: AdamFit) -> str:
     summary = {name: values[0] for name, values in fit.glance().items()}
     lines = [f"  Distribution: {LAW_NAMES[fit.law[0]]}"]
     if fit.occurrence is not None:
-        kind, chance = OCCURRENCE_TYPES[fit.occurrence.kind[0]], fit.chances(1)[0, 0]
+        kind = OCCURRENCE_TYPES[fit.occurrence.kind[0]]
+        chance = fit.chances(1)[0, 0]
         lines.append(f"  Occurrence: {kind}; the next period's probability is {chance:.3f}")
     estimates = format_named(dict(table.select("term", "estimate").iter_rows()))
     criteria = format_named({name: summary[name] for name in ("sigma2", "AIC", "AICc", "BIC")})

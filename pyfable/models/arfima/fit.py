@@ -44,10 +44,8 @@ class ArfimaFit(InnovationsFit):
         """Estimate d for the orders of an ARMA model, and then that model again."""
         status = np.where(status == OK, arma.status, status)
         usable = y.only(status == OK)
-        found, mean = (
-            memory.estimate_memory(usable, arma.arma_orders[:, :2], limits),
-            memory.centre_of(y),
-        )
+        found = memory.estimate_memory(usable, arma.arma_orders[:, :2], limits)
+        mean = memory.centre_of(y)
         status = np.where((status == OK) & np.isnan(found.d), TOO_SHORT, status)
         differences = memory.centred_differences(usable, mean, found.d)
         arma = arma.refit(observed_part(differences, y), context, Update.REESTIMATE)
@@ -101,7 +99,9 @@ class ArfimaFit(InnovationsFit):
         return self.y.with_values(np.where(np.isnan(known), self.arma.interpolated(), known))
 
     def _means(self, horizon: Horizon) -> Floats:
-        past, lengths, steps = self._complete_differences(), self.y.lengths, horizon.steps
+        past = self._complete_differences()
+        lengths = self.y.lengths
+        steps = horizon.steps
         if self.matches_r("autoregression.fractional_history"):
             recent = places_within(lengths) >= self.y.spread(lengths - steps)
             past = past.with_values(np.where(recent, past.values, 0))

@@ -82,7 +82,8 @@ class Systems:
 
     @cached_property
     def _for_kernels(self) -> kernels.Systems:
-        values, offsets = np.stack([one.values for one in self.responses]), self.y.offsets
+        values = np.stack([one.values for one in self.responses])
+        offsets = self.y.offsets
         rows = offsets[:-1][:: self.count].copy(), offsets[1:][:: self.count].copy()
         return kernels.Systems(values, self.regressors, *rows, self.fixed[:: self.count].copy())
 
@@ -100,7 +101,8 @@ class Systems:
         """Every candidate's measures, as (system, constant, order, measure)."""
         shape = (len(self.y) // self.count, constants.size, orders.size, MEASURES)
         require_memory(40.0 * np.prod(shape), "This search", "try fewer orders.")
-        out, as_r = np.empty(shape), not as_var and matches_r("autoregression.conditioning")
+        out = np.empty(shape)
+        as_r = not as_var and matches_r("autoregression.conditioning")
 
         def measure_chunk(start: int, stop: int) -> None:
             chunk = self._between(start, stop)
@@ -163,10 +165,8 @@ class Systems:
         step, (_, width, count) = self.count, self.fixed.shape
         shapes = (width, count), (width,), (count, count), (MEASURES,)
         out = Estimates(*(np.full((len(self.y) // step, *shape), np.nan) for shape in shapes))
-        wanted, constants = (
-            np.where(status == OK, orders, -1)[::step].copy(),
-            constants[::step].copy(),
-        )
+        wanted = np.where(status == OK, orders, -1)[::step].copy()
+        constants = constants[::step].copy()
 
         def estimate_chunk(start: int, stop: int) -> None:
             own = Estimates(*(part[start:stop] for part in out))

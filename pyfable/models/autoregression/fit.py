@@ -38,7 +38,8 @@ def response_names(y: Panel, context: Context) -> tuple[str, ...]:
     """The responses of each system, from the last key. Every system must have all, on one span."""
     column = context.key_table.to_series(-1).cast(pl.String)
     names = column.unique(maintain_order=True)
-    count, expected = names.len(), names.gather(np.arange(len(y)) % names.len())
+    count = names.len()
+    expected = names.gather(np.arange(len(y)) % names.len())
     if (
         len(y) % count
         or not column.equals(expected)
@@ -131,7 +132,8 @@ class AutoregressionFit(InnovationsFit):
         )
 
     def _equations(self, start: int = 0, stop: int | None = None) -> recursion.Equations:
-        own, orders = slice(start, stop), np.where(self.status == OK, self.order, -1)
+        own = slice(start, stop)
+        orders = np.where(self.status == OK, self.order, -1)
         coefficients = np.nan_to_num(self.coefficients[own])
         return recursion.Equations(
             coefficients, orders[own], self.position[own].copy(), self.first_lag
@@ -264,7 +266,8 @@ class AutoregressionFit(InnovationsFit):
         complete = ~np.isnan(errors.sum(axis=1))
         errors[~complete] = np.nan
         errors -= np.column_stack([self.y.spread(self.y.means(column)) for column in errors.T])
-        sizes, uniform = self.y.sums(complete).astype(np.int64), np.empty((series, steps * times))
+        sizes = self.y.sums(complete).astype(np.int64)
+        uniform = np.empty((series, steps * times))
         draw_uniform(seeds, uniform)
         picks = (np.cumsum(sizes) - sizes)[:, None] + (uniform * sizes[:, None]).astype(np.int64)
         pool = np.vstack([errors[complete], np.full(count, np.nan)])
@@ -273,7 +276,8 @@ class AutoregressionFit(InnovationsFit):
     # Summaries
 
     def glance(self) -> Mapping[str, Floats]:
-        past_pole, exact = self.matches_r("autoregression.short_series"), is_exact(self.measures)
+        past_pole = self.matches_r("autoregression.short_series")
+        exact = is_exact(self.measures)
         criteria = criteria_of(
             self.measures, self.order, self.y, len(self.names), self.as_var, past_pole
         )

@@ -45,7 +45,8 @@ def coefficients(fit: AutoregressionFit) -> pl.DataFrame:
 
 def report(fit: AutoregressionFit) -> str:
     """For a fit of one series."""
-    table, summary = coefficients(fit), {name: x[0] for name, x in fit.glance().items()}
+    table = coefficients(fit)
+    summary = {name: x[0] for name, x in fit.glance().items()}
     lines = []
     if table.height:
         errors = table["std.error"].to_numpy() if fit.as_var else None

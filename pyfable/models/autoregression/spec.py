@@ -188,7 +188,8 @@ class Autoregression(Model):
 
     def _fixed(self, y: Panel, responses: tuple[str, ...], design: Design | None) -> Floats:
         """Coefficients as (series, column, response), with NaN for those to estimate."""
-        count, regressors = len(responses), [] if design is None else design.names
+        count = len(responses)
+        regressors = [] if design is None else design.names
         terms = ["constant", *regressors, *lag_terms(self.p[-1], responses, self.as_var)]
         hint = "use fewer responses or lags."
         if count > MAX_RESPONSES or len(terms) > MAX_COLUMNS:

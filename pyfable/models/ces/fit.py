@@ -33,7 +33,7 @@ from pyfable.models.es.criteria import smooth_criteria
 from pyfable.models.few_cycles import variance_ratios
 from pyfable.models.later_start import LaterStart
 from pyfable.models.transform import missed_trend
-from pyfable.numerics.extents import extents_of
+from pyfable.numerics.extents import extents_of, is_out_of_range
 
 TERMS = ("alpha_0", "alpha_1", "beta_0", "beta_1")
 # For each seasonality, which parameters it has, and which rows of a history.
@@ -82,7 +82,7 @@ class CesFit(InnovationsFit):
         free = np.isnan(points[:, :LEVEL])
         least = np.maximum(free.sum(axis=1) + 1, np.where(kind == NONE, 0, period))
         status = np.where(observed == 0, NO_DATA, np.where(observed <= least, TOO_SHORT, OK))
-        status[(magnitude > 1e140) | ((magnitude < 1e-140) & (magnitude > 0))] = OUT_OF_RANGE
+        status[is_out_of_range(magnitude)] = OUT_OF_RANGE
         series = np.flatnonzero(status == OK)
 
         def estimate(start: int, end: int) -> None:
@@ -223,7 +223,8 @@ class CesFit(InnovationsFit):
         return f"\n{format_named(estimates)}\n\n{format_named(criteria)}"
 
     def components(self) -> Components:
-        history, has = self.history(), HAS_STATE[self.kind] & (self.status == OK)[:, None]
+        history = self.history()
+        has = HAS_STATE[self.kind] & (self.status == OK)[:, None]
         columns = {
             name: np.where(self.y.spread(has[:, at]), history[at + 1], np.nan)
             for at, name in enumerate(STATES)

@@ -65,7 +65,8 @@ def _complex_pair(real: float, imaginary: float) -> Pair:
 @inlined
 def _pairs(point: Floats, kind: int) -> tuple[Pair, Pair]:
     """The plain pair and the seasonal one. One that the model lacks stays at zero."""
-    first, idle = _complex_pair(point[A0], point[A1]), Pair(0.0, 0.0, 0.0, 0.0, 0.0)
+    first = _complex_pair(point[A0], point[A1])
+    idle = Pair(0.0, 0.0, 0.0, 0.0, 0.0)
     if kind == PARTIAL:
         return first, Pair(0.0, 0.0, 0.0, point[B0], 0.0)
     if kind == FULL:
@@ -141,7 +142,8 @@ def _seed(y: Floats, point: Floats, kind: int, frequency: int, scratch: Floats) 
 @inlined
 def _radius(pair: Pair) -> float:
     """The largest eigenvalue's modulus, of the matrix that discounts the pair's past errors."""
-    corner, below = 1 - pair.level_gain, pair.from_level - pair.potential_gain
+    corner = 1 - pair.level_gain
+    below = pair.from_level - pair.potential_gain
     half_trace = (corner + pair.to_potential) / 2
     determinant = corner * pair.to_potential - pair.to_level * below
     gap = half_trace * half_trace - determinant

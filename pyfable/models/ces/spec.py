@@ -143,7 +143,8 @@ class Ces(Model):
 def best_of(fits: Sequence[CesFit], criteria: Floats) -> CesFit:
     """Of equally good fits, the first."""
     scores = np.nan_to_num(criteria, nan=np.inf, posinf=1e300)
-    best, series = (scores <= scores.min(axis=0) + TIE).argmax(axis=0), np.arange(scores.shape[1])
+    best = (scores <= scores.min(axis=0) + TIE).argmax(axis=0)
+    series = np.arange(scores.shape[1])
     chosen = {
         name: np.stack([getattr(one, name) for one in fits])[best, series]
         for name, value in fits[0].own_fields()

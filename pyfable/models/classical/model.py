@@ -66,7 +66,8 @@ class Classical(Decomposition):
                 f"A classical decomposition needs a whole period of 2 or more, not {period:g}.",
                 "give one with `period=`, or use `STL`, which takes any.",
             )
-        observed, multiplicative = extents_of(y).observed, self.type == "multiplicative"
+        observed = extents_of(y).observed
+        multiplicative = self.type == "multiplicative"
         status = np.select([observed == 0, observed < 2 * period], [NO_DATA, TOO_SHORT], OK)
         out = np.full((4, y.values.size), np.nan)
         width = int(min(period, y.values.size))
@@ -80,7 +81,8 @@ class Classical(Decomposition):
         )
         names = ("trend", "seasonal", "random", "season_adjust")
         equation = (" * " if multiplicative else " + ").join(names[:3])
-        parts, flags = tuple(map(y.with_values, out)), np.full(len(y), multiplicative)
+        parts = tuple(map(y.with_values, out))
+        flags = np.full(len(y), multiplicative)
         return ClassicalFit(y, status, self, "Classical", equation, names, parts, flags)
 
 

@@ -127,7 +127,8 @@ class Croston(Model):
     def completed(self, y: Panel, parameters: Floats) -> "CrostonFit":
         """Estimate those of each series' parameters that are NaN."""
         limits = np.array([self.demand_param_range, self.interval_param_range], float)
-        naive, variant = self.interval_method == "naive", TYPES.index(self.type)
+        naive = self.interval_method == "naive"
+        variant = TYPES.index(self.type)
         options = (limits, naive, variant, self.opt_crit == "mae", self.optimise)
 
         def estimate_chunk(start: int, stop: int) -> None:
@@ -159,7 +160,8 @@ class CrostonFit(Fit):
 
     def history(self) -> Floats:
         """The rate, the size and the interval after each period; NaN before the first demand."""
-        out, variant = np.full((3, self.y.values.size), np.nan), TYPES.index(self.model.type)
+        out = np.full((3, self.y.values.size), np.nan)
+        variant = TYPES.index(self.model.type)
         kernels.smooth(self.y.values, self.y.offsets, self.parameters, variant, out)
         return out
 
@@ -189,7 +191,8 @@ class CrostonFit(Fit):
 
         Errors added to the rate would make demand negative, and never zero.
         """
-        y, draws = self.y, np.empty((len(self.y), horizon.steps * horizon.times))
+        y = self.y
+        draws = np.empty((len(self.y), horizon.steps * horizon.times))
         draw_residuals(self.seeds(horizon, DEMAND_STREAM), y.values, y.offsets, draws)
         mean = y.means(y.values)[:, None]
         relative = 1 + draws / np.where(mean > 0, mean, 1)

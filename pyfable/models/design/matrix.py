@@ -127,7 +127,8 @@ class Design(PerSeries):
         """A range of the series. Unlike `take`, it copies no rows."""
         if stop - start == self.origins.size:
             return self
-        offsets, series = self.rows.offsets[start : stop + 1], np.arange(start, stop)
+        offsets = self.rows.offsets[start : stop + 1]
+        series = np.arange(start, stop)
         rows = Rows(self.rows.frame[offsets[0] : offsets[-1]], offsets - offsets[0])
         rowless = Rows(self.rows.frame.clear(), np.zeros_like(self.rows.offsets))
         return replace(replace(self, rows=rowless).take(series), rows=rows)
@@ -233,14 +234,17 @@ class Design(PerSeries):
 
     def _with_columns(self, intercept: bool) -> Self:
         """Lay out the columns, coding categories by the rules of R's ``model.matrix()``."""
-        count, widths = self.origins.size, [len(names) for names in self._endings()]
+        count = self.origins.size
+        widths = [len(names) for names in self._endings()]
         spanned = self.terms.intercept is not False
         recipes: list[Recipe] = [()] if intercept and spanned else []
-        assign, present = [-1] * len(recipes), [np.ones(count, np.bool_)] * len(recipes)
+        assign = [-1] * len(recipes)
+        present = [np.ones(count, np.bool_)] * len(recipes)
         for position, term in enumerate(self.terms.products):
             choices = []
             for v in term:
-                variable, has = self.variables[v], np.ones((count, widths[v]), np.bool_)
+                variable = self.variables[v]
+                has = np.ones((count, widths[v]), np.bool_)
                 if isinstance(variable, Category):
                     # A level is left out when an earlier term, or the intercept, stands for it.
                     rest, earlier = set(term) - {v}, self.terms.products[:position]

@@ -44,7 +44,8 @@ class Curve(Variable):
     @classmethod
     def learn(cls, call: Call, scope: Scope) -> Self:
         node = arguments_of(call)["x"]
-        x, kind = scope.numbers(node), Polynomials if function_of(call) == "poly" else Splines
+        x = scope.numbers(node)
+        kind = Polynomials if function_of(call) == "poly" else Splines
         known = np.isfinite(x)
         with np.errstate(all="ignore"):
             return cls(

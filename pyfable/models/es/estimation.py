@@ -40,7 +40,7 @@ from pyfable.models.ets.layout import (
     SLOPE,
     TREND,
 )
-from pyfable.numerics.extents import extents_of
+from pyfable.numerics.extents import extents_of, is_out_of_range
 
 Result = TypeVar("Result")
 
@@ -74,11 +74,12 @@ class Candidates:
         self.observed, self.starts, stops, lowest, magnitude = extents_of(y)
         self.lengths, self.positive = stops - self.starts, lowest > 0
         self.status = np.where(self.observed == 0, NO_DATA, OK)
-        self.status[(magnitude > 1e140) | ((magnitude < 1e-140) & (magnitude > 0))] = OUT_OF_RANGE
+        self.status[is_out_of_range(magnitude)] = OUT_OF_RANGE
         self.method = method = options.method(period)
         self.extras, self.demands = extras, self.observed
         if method.intermittent or method.link >= DIRECT:
-            self.positive, self.demands = lowest >= 0, y.sums(abs(y.values) > 0).astype(np.int64)
+            self.positive = lowest >= 0
+            self.demands = y.sums(abs(y.values) > 0).astype(np.int64)
         if method.distribution >= LOG_NORMAL:
             self.status[(self.status == OK) & ~self.positive] = NOT_POSITIVE
         if extras is not None and method.regressors:
@@ -96,7 +97,8 @@ class Candidates:
 
     def _imputed_logs(self) -> Floats:
         known = np.log(np.where(self.values > 0, self.values, np.nan))
-        logs, centre = np.tile(known, (2, 1)), self.y.spread(self.y.means(known))
+        logs = np.tile(known, (2, 1))
+        centre = self.y.spread(self.y.means(known))
         for row, period in zip(logs, (1, self.period), strict=True):
             impute(row, self.starts, self.lengths, period)
             # Over a long run of zeros the regression's polynomial can leave all reason.
@@ -126,13 +128,14 @@ class Candidates:
         regimes = np.where(self.status == OK, 4 * few + 2 * seasonal + positive, -1)
         for regime in sorted(set(regimes.tolist()) - {-1}):
             series, pool = np.flatnonzero(regimes == regime), self.options.pool
-            if not regime & 1:
+            first = series[0]  # which stands for them all
+            if not positive[first]:
                 pool = pool.additive()
             problem = TOO_SHORT if pool.models else NOT_POSITIVE
-            if not regime & 2:
+            if not seasonal[first]:
                 pool = pool.without(lambda name: name[-1] != "N")
-            if regime >= 4 and not pool.is_one_model:
-                pool = pool.for_few(regime // 4, period)
+            if few[first] and not pool.is_one_model:
+                pool = pool.for_few(int(few[first]), period)
             elif (
                 pool.combines
                 and pool.models
@@ -172,7 +175,9 @@ class Candidates:
 
     def free_entries(self, series: Ints, models: Ints, points: Floats) -> Bools:
         """Say which NaNs to estimate. Fill in what the models lack, and the coefficients' seeds."""
-        forms, method, first = FORMS[models], self.method, coefficients_at(self.method)
+        forms = FORMS[models]
+        method = self.method
+        first = coefficients_at(self.method)
         trendless, plain = forms[:, TREND] == NONE, forms[:, SEASON] == NONE
         np.copyto(
             points[:, :LEVEL], NEUTRAL, where=np.isnan(points[:, :LEVEL]) & ~HAS[models, :LEVEL]
@@ -204,12 +209,10 @@ class Candidates:
         # A sweep costs what its longest series and its dearest model do.
         order = np.lexsort((-self.lengths[series], forms[:, SEASON], forms[:, TREND] // 2))
         order = order[usable[order]]
-        series, models, estimated, size = (
-            series[order],
-            models[order],
-            estimated[order],
-            size[order],
-        )
+        series = series[order]
+        models = models[order]
+        estimated = estimated[order]
+        size = size[order]
         jobs = Jobs(
             self.starts[series], self.lengths[series], forms[order], points[order], free[order]
         )

@@ -69,7 +69,8 @@ def coasted(points: Floats, models: Ints, steps: Ints) -> Floats:
 
 def _allowance(form: Ints, observed: Ints, period: int, options: Options) -> Floats:
     """What the error variance is multiplied by, for seasons that rest on few cycles."""
-    ratios, seasonal = np.ones(form.size), SEASONAL[form] & (options.initial != "provided")
+    ratios = np.ones(form.size)
+    seasonal = SEASONAL[form] & (options.initial != "provided")
     ratios[seasonal] = variance_ratios(observed[seasonal], period, options.backcasts)
     if (ratios > 1).any() and matches_r("smooth.few_cycles"):
         ratios[:] = 1
@@ -106,12 +107,10 @@ class EsFit(StateSpaceFit):
     ) -> Self:
         """`others` are a subclass's fields."""
         own = {name: values[:, member].copy() for name, values in estimates.own_fields()}
-        status, form, points, estimated = (
-            own["status"],
-            own["forms"],
-            own["points"],
-            own["estimated"],
-        )
+        status = own["status"]
+        form = own["forms"]
+        points = own["points"]
+        estimated = own["estimated"]
         extents, fits = extents_of(y), status == OK
         lengths = np.where(fits, extents.stop - extents.first, 0)
         jobs = Jobs(extents.first, lengths, FORMS[form], points, NOT_FREE)
@@ -223,7 +222,8 @@ class EsFit(StateSpaceFit):
         elif update is Update.REINITIALISE:
             points[:, LEVEL : states_at(self.method, self.method.seasons)] = np.nan
         else:
-            options, points = replace(options, initial="provided"), self.points_at(start)
+            options = replace(options, initial="provided")
+            points = self.points_at(start)
 
         def estimate(candidates: Candidates, chunk: slice) -> EsEstimates:
             models, status = self.form[chunk], candidates.status
@@ -257,7 +257,8 @@ class EsFit(StateSpaceFit):
 
     def points_at(self, start: LaterStart) -> Floats:
         """The points, with the starting states of a series that starts there."""
-        first, lengths = start.spans[:, 0].copy(), start.passed * (self.status == OK)
+        first = start.spans[:, 0].copy()
+        lengths = start.passed * (self.status == OK)
         points, method = self.points.copy(), self.method
         if lengths.any():
             jobs = Jobs(first, lengths, FORMS[self.form], points.copy(), NOT_FREE)

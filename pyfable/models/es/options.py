@@ -198,7 +198,8 @@ def _smoothing(persistence: Persistence, name: str) -> dict[str, float]:
             one_of("persistence", _SMOOTHING_OF.get(key, key), TERMS[:3]): one_number(key, value)
             for key, value in persistence.items()
         }
-    terms, values = smoothing_terms(name), numbers("`persistence`", persistence)
+    terms = smoothing_terms(name)
+    values = numbers("`persistence`", persistence)
     if len(values) != len(terms):
         raise bad_call(
             f"{name} has the smoothing parameters {listing(terms)}, "

@@ -94,7 +94,8 @@ class Es(Model):
 
     def period_for(self, y: Panel, context: Context) -> int:
         """The period to use, which is 1 if no seasonal model is to be tried."""
-        options, period = self.options, usable_period(self.options, self.period, context)
+        options = self.options
+        period = usable_period(self.options, self.period, context)
         if options.seasons:
             options.known_point(period)  # checks their number
         elif period >= y.lengths.max(initial=0):

@@ -31,7 +31,8 @@ def covariance(fit: EsFit, start: Floats, free: Bools) -> tuple[Floats, bool]:
     rows, columns = np.triu_indices(entries.size)
     # On the diagonal the two moves coincide, so each is halved.
     share = np.where(rows == columns, 0.5, 1.0)
-    first, second = moves[rows] * share[:, None], moves[columns] * share[:, None]
+    first = moves[rows] * share[:, None]
+    second = moves[columns] * share[:, None]
     corners = np.concatenate([first + second, first - second, second - first, -first - second])
     values = _log_likelihoods(fit, start + corners, normalise=free[SEASONS]).reshape(4, -1)
     information = np.zeros((entries.size, entries.size))

@@ -151,7 +151,8 @@ def try_candidates(
     rules = plan.rules._replace(counts_nulls=counts_nulls)
     extents = counted_extents(y, counts_nulls) if counts_nulls else extents
     series, candidate = _jobs(usable, plan, extents)
-    models, scale = plan.candidates[candidate], search_scales(extents.magnitude)
+    models = plan.candidates[candidate]
+    scale = search_scales(extents.magnitude)
     values, forms = y.values / y.spread(scale), FORMS[models]
     spans = np.column_stack([extents.first[series], extents.stop[series]])
     parameters = np.zeros((series.size, SEASONS + plan.period))
@@ -160,10 +161,8 @@ def try_candidates(
     if counts_nulls:
         for_seasons = None if filled is None else filled.values / y.spread(scale)
         _start_as_r(values, for_seasons, series, spans, forms, parameters)
-    jobs, first_guess = (
-        (values, spans, forms, free_parameters(plan.fixed)[models]),
-        parameters.copy(),
-    )
+    jobs = (values, spans, forms, free_parameters(plan.fixed)[models])
+    first_guess = parameters.copy()
     deviance = search(*jobs, parameters, rules)
     if plan.spec.optimizer == "converged":
         converge(*jobs, first_guess, parameters, deviance, rules)

@@ -154,7 +154,8 @@ class EtsFit(StateSpaceFit):
             fixed, estimates = plan.fixed, estimate(y, plan, only=self.form)
         elif update is Update.REINITIALISE:
             plan = self.spec.plan(self.period).holding_parameters()
-            fixed, estimates = plan.fixed, estimate(y, plan, self.form, self.parameters[:, :LEVEL])
+            fixed = plan.fixed
+            estimates = estimate(y, plan, self.form, self.parameters[:, :LEVEL])
         else:
             extents = extents_of(y)
             needs_positive = FORMS[self.form, ERROR] == MULTIPLICATIVE
@@ -162,7 +163,8 @@ class EtsFit(StateSpaceFit):
             status[extents.observed == 0] = NO_DATA
             measure = partial(counted_extents, counts_nulls=self.counts_nulls)
             start = LaterStart.of(self.y, y, context, measure)
-            fixed, estimates = self.fixed, EtsEstimates(status, self.form, self.states_at(start))
+            fixed = self.fixed
+            estimates = EtsEstimates(status, self.form, self.states_at(start))
             in_sample = start.overlap
         estimates = replace(estimates, status=self.keeping_failures(estimates.status))
         return self._filtered(y, self.spec, fixed, estimates, self.counts_nulls, in_sample)

@@ -135,7 +135,8 @@ class EtsSpec:
         """The period to use, which is 1 if no seasonal model is to be tried."""
         if self.season == ("N",):
             return 1
-        period, optional = context.whole_period(self.period), "N" in self.season
+        period = context.whole_period(self.period)
+        optional = "N" in self.season
         if period == 1 and not optional:
             raise bad_call(
                 "A seasonal ETS model needs a seasonal period, and this data's is 1.",

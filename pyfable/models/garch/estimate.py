@@ -103,7 +103,8 @@ class Estimation:
 
     def _search(self, errors: Panel, start: Floats) -> tuple[Floats, Floats]:
         extents, converge = extents_of(errors), self.optimizer == "converged"
-        x, values = np.sqrt(start) if converge else start, np.full(len(errors), np.inf)
+        x = np.sqrt(start) if converge else start
+        values = np.full(len(errors), np.inf)
         control = search.Control(self.maxiter, self.abstol, self.reltol, self.xtol, self.falsetol)
 
         def search_chunk(first: int, last: int) -> None:

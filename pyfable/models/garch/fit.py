@@ -43,7 +43,8 @@ class GarchFit(InnovationsFit):
         errors = y.with_values(y.values - y.spread(mean))
         status, coefficients = estimation.run(errors)
         # tseries starts from the model's own long-run variance, which only a stationary one has.
-        room, usual = 1 - coefficients[:, 1:].sum(axis=1), y.means(errors.values**2)
+        room = 1 - coefficients[:, 1:].sum(axis=1)
+        usual = y.means(errors.values**2)
         as_r = (room > 0) & (estimation.optimizer == "r")
         initial = np.where(as_r, coefficients[:, 0] / np.where(as_r, room, 1), usual)
         fit = cls(y, status, estimation, has_mean, mean, coefficients, initial, coefficients)
@@ -81,9 +82,11 @@ class GarchFit(InnovationsFit):
         return self.y.with_values(self.y.values - self.fitted())
 
     def _variances(self, errors: Panel) -> Floats:
-        h, starts = np.full(errors.values.size, np.nan), extents_of(errors).first
+        h = np.full(errors.values.size, np.nan)
+        starts = extents_of(errors).first
         stops = np.where(self.status == OK, errors.offsets[1:], starts)
-        coefficients, q = np.array(self.coefficients, order="C"), self.estimation.q
+        coefficients = np.array(self.coefficients, order="C")
+        q = self.estimation.q
         kernels.filter_variances(
             errors.values**2, starts, stops, coefficients, q, self.initial.copy(), h
         )
@@ -143,7 +146,8 @@ class GarchFit(InnovationsFit):
         units = np.ones((count, terms))
         units[:, 0] = np.where(size > 0, size, np.nan)
         values, information = np.full(count, np.nan), np.full((count, terms, terms), np.nan)
-        scaled, q = errors.values / errors.spread(np.sqrt(units[:, 0])), self.estimation.q
+        scaled = errors.values / errors.spread(np.sqrt(units[:, 0]))
+        q = self.estimation.q
         kernels.assess(
             scaled, extents.first, extents.stop, self.coefficients / units, q, values, information
         )
@@ -152,10 +156,8 @@ class GarchFit(InnovationsFit):
     def scaled_covariance(self) -> tuple[Floats, Floats]:
         """The estimates' covariance in the units that come with it; NaN if it is singular."""
         _, information, units = self._assessment
-        known, unit_matrix = (
-            np.isfinite(information).all(axis=(1, 2), keepdims=True),
-            np.eye(units.shape[1]),
-        )
+        known = np.isfinite(information).all(axis=(1, 2), keepdims=True)
+        unit_matrix = np.eye(units.shape[1])
         sizes, axes = np.linalg.eigh(np.where(known, information, unit_matrix))
         regular = known & (sizes[:, :1] > 1e-12 * sizes[:, -1:])[:, None]
         return axes / np.where(regular, sizes[:, None], np.nan) @ axes.swapaxes(1, 2), units
@@ -186,7 +188,8 @@ class GarchFit(InnovationsFit):
         return t_tests(series, names, estimates[cells], errors[cells], np.full(series.size, np.inf))
 
     def report(self) -> str:
-        table, summary = self.tidy(), {name: x[0] for name, x in self.glance().items()}
+        table = self.tidy()
+        summary = {name: x[0] for name, x in self.glance().items()}
         return (
             "\nCoefficients:\n"
             + format_coefficients(table["term"].to_list(), table[:, 2:].to_numpy())

@@ -34,8 +34,13 @@ def start_states(
         count = time_sum = average_sum = 0.0
         for t in range(y.size):
             if not np.isnan(average[t]):
-                count, time_sum, average_sum = count + 1, time_sum + t, average_sum + average[t]
-        centre, mean, products, squares = time_sum / count, average_sum / count, 0.0, 0.0
+                count = count + 1
+                time_sum = time_sum + t
+                average_sum = average_sum + average[t]
+        centre = time_sum / count
+        mean = average_sum / count
+        products = 0.0
+        squares = 0.0
         for t in range(y.size):
             if not np.isnan(average[t]):
                 products += (t - centre) * (average[t] - mean)
@@ -99,7 +104,8 @@ def squared_errors(
     wanted: Bools,
 ) -> Floats:
     """For each wanted series and each of its rows of (alpha, beta, gamma)."""
-    squares, states = np.zeros(points.shape[:2]), np.empty(initial.shape[1])
+    squares = np.zeros(points.shape[:2])
+    states = np.empty(initial.shape[1])
     no_history = np.empty((0, 0))
     for i in range(len(spans)):
         y = values[spans[i, 0] : spans[i, 1]]

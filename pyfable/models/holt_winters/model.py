@@ -117,7 +117,8 @@ class HoltWinters(Model):
             states[series] = np.column_stack([level, level - y.values[first], 0 * level])
             return states
         series = np.flatnonzero(extents.stop - extents.first >= needed)
-        found, spans = states[series], extents.first[series, None] + np.array([0, needed])
+        found = states[series]
+        spans = extents.first[series, None] + np.array([0, needed])
         kernels.start_states(y.values, spans, self.trended, self.multiplicative, found)
         states[series] = found
         return states

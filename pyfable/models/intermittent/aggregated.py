@@ -99,7 +99,8 @@ class AggregatedFit(RateFit):
     def tidy(self) -> pl.DataFrame:
         alphas = self.alphas
         widths = pl.Series(alphas.spread(self.narrowest) + places_within(alphas.lengths))
-        series, terms = alphas.spread(np.arange(len(alphas))), "alpha_" + widths.cast(pl.String)
+        series = alphas.spread(np.arange(len(alphas)))
+        terms = "alpha_" + widths.cast(pl.String)
         return pl.DataFrame({SERIES: series, "term": terms, "estimate": alphas.values})
 
     def refit(self, y: Panel, context: Context, update: Update) -> Fit:

@@ -15,10 +15,14 @@ def smooth_sizes_and_chances(
 ) -> None:
     """TSB's rate after each period. It starts from the first demand and the share of demands."""
     for i in range(offsets.size - 1):
-        y, size, demands, observed = values[offsets[i] : offsets[i + 1]], 0.0, 0, 0
+        y = values[offsets[i] : offsets[i + 1]]
+        size = 0.0
+        demands = 0
+        observed = 0
         for value in y:
             size = value if value > 0 and not demands else size
-            demands, observed = demands + (value > 0), observed + (not np.isnan(value))
+            demands = demands + (value > 0)
+            observed = observed + (not np.isnan(value))
         chance = demands / observed
         for t in range(y.size):
             if not np.isnan(y[t]):
@@ -77,7 +81,8 @@ def smooth_buckets(
 ) -> None:
     """Add to `rates` the level of the buckets that end at each period, averaged over widths."""
     for i in range(offsets.size - 1):
-        y, count = values[offsets[i] : offsets[i + 1]], alpha_offsets[i + 1] - alpha_offsets[i]
+        y = values[offsets[i] : offsets[i + 1]]
+        count = alpha_offsets[i + 1] - alpha_offsets[i]
         levels = np.empty(y.size)
         for k in range(count):
             width, alpha = narrowest[i] + k, alphas[alpha_offsets[i] + k]

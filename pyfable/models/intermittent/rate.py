@@ -45,7 +45,8 @@ class RateFit(MatchedFit):
 
     def _fitted_and_last(self) -> tuple[Floats, Floats]:
         y, is_fitted = self.y, self.status == OK
-        rates, last = np.where(y.spread(is_fitted), self.rates(), np.nan), np.full(len(y), np.nan)
+        rates = np.where(y.spread(is_fitted), self.rates(), np.nan)
+        last = np.full(len(y), np.nan)
         last[is_fitted] = rates[y.offsets[1:][is_fitted] - 1]
         return one_row_later(y, rates), last
 

@@ -24,7 +24,8 @@ WIDEST = 1.5
 
 def support_of(y: Panel) -> Ints:
     """The narrowest of `REAL`, `NON_NEGATIVE` and `COUNT` that holds each series' values."""
-    is_signed, is_fractional = y.sums(y.values < 0) > 0, y.sums(y.values % 1 > 0) > 0
+    is_signed = y.sums(y.values < 0) > 0
+    is_fractional = y.sums(y.values % 1 > 0) > 0
     return np.select([is_signed, is_fractional], [REAL, NON_NEGATIVE], COUNT)
 
 

@@ -30,7 +30,8 @@ def censored_moments(shift: float) -> tuple[float, float]:
     """The mean and the variance of ``max(shift + Z, 0)^2``."""
     if shift > 8:
         return shift**2 + 1, 4 * shift**2 + 2
-    above, density = normal_cdf(shift), math.exp(-(shift**2) / 2) / math.sqrt(2 * math.pi)
+    above = normal_cdf(shift)
+    density = math.exp(-(shift**2) / 2) / math.sqrt(2 * math.pi)
     mean = (shift**2 + 1) * above + shift * density
     square = (shift**4 + 6 * shift**2 + 3) * above + (shift**3 + 5 * shift) * density
     return mean, square - mean**2

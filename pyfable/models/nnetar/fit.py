@@ -283,7 +283,8 @@ class NnetarFit(InnovationsFit):
 
 def _standards(y: Panel, columns: Floats, wanted: Bools, scaling: bool) -> tuple[Floats, Floats]:
     """The centre and the scale of the response and of each regressor."""
-    centres, scales = np.zeros((len(y), 1 + len(columns))), np.ones((len(y), 1 + len(columns)))
+    centres = np.zeros((len(y), 1 + len(columns)))
+    scales = np.ones((len(y), 1 + len(columns)))
     for at, values in enumerate([y.values, *columns]):
         variable = y.with_values(np.where(wanted & np.isfinite(values), values, np.nan))
         (_, mean, sd), flat = moments(variable), is_constant(variable)

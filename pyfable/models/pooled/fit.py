@@ -123,7 +123,9 @@ class PooledFit(MatchedFit):
         return scales
 
     def fitted(self) -> Floats:
-        y, source, fitted = self.y, self._source(), np.full(self.y.values.size, np.nan)
+        y = self.y
+        source = self._source()
+        fitted = np.full(self.y.values.size, np.nan)
         rows = np.flatnonzero(~np.isnan(source.filled.values) & y.spread(self.status == OK))
         rows = rows[rows + 1 < y.offsets[y.series_at(rows) + 1]]
         for start in range(0, rows.size, WINDOWS_AT_ONCE):

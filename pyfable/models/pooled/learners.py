@@ -49,7 +49,8 @@ class Linear(Learner):
             if not known.size and rows:
                 rows.append(rows[-1])
                 continue
-            own, predictors = windows.own_features, _with_constant(windows.predictors(step))
+            own = windows.own_features
+            predictors = _with_constant(windows.predictors(step))
             # Lags are on one scale already. Predictors have units of their own.
             sizes = np.sum(predictors[known] ** 2, axis=0) / max(known.size, 1) + 1e-200
             penalties = RIDGE * np.concatenate([np.ones(own.shape[1]), sizes])

@@ -36,7 +36,8 @@ class Lstm(Learner):
 
     def train(self, windows: Windows, targets: Floats, is_sparse: bool) -> "Network":
         torch = require_torch()
-        inputs, wanted = _sequences(windows).float(), torch.tensor(targets).float()
+        inputs = _sequences(windows).float()
+        wanted = torch.tensor(targets).float()
         layers = _layers(inputs.shape[2], self.hidden, targets.shape[1], self.seed)
         order = np.random.default_rng(self.seed)
         batches = [

@@ -84,7 +84,8 @@ class Recurrent(Model):
         periods = (
             context.cycles() if self.period is None else (context.seasonal_period(self.period),)
         )
-        shape, learner = Shape.of(periods), Lstm(self.hidden, self.epochs, self.seed)
+        shape = Shape.of(periods)
+        learner = Lstm(self.hidden, self.epochs, self.seed)
         if not self.hybrid:
             return PooledFit.learn(self, "RNN", y, context, shape, learner)
         cycle = shape.cycle if shape.cycle <= LONGEST_SMOOTHED_SEASON else 1
@@ -146,7 +147,8 @@ class HybridFit(MatchedFit):
 
     def forecast(self, horizon: Horizon) -> Matched:
         smoothed, rest = self.smoothed, self.rest.forecast(horizon)
-        means, seasons = smoothed.moments(horizon.steps).mu, FORMS[smoothed.form, SEASON]
+        means = smoothed.moments(horizon.steps).mu
+        seasons = FORMS[smoothed.form, SEASON]
         factors, shifts = _against(smoothed.final[:, [LEVEL]], means, seasons[:, None])
         mean = rest.mu * factors + shifts
         # The seasons were fitted to the held-out values too, whose errors were too small for it.

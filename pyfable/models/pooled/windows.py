@@ -141,7 +141,8 @@ class Source:
 
         scales, means = self.habits.at(series, origins)
         units = np.where(scales > 0, scales, np.inf)
-        risen, cycles = (centres - means) / units, (origins - self.firsts[series] + 1) / cycle
+        risen = (centres - means) / units
+        cycles = (origins - self.firsts[series] + 1) / cycle
         history = np.column_stack([risen, risen / cycles, np.clip(centres / units, 0, 30) / 10])
         recent = (values - centres[:, None]) / units[:, None]
         return Windows(self, series, origins, centres, scales, recent, history)
@@ -192,7 +193,8 @@ class Windows:
         totals, counts = np.zeros((2, self.series.size, len(own.past.values)))
         for lag in range(self.source.shape.cycle):
             values = own.at(self.series, self.origins - lag)
-            totals, counts = totals + np.nan_to_num(values), counts + ~np.isnan(values)
+            totals = totals + np.nan_to_num(values)
+            counts = counts + ~np.isnan(values)
         return totals / np.where(counts > 0, counts, np.nan), own.at(self.series, self.origins)
 
     def targets(self, y: Panel, stops: Ints) -> Floats:

@@ -68,7 +68,8 @@ def _loss(y: Floats, order: int, losses: Floats) -> float:
     if np.isnan(losses[order]):
         fitted, squares, magnitude = _fit_averages(y, order), 0.0, 0.0
         for t in range(y.size):
-            squares, magnitude = squares + (y[t] - fitted[t]) ** 2, max(magnitude, abs(y[t]))
+            squares = squares + (y[t] - fitted[t]) ** 2
+            magnitude = max(magnitude, abs(y[t]))
         # Perfect fits tie at the level of rounding, so that the lowest order wins.
         losses[order] = max(squares / y.size, (ROUNDING * (magnitude or 1.0)) ** 2)
     return losses[order]

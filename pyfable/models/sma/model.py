@@ -93,7 +93,8 @@ class MovingAverage(Model):
         observed = drop_missing(y)
         least, most = self.order or 1, self.order or LARGEST_SELECTED_ORDER
         widest = min(max(most, period), int(observed.lengths.max(initial=0)))
-        losses, bisects = np.full((len(y), widest + 2), np.nan), self.fast and self.order is None
+        losses = np.full((len(y), widest + 2), np.nan)
+        bisects = self.fast and self.order is None
         kernels.try_orders(
             observed.values, observed.offsets, least, most, bool(bisects), period, losses
         )
@@ -125,7 +126,8 @@ class MovingAverageFit(InnovationsFit):
 
     def fitted(self) -> Floats:
         """Those at the start rest on backcasts."""
-        observed, fitted = drop_missing(self.y), np.full(self.y.values.size, np.nan)
+        observed = drop_missing(self.y)
+        fitted = np.full(self.y.values.size, np.nan)
         fitted[~np.isnan(self.y.values)] = kernels.fit_each(
             observed.values, observed.offsets, self.orders
         )

@@ -30,7 +30,9 @@ def basis_for(length: int) -> Basis:
     design = scipy.interpolate.BSpline.design_matrix(times, knots, 3)
 
     bends = scipy.interpolate.BSpline(knots, np.eye(count), 3)(times[places], nu=2)
-    widths, start, change = np.diff(times[places]), bends[:-1], np.diff(bends, axis=0)
+    widths = np.diff(times[places])
+    start = bends[:-1]
+    change = np.diff(bends, axis=0)
     mixed = start.T * widths @ change
     products = start.T * widths @ start + (mixed + mixed.T) / 2 + THIRD * change.T * widths @ change
     bands = np.column_stack([np.pad(products.diagonal(k), (0, k)) for k in range(BANDS)])

@@ -178,7 +178,8 @@ class SplineFit(InnovationsFit):
 
     def smoothed(self) -> Floats:
         """The spline itself, laid out like ``y.values``."""
-        series, smooth = np.flatnonzero(self.status == OK), np.full(self.y.values.size, np.nan)
+        series = np.flatnonzero(self.status == OK)
+        smooth = np.full(self.y.values.size, np.nan)
         smooth[self.y.spread(self.status == OK)] = _smoothed(
             self.y.take(series), self.penalty[series]
         )[0]

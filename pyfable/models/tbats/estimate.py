@@ -199,6 +199,7 @@ def filtered(
     with_history: bool = False,
 ) -> Filtered:
     rows, states = int((spans[:, 1] - spans[:, 0]).sum()), seeds.copy()
-    out, history = np.empty((2, rows)), np.zeros((rows * with_history, seeds.shape[1]))
+    out = np.empty((2, rows))
+    history = np.zeros((rows * with_history, seeds.shape[1]))
     replay.filter_each(values, spans, forms.table, parameters, forms.seasons, states, out, history)
     return Filtered(out[0], out[1], states, history)

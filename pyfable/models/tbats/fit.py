@@ -163,7 +163,8 @@ class TbatsFit(InnovationsFit):
     @np.errstate(divide="ignore", invalid="ignore")
     def deviance(self) -> Floats:
         """R's `likelihood`: minus twice the log-likelihood, less its constants."""
-        observed, power = self.y.counts(self.y.values), self.parameters[:, LAMBDA]
+        observed = self.y.counts(self.y.values)
+        power = self.parameters[:, LAMBDA]
         jacobian = (power - 1) * self.y.sums(np.log(self._values(self.y)))
         jacobian = np.where(np.isnan(power), 0, jacobian - observed * np.log(self.unit))
         return observed * np.log(observed * self.sigma2) - 2 * jacobian
@@ -213,10 +214,8 @@ class TbatsFit(InnovationsFit):
         if self.matches_r("tbats.slope_variance"):
             # R leaves beta out, so that every seasonal gain moves up to the state before its own.
             slipped = (forms.is_trigonometric & (self.form[:, TREND] > 0))[:, None]
-            last, columns = (
-                SLOPE + forms.season_sizes.sum(axis=1)[:, None],
-                np.arange(gains.shape[1]),
-            )
+            last = SLOPE + forms.season_sizes.sum(axis=1)[:, None]
+            columns = np.arange(gains.shape[1])
             moved = np.where(columns == last, 0, np.roll(gains, -1, axis=1))
             gains = np.where(slipped & (columns > LEVEL) & (columns <= last), moved, gains)
         return gains
@@ -232,7 +231,8 @@ class TbatsFit(InnovationsFit):
         return Normal(mean, variance * self._variance_ratios(h)[0, -1])
 
     def forecast(self, horizon: Horizon) -> Distribution:
-        moments, transformed = self.moments(horizon.steps), np.flatnonzero(self.form[:, BOX_COX])
+        moments = self.moments(horizon.steps)
+        transformed = np.flatnonzero(self.form[:, BOX_COX])
         if not transformed.size:
             return moments
         scale = Scale(self.parameters[transformed, LAMBDA, None], self.unit[transformed, None])

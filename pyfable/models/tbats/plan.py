@@ -92,10 +92,8 @@ class Plan:
         queue = np.flatnonzero(varies)[np.argsort(y.lengths[varies], kind="stable")]
         if not queue.size:
             return constants
-        spans, saturates = (
-            np.column_stack([extents.first, extents.stop]),
-            matches_r("tbats.saturated"),
-        )
+        spans = np.column_stack([extents.first, extents.stop])
+        saturates = matches_r("tbats.saturated")
         lambdas = self._first_lambdas(y.only(extents.lowest > 0), usable)
 
         def run_chunk(start: int, stop: int) -> Estimates:

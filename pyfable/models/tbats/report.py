@@ -66,7 +66,8 @@ def labels(forms: Forms, parameters: Floats) -> pl.Series:
 def coefficients(forms: Forms, parameters: Floats, season_names: tuple[str, ...]) -> pl.DataFrame:
     lags = [f"{part}{lag + 1}" for part in ("ar", "ma") for lag in range(MAX_LAGS)]
     gains = [name.replace("season", f"gamma{n}", 1) for n in (1, 2) for name in season_names]
-    terms, order = pl.Series(["lambda", "alpha", "phi", "beta", *lags, *gains]), forms.r_order
+    terms = pl.Series(["lambda", "alpha", "phi", "beta", *lags, *gains])
+    order = forms.r_order
     has = forms.free[:, order]
     series, term = np.nonzero(has)
     return pl.DataFrame(
@@ -115,7 +116,9 @@ def components(fit: "TbatsFit") -> Components:
 
 def _parts(fit: "TbatsFit") -> Floats:
     y, past = fit.y, fit.past(with_history=True)
-    after, z, first = past.history, past.fitted + past.innovations, extents_of(y).first
+    after = past.history
+    z = past.fitted + past.innovations
+    first = extents_of(y).first
     before, started = np.roll(after, 1, axis=0), first < y.offsets[1:]
     before[y.offsets[:-1][started]] = np.nan
     before[first[started]] = fit.seed_states[started]
@@ -131,6 +134,7 @@ def _parts(fit: "TbatsFit") -> Floats:
 
 def _acting(forms: Forms, season: int, width: int) -> Ints:
     """The states whose sum is a season's part of the next observation."""
-    places, size = forms.places_in(season, width), forms.season_sizes[:, [season]]
+    places = forms.places_in(season, width)
+    size = forms.season_sizes[:, [season]]
     acting = places == size - 1 if forms.seasons.indexed else places < size // 2
     return (acting & (places >= 0)).astype(np.int64)

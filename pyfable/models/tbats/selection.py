@@ -196,17 +196,16 @@ def arma_orders(errors: Panel, choices: Choices) -> Ints:
     """The p and q of ``auto.arima(errors, d = 0)``; zeros where it finds no model."""
     p, q = (tuple(range(most + 1)) for most in (choices.max_p, choices.max_q))
     table = candidates_of("TRUE", p=p, q=q, P=(0,), Q=(0,), d=(0,), D=(0,), constant=(0, 1)).table
-    orders, widths = np.zeros((len(errors), 2), np.int64), (choices.max_p, choices.max_q, 0, 0)
+    orders = np.zeros((len(errors), 2), np.int64)
+    widths = (choices.max_p, choices.max_q, 0, 0)
     starts = np.where(errors.lengths < SHORT_SERIES, 1, 2)
     for start in np.unique(starts).tolist():
         rows = np.flatnonzero(starts == start)
         y, none = errors.take(rows), np.zeros(rows.size, np.int64)
         highest = np.minimum(y.counts(y.values).astype(np.int64)[:, None] // 3, widths)
         search = Search(1, widths, (start, start, 0, 0), like_forecast=True, criterion=choices.ic)
-        scopes, free = (
-            scopes_of(none, none, highest, 0, len(table)),
-            np.full(sum(widths) + 1, np.nan),
-        )
+        scopes = scopes_of(none, none, highest, 0, len(table))
+        free = np.full(sum(widths) + 1, np.nan)
         outcomes = Task(y, Regressors.none(y.offsets), table, scopes, free, search).run().outcomes
         orders[rows] = outcomes["choice"][:, :2] * (outcomes["status"] == OK)[:, None]
     return orders

@@ -16,10 +16,7 @@ from pyfable.core.state import per_row, per_series, record
 from pyfable.core.status import INFINITE_VALUE, NO_LAMBDA, OK, OUT_OF_RANGE, OUTSIDE_TRANSFORMATION
 from pyfable.models.contract import Components, Fit, Model, Update
 from pyfable.models.transform.steps import BoxCox, Transformation
-from pyfable.numerics.extents import extents_of
-
-# Variances are squares, and sums of them must stay within the range of a double.
-SQUARABLE = (1e-140, 1e140)
+from pyfable.numerics.extents import extents_of, is_out_of_range
 
 
 @record("prepared")
@@ -48,7 +45,7 @@ def _prepare(y: Panel, transformation: Transformation) -> tuple[Panel, Ints]:
     """The transformed panel with unusable series blanked out, and the status of each series."""
     z = y.with_values(transformation.shaped(y.spread).forward(y.values))
     magnitude = extents_of(z).magnitude
-    extreme = (magnitude > SQUARABLE[1]) | ((magnitude > 0) & (magnitude < SQUARABLE[0]))
+    extreme = is_out_of_range(magnitude)
     status = np.where(extreme, OUT_OF_RANGE, OK)
     if transformation.steps:
         undefined = ~np.isfinite(z.values) & ~np.isnan(y.values)

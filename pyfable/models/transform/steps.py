@@ -101,10 +101,8 @@ class Power(Step):
 
     def derivatives(self, z: Floats) -> Derivatives:
         power, inside = 1 / self.exponent, self._domain(z)
-        slope, curvature = (
-            power * inside ** (power - 1),
-            power * (power - 1) * inside ** (power - 2),
-        )
+        slope = power * inside ** (power - 1)
+        curvature = power * (power - 1) * inside ** (power - 2)
         return np.where(inside == z, slope, 0), np.where(inside == z, curvature, 0)
 
 
@@ -165,7 +163,8 @@ def _one_per_series(rows: Rows | None, name: str) -> Floats:
     column = rows.frame[name]
     if column.dtype.is_numeric():
         values, starts = column.to_numpy().astype(float), rows.offsets[:-1]
-        lowest, highest = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+        lowest = np.fmin.reduceat(values, starts)
+        highest = np.fmax.reduceat(values, starts)
         if not (lowest < highest).any():
             return lowest
     raise bad_call(

@@ -74,7 +74,8 @@ def seconds_for(y: Panel, design: Design, models: int = 1) -> Floats:
 def regress(y: Panel, design: Design, included: Bools, held: Floats | None = None) -> LeastSquares:
     """Regress each series on its `included` columns, or measure the fit of `held` coefficients."""
     coefficients, variances = np.full((2, *included.shape), np.nan)
-    status, sums = np.empty(len(y), np.int64), np.full((len(y), SUMS), np.nan)
+    status = np.empty(len(y), np.int64)
+    sums = np.full((len(y), SUMS), np.nan)
     if held is not None:
         coefficients[:] = held
 
@@ -118,7 +119,8 @@ def reasons_for(design: Design) -> Mapping[int, str]:
     labels = design.terms.labels
     for column, term in enumerate(design.assign):
         if term >= 0:
-            name, code = f"the predictor `{labels[term]}`", BAD_PREDICTOR + 2 * column
+            name = f"the predictor `{labels[term]}`"
+            code = BAD_PREDICTOR + 2 * column
             reasons[code] = f"{name} has an infinite, undefined or extreme (beyond 1e±140) value"
             reasons[code + 1] = f"{name} is missing wherever the rest is observed"
     return reasons

@@ -117,11 +117,9 @@ class TslmFit(InnovationsFit):
 
     def covariances(self, horizon: Horizon) -> Floats:
         """Steps share the coefficients' error, x'(X'X)⁻¹z, which is twice in x + z's leverage."""
-        source, steps, count = (
-            self.source or Sample(self.y, self.design),
-            horizon.steps,
-            len(self.y),
-        )
+        source = self.source or Sample(self.y, self.design)
+        steps = horizon.steps
+        count = len(self.y)
         x, starts = self._means(horizon, 0, count)[1]
         x = x.reshape(len(x), -1, steps)
         pairs = (x[..., None] + x[..., None, :]).reshape(len(x), -1)

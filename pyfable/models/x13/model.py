@@ -87,7 +87,8 @@ class X13(Decomposition):
         found = extents_of(y)
         period, firsts = _calendar(context, found.first, found.observed)
         program = require_program()
-        out, outcomes = np.full((len(_NAMES), y.values.size), np.nan), np.empty(len(y), object)
+        out = np.full((len(_NAMES), y.values.size), np.nan)
+        outcomes = np.empty(len(y), object)
 
         def run_chunk(start: int, stop: int) -> None:
             for i in start + np.flatnonzero(found.observed[start:stop]):

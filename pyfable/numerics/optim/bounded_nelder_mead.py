@@ -122,7 +122,10 @@ def _coincide(x: float, y: float) -> bool:
 def _displace_best(rows: Floats, j: int, size: int) -> bool:
     """The next vertex of the first simplex: one coordinate of the best point so far, moved."""
     _copy(rows, BEST, TRIAL, size)
-    x, lower, upper, reach = rows[BEST, j], rows[LOWER, j], rows[UPPER, j], abs(rows[_STEP, j])
+    x = rows[BEST, j]
+    lower = rows[LOWER, j]
+    upper = rows[UPPER, j]
+    reach = abs(rows[_STEP, j])
     moved = x + rows[_STEP, j]
     if moved > upper:
         moved = upper if upper - x > 0.1 * reach else x - reach
@@ -171,7 +174,9 @@ def _reflect_worst(rows: Floats, counters: Ints) -> bool:
         centre = rows[_CENTROID, j] = total * share
         for i in range(VERTICES, end):
             radius = max(radius, abs(rows[i, j] - centre))
-        norm, radii, widest = norm + abs(centre), radii + radius, max(widest, radius)
+        norm = norm + abs(centre)
+        radii = radii + radius
+        widest = max(widest, radius)
     if radii < _RELATIVE_RADIUS * norm or widest < _ABSOLUTE_RADIUS:
         return False
 

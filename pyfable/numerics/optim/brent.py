@@ -44,7 +44,8 @@ def advance(search: Floats, value: float) -> bool:
         to_second, to_third = leader - search[_SECOND], leader - search[_THIRD]
         by_second = to_second * (search[_BEST_VALUE] - search[_THIRD_VALUE])
         by_third = to_third * (search[_BEST_VALUE] - search[_SECOND_VALUE])
-        rise, run = to_third * by_third - to_second * by_second, 2 * (by_third - by_second)
+        rise = to_third * by_third - to_second * by_second
+        run = 2 * (by_third - by_second)
         rise, run = (-rise if run > 0 else rise), abs(run)
         allowed, search[_EARLIER_STEP] = search[_EARLIER_STEP] / 2, search[_STEP]
     if abs(rise) < abs(run * allowed) and run * (low - leader) < rise < run * (high - leader):
@@ -123,7 +124,8 @@ def minimise(
     >>> minimise(lambda x, _: (x - [0.25, 3]) ** 2, np.zeros(2), np.array([1.0, 5.0]))[0].round(6)
     array([0.25, 3.  ])
     """
-    searches, going = np.zeros((len(lower), STATE_SIZE)), np.ones(len(lower), np.bool_)
+    searches = np.zeros((len(lower), STATE_SIZE))
+    going = np.ones(len(lower), np.bool_)
     _begin_all(searches, np.array([lower, upper], np.float64), float(tolerance))
     while going.any():
         values = np.array(objective(searches[:, _TRIAL].copy(), going), np.float64).reshape(

@@ -48,7 +48,8 @@ def advance_line(line: Floats, value: float, slope: float) -> bool:
 
     # Until the slope turns, a gain that is too small is judged against the promised line.
     tilt = promised if not (line[_TURNED] or enough) and value <= line[_BEST + 1] else 0.0
-    best, trial = _tilted(line, _BEST, tilt), (step, value - step * tilt, slope - tilt)
+    best = _tilted(line, _BEST, tilt)
+    trial = (step, value - step * tilt, slope - tilt)
     following = _next_step(best, _tilted(line, _OTHER, tilt), trial, line)
     worse = trial[1] > best[1]
     if worse or trial[2] * best[2] < 0:

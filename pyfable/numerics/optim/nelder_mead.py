@@ -105,7 +105,9 @@ def tell(search: Search, work: Floats, value: float) -> int:
     value = value if abs(value) < np.inf else INFEASIBLE
 
     # Each iteration tries two points, and either replaces the worst vertex if it is better.
-    trial_row, others_row, worst_row = search.trial, search.others, _row(search, search.worst)
+    trial_row = search.trial
+    others_row = search.others
+    worst_row = _row(search, search.worst)
     slot, stride = search.values + search.worst, search.stride
     accepted, leads = value < work[slot], value < search.lowest
     work[slot] = value if accepted else work[slot]
@@ -171,7 +173,9 @@ def reflect(search: Search, work: Floats) -> None:
     search.until_resum -= 1
     if search.until_resum < 0:
         _sum_others(search, work)
-    trial_row, others_row, twice_one_nth = search.trial, search.others, 2 * search.one_nth
+    trial_row = search.trial
+    others_row = search.others
+    twice_one_nth = 2 * search.one_nth
     worst_row, returning_row = _row(search, search.worst), _row(search, search.returning)
     for i in range(at(0), search.stride, at(BLOCK)):
         worst = load(work, worst_row + i, BLOCK)

@@ -306,7 +306,8 @@ def unitroot_nsdiffs(
             strength = np.where(series.lengths <= 2 * period, columns["spikiness"], strength)
         return strength >= unitroot.STRONG_SEASON
 
-    test, choices = _test(unitroot_fn, alpha) or is_seasonal, _choices(differences)
+    test = _test(unitroot_fn, alpha) or is_seasonal
+    choices = _choices(differences)
     if period < 2:
         return {"nsdiffs": np.full(len(y), min(choices))}
     return {"nsdiffs": unitroot.feasts_differences(y, test, choices, round(period))}

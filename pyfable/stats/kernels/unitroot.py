@@ -73,7 +73,8 @@ def phillips_perron_statistics(
         slope = lagged_product(now, before, 0) / spread
         for t in range(n):
             now[t] -= slope * before[t]
-        variance, long_run = lagged_product(now, now, 0) / n, _long_run_variance(now, lags[i])
+        variance = lagged_product(now, now, 0) / n
+        long_run = _long_run_variance(now, lags[i])
         if variance > _NOISE and spread > _NOISE * n:
             t_ratio = (slope - 1) / np.sqrt(variance * n / (n - 2 - trend) / spread)
             bias = (long_run - variance) / 2

@@ -48,7 +48,8 @@ def bound_mables(mables: Sequence[Mable]) -> Mable:
         )
     data = bound(first.data, [other.data for other in mables[1:]])
     places = [one.data.places_in(data, "mable") for one in mables]
-    y, ended = response_panel(data, first.response_expression), np.zeros(data.n_keys, np.bool_)
+    y = response_panel(data, first.response_expression)
+    ended = np.zeros(data.n_keys, np.bool_)
     models = {}
     for name, column in first.models.items():
         parts = [(one.models[name].fit, own) for one, own in zip(mables, places, strict=True)]

@@ -85,7 +85,8 @@ def _with_same_types(old: Tsibble, new: Tsibble, series: Ints) -> tuple[pl.DataF
             kind = pl.Enum(
                 pl.concat([key.dtype.categories, labels.drop_nulls()]).unique(maintain_order=True)
             )
-            before, later = before.cast({key.name: kind}), later.with_columns(labels.cast(kind))
+            before = before.cast({key.name: kind})
+            later = later.with_columns(labels.cast(kind))
         elif (known >= 0).all():
             later = later.with_columns(key.gather(known))
         elif as_labels(cast := labels.cast(key.dtype, strict=False)).equals(labels):

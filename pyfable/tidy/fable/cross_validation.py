@@ -77,7 +77,8 @@ def cross_validate(
 
     plan = Origins(h, origins, step, init, window)
     times, seed = whole_number("times", times), whole_number("seed", seed, least=0)
-    names, models = (*map(str, definitions), *named), (*definitions, *named.values())
+    names = (*map(str, definitions), *named)
+    models = (*definitions, *named.values())
     bases = {
         name: model
         for name, model in zip(names, models, strict=True)
@@ -110,7 +111,8 @@ def cross_validate(
     require_no_gaps(data, "A backtest")
 
     data, response = with_one_response(data, response, rivals.parts)
-    y, context = response_panel(data, response), context_of(data, rivals.regressors)
+    y = response_panel(data, response)
+    context = context_of(data, rivals.regressors)
     refuse_lost_zeros(data, y, rivals.regressors)
     if methods and check_sums:
         require_sums(y, context)

@@ -61,14 +61,16 @@ def as_fable(
         )
     if not isinstance(response, str) or response in (*kept, data.index, MODEL, MEAN):
         raise bad_call(f"`response` must be a name that no key or index has, not {response!r}.")
-    draws, series = data.panel(distribution).values, [name for name in kept if name != MODEL]
+    draws = data.panel(distribution).values
+    series = [name for name in kept if name != MODEL]
     if MODEL not in kept:
         data = data.with_frame(data.to_polars().with_columns(pl.lit(POOLED).alias(MODEL)))
     rows = Grouped(data, (*series, MODEL)).summarise()
     row = find_series(data.to_polars(), len(data), rows.to_polars(), "paths")
     counts = np.bincount(row)
     require_memory(8.0 * counts.size * counts.max(), "These draws", "take fewer paths.")
-    table, order = np.full((counts.size, 1, counts.max()), np.nan), np.argsort(row, kind="stable")
+    table = np.full((counts.size, 1, counts.max()), np.nan)
+    order = np.argsort(row, kind="stable")
     table[row[order], 0, places_within(counts)] = draws[order]
     cells = Gathered((Sampled(HeldPaths(table)),), np.arange(counts.size))
 

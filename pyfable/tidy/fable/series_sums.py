@@ -54,7 +54,9 @@ def group_sums(fable: Fable, group: Ints, count: int) -> Distribution:
         return Normal(means, _variances_of_sums(fable, group, count)[:, None])
     hint = "sum only the means, with `pl.col('.mean').sum()`, or reconcile with `pf.bottom_up`."
     require_memory(24.0 * DRAWS * cells.size, "Summing forecasts that are not normal", hint)
-    draws, sums, generator = cells.sample(DRAWS), np.zeros((count, DRAWS)), np.random.default_rng(0)
+    draws = cells.sample(DRAWS)
+    sums = np.zeros((count, DRAWS))
+    generator = np.random.default_rng(0)
     for terms in _terms(fable):
         own = draws[terms.rows]
         if terms.correlations is not None:

@@ -62,10 +62,8 @@ def total(fable: Fable, every: str) -> Fable:
 
     # A series' first period may have begun in its data.
     own = rows.places_in(mable.data, "forecasts")
-    first, last_known = (
-        periods.group[rows.offsets[:-1]],
-        history.group[mable.data.offsets[own + 1] - 1],
-    )
+    first = periods.group[rows.offsets[:-1]]
+    last_known = history.group[mable.data.offsets[own + 1] - 1]
     has_begun = (history.starts.gather(last_known) == periods.starts.gather(first)).to_numpy()
     known, counts = np.zeros(periods.counts.size), periods.counts.copy()
     known[first[has_begun]] = past_sums[last_known[has_begun]]
@@ -106,7 +104,8 @@ class _Periods:
         is_first = (starts != starts.shift()).fill_null(True).to_numpy().copy()
         is_first[data.offsets[:-1]] = True
         firsts = np.flatnonzero(is_first)
-        self.group, self.starts = np.cumsum(is_first) - 1, starts.gather(firsts)
+        self.group = np.cumsum(is_first) - 1
+        self.starts = starts.gather(firsts)
         self.counts = np.diff(firsts, append=len(data))
         self.last_rows = firsts + self.counts - 1
 
@@ -138,7 +137,9 @@ class _History(Mable):
     def __init__(self, mable: Mable, summed: Callable[[Any], Any], data: Tsibble) -> None:
         response = mable.response_expression if data is mable.data else Name(mable.response)
         super().__init__(data, response, {})
-        self.source, self._summed, self.is_cumulative = mable, summed, data is mable.data
+        self.source = mable
+        self._summed = summed
+        self.is_cumulative = data is mable.data
 
     def comparable(self, data: Any) -> Any:
         return self._summed(self.source.comparable(data))

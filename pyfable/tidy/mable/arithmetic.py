@@ -23,7 +23,8 @@ def with_columns(mable: Mable, *columns: Any, **named: Any) -> Mable:
     ['a', 'b', 'both']
     """
     for expression in expressions(columns, named):
-        name, models = expression.meta.output_name(), [*dict.fromkeys(expression.meta.root_names())]
+        name = expression.meta.output_name()
+        models = [*dict.fromkeys(expression.meta.root_names())]
         require_columns(models, mable.models, "mable's models")
         weights = _weights(expression, models) if models else None
         if weights is None:

@@ -52,7 +52,9 @@ class Mable(Table):
         models: Mapping[str, ModelColumn],
         ended: Bools | None = None,
     ) -> None:
-        self.data, self.response_expression, self.models = data, response, dict(models)
+        self.data = data
+        self.response_expression = response
+        self.models = dict(models)
         # The series that are discontinued, and get no forecasts; None if there are none.
         self.ended = ended
 

@@ -64,7 +64,8 @@ def reconcile(
     calendar = context_of(data)
     if check_sums:
         require_sums(column.fit.y, calendar)
-    branches, keys = find_branches(column.fit.y, calendar), keys_from_the_top(calendar)
+    branches = find_branches(column.fit.y, calendar)
+    keys = keys_from_the_top(calendar)
     for name, method in wanted.items():
         column = mable.models[method.model]
         regressors = column.model.regressors

@@ -48,7 +48,8 @@ def bootstrapped_series(
     lengths = np.bincount(owners, minlength=data.n_keys)
     repeated = np.repeat(lengths, times)
     picks = ranges(np.repeat(offsets_from(lengths)[:-1], times), repeated)
-    rows, version = wanted[picks], np.repeat(np.tile(np.arange(times), data.n_keys), repeated)
+    rows = wanted[picks]
+    version = np.repeat(np.tile(np.arange(times), data.n_keys), repeated)
     seeds = series_seeds(context_of(data).identities, data.n_keys, seed, stream=0)
     tables = {
         name: per_model(

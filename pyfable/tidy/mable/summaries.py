@@ -160,7 +160,8 @@ def components(mable: Mable) -> Dable:
         descriptions.append((response, parts.method, parts.equation))
     response, method, equation = descriptions[0]
     if len(set(descriptions)) > 1:
-        method, equation = ", ".join(dict.fromkeys(d[1] for d in descriptions)), None
+        method = ", ".join(dict.fromkeys(d[1] for d in descriptions))
+        equation = None
     frame = stack(data.key_data(), tables)
     dable = Dable(frame, data.index, (*data.key, MODEL), data.interval, response, method, equation)
     return dable.ending_with(HistoryFooting(mable))

@@ -59,9 +59,12 @@ def follows_on(data: Tsibble) -> Bools:
 
 def curves(data: Tsibble, y: Panel) -> list[tuple[np.ndarray, Floats]]:
     """Each series' times (in UTC if they have a zone) and values, with a NaN in each gap."""
-    times, follows, lines = data[data.index].to_numpy(), follows_on(data), []
+    times = data[data.index].to_numpy()
+    follows = follows_on(data)
+    lines = []
     for i in range(data.n_keys):
-        own, gaps = times[span(data, i)], 1 + np.flatnonzero(~follows[span(data, i)][1:])
+        own = times[span(data, i)]
+        gaps = 1 + np.flatnonzero(~follows[span(data, i)][1:])
         lines.append((np.insert(own, gaps, own[gaps]), np.insert(y[i], gaps, np.nan)))
     return lines
 

@@ -13,7 +13,7 @@ from pyfable.core.errors import bad_call, one_of, whole_number
 from pyfable.core.options import matches_r
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
-from pyfable.models.transform.prepared import SQUARABLE
+from pyfable.numerics.extents import SQUARABLE
 from pyfable.plot import style
 from pyfable.plot.canvas import Canvas, title_panel
 from pyfable.plot.correlations import (
@@ -222,7 +222,8 @@ def _three_panels_each(count: int) -> Canvas:
 
 
 def _correlogram(axes: Axes, name: str, from_lag_zero: Floats, size: int, step: Interval) -> None:
-    lags, bound = np.arange(1, from_lag_zero.size), white_noise_bound(size, 95) if size else None
+    lags = np.arange(1, from_lag_zero.size)
+    bound = white_noise_bound(size, 95) if size else None
     draw_correlations(axes, lags, from_lag_zero[1:], bound, step.period)
     axes.set(xlabel=f"lag [{step}]", ylabel=name)
 

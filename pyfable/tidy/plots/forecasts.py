@@ -234,7 +234,8 @@ def _observations(mable: Mable, data: Any, history: int | None) -> dict[int, Cur
 def _fitted_values(
     mable: Mable, models: Iterable[str], history: int | None
 ) -> dict[str, Sequence[Curve]]:
-    data, fits = mable.data, {name: mable.models[name].fit for name in models}
+    data = mable.data
+    fits = {name: mable.models[name].fit for name in models}
     return {
         name: _recent(data, fit.y.with_values(fit.fitted()), data.ends()[1], history)
         for name, fit in fits.items()

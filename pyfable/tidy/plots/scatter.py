@@ -78,7 +78,8 @@ def gg_lag(
         points, season = points[order], season[order]
         joins = np.flatnonzero(np.diff(season) == 0)
         usable = joins if geom == "path" and joins.size else np.arange(later.size)
-        drawn, sampled = usable[sample(usable.size)], sampled or usable.size > MAX_POINTS
+        drawn = usable[sample(usable.size)]
+        sampled = sampled or usable.size > MAX_POINTS
         ends = points[drawn + 1] if usable is joins else None
         draw_lagged(axes, points[drawn], at.seasons.colours(season[drawn]), ends, alpha)
         title_panel(axes, f"lag {wanted[k]}" + ("" if later.size else ": no pairs"))
@@ -105,7 +106,8 @@ def _lag_grid(series: int, lags: int) -> tuple[int, float]:
 
 
 def _lag_canvas(series: int, lags: int, columns: int, side: float) -> Canvas:
-    rows, shared = math.ceil(series * lags / columns), "row" if series > 1 else "all"
+    rows = math.ceil(series * lags / columns)
+    shared = "row" if series > 1 else "all"
     figure = style.new_figure(2 + side * columns, 1 + (side + 0.1) * rows)
     grid = style.fill_with_panels(figure, series * lags, columns, sharex=shared, sharey=shared)
     return Canvas.new(figure, grid)

@@ -141,7 +141,8 @@ def _of_model(
     mable: Mable, name: str, forecasts: Fable | None, recent: Recent, usual: Baseline
 ) -> Iterator[tuple[str, Finding]]:
     column = mable.models[name]
-    has_failed, reasons = column.fit.status != OK, column.fit.failure_reasons()
+    has_failed = column.fit.status != OK
+    reasons = column.fit.failure_reasons()
     fitted = None
     if column.model.model.forecasts:
         fitted = recent.laid_out(column.fit.fitted())

@@ -37,13 +37,15 @@ class Recent:
 
     @classmethod
     def of(cls, mable: Mable) -> Self:
-        data, y = mable.data, response_panel(mable.data, mable.response_expression)
+        data = mable.data
+        y = response_panel(mable.data, mable.response_expression)
         interval, (first, last) = data.interval, data.ends()
         ages = (y.spread(last) - interval.ordinals(data[data.index])) // interval.stride
         spans = np.minimum((last - first) // interval.stride + 1, PERIODS_PER_ROW * y.lengths)
         behind = (last.max() - last) // interval.stride
         lengths = np.minimum(spans, max(YEARS * periods_in_a_year(interval), LEAST_PERIODS))
-        offsets, kept = offsets_from(lengths), np.flatnonzero(ages < y.spread(lengths))
+        offsets = offsets_from(lengths)
+        kept = np.flatnonzero(ages < y.spread(lengths))
         rows = np.full(offsets[-1], -1)
         rows[(y.spread(offsets[1:]) - 1 - ages)[kept]] = kept
         return cls(data, Panel(_at(y.values, rows), offsets), rows, behind)

@@ -99,7 +99,8 @@ def aggregated(
             "end it with `.sum()` for an amount, or `.mean()` for a price or a rate.",
         )
     rows = pl.concat(parts).sort(NODE, data.index)
-    offsets, node_of_row = series_offsets(rows, (NODE,)), rows.drop_in_place(NODE)
+    offsets = series_offsets(rows, (NODE,))
+    node_of_row = rows.drop_in_place(NODE)
     return Tsibble(nodes[node_of_row].hstack(rows), data.index, key, data.interval, offsets)
 
 

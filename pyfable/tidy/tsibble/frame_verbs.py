@@ -161,7 +161,8 @@ def drop(data: Kind, *columns: str) -> Kind:
     require_columns(columns, data.columns)
     if data.index in columns:
         raise bad_call(f"The index {data.index!r} cannot be dropped.", "use `.to_polars()` first.")
-    frame, key = data.to_polars().drop(columns), tuple(k for k in data.key if k not in columns)
+    frame = data.to_polars().drop(columns)
+    key = tuple(k for k in data.key if k not in columns)
     if key == data.key:
         return data.with_frame(frame, data.offsets)
     return rearranged(data, frame, key)

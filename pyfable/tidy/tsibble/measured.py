@@ -56,7 +56,8 @@ def _expression(data: Tsibble, node: Node) -> pl.Expr:
 
     def box_cox(call: Call) -> pl.Expr:
         inner, steps = box_cox_of(call)
-        x, rows = data.panel(_expression(data, inner)), Rows(data.to_polars(), data.offsets)
+        x = data.panel(_expression(data, inner))
+        rows = Rows(data.to_polars(), data.offsets)
         transformation = Transformation(steps).estimated(x, data.interval.period, rows)
         values = transformation.shaped(x.spread).forward(x.values)
         return pl.lit(pl.Series(values, nan_to_null=True))

@@ -105,7 +105,8 @@ def relocate(
     """
     if before is not None and after is not None:
         raise bad_call("Give `before` or `after`, not both.")
-    moved, place = chosen_columns(data.to_polars(), list(columns), data.columns), 0
+    moved = chosen_columns(data.to_polars(), list(columns), data.columns)
+    place = 0
     if (beside := after if before is None else before) is not None:
         require_columns([beside], data.columns)
         place = data.columns.index(beside) + (before is None)
@@ -116,7 +117,9 @@ def relocate(
 
 def bound(first: Tsibble, others: Sequence[Any]) -> Tsibble:
     """The rows of a tsibble and of other tables, which must have its index and its keys."""
-    frame, key, labels = first.to_polars(), first.key, (first.index, *first.key)
+    frame = first.to_polars()
+    key = first.key
+    labels = (first.index, *first.key)
     for other in others:
         rows = to_frame(other, labels)
         require_columns(labels, rows.columns, "rows to bind")

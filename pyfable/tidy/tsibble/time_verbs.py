@@ -60,7 +60,8 @@ def time_condition(
         time = pl.col(index)
         if interval.dtype.is_temporal():
             time = time.cast(pl.Datetime("us", interval.time_zone)).dt.replace_time_zone(None)
-        above, below = (pl.lit(True) if low is None else time >= low), high is None or time <= high
+        above = pl.lit(True) if low is None else time >= low
+        below = high is None or time <= high
         return above & below
 
     def within(period: Time) -> pl.Expr:

@@ -106,7 +106,8 @@ def CVar(
     ['Mean', 'SD']
     """
     x = as_observed(y)
-    k, lags = min(whole_number("k", k, 2), len(x)), whole_number("LBlags", LBlags)
+    k = min(whole_number("k", k, 2), len(x))
+    lags = whole_number("LBlags", LBlags)
     if not callable(FUN):
         raise bad_call(f"`FUN` must be a function such as `nnetar`, not {FUN!r}.")
     labels = np.arange(len(x)) % k

@@ -184,7 +184,8 @@ def arfima(
     'ARFIMA(0,0.36,0)'
     """
     x, limits = as_observed(y), memory.checked_range("drange", drange)
-    estim, power = match_arg("estim", estim, ("mle", "ls")), resolve_lambda(lambda_, x)
+    estim = match_arg("estim", estim, ("mle", "ls"))
+    power = resolve_lambda(lambda_, x)
     if xreg is not None:
         raise bad_call("`arfima` cannot forecast with regressors.", 'use `pf.ARFIMA("y ~ x")`.')
     z = on_model_scale(x, power)

@@ -89,7 +89,8 @@ class LaggedModel(FittedModel):
         normal, resampled (`bootstrap`) or given (`innov`), whatever `simulate` says. Unless given,
         they are widened to the size of the errors on rows held out of training.
         """
-        ahead, levels = self._regressors_ahead(h, xreg, "h"), levels_of(level, fan)
+        ahead = self._regressors_ahead(h, xreg, "h")
+        levels = levels_of(level, fan)
         power = self.lambda_ if lambda_ is None else lambda_
 
         def back_transformed(values: Floats) -> Floats:

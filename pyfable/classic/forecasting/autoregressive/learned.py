@@ -62,7 +62,8 @@ class LearnedModel(LaggedModel):
 
     def _predicted(self, windows: Floats, columns: Floats) -> Floats:
         """The value that follows each window, or NaN if an input is missing."""
-        inputs, values = self._inputs(windows, columns), np.full(len(windows), np.nan)
+        inputs = self._inputs(windows, columns)
+        values = np.full(len(windows), np.nan)
         complete = np.isfinite(inputs).all(axis=1)
         if count := np.count_nonzero(complete):
             given = numbers_in(self.predict_FUN(self.model, inputs[complete]), "A prediction")
@@ -102,7 +103,8 @@ class LearnedModel(LaggedModel):
         return self.on_data_scale(self._fitted_on_model_scale(steps), 0)
 
     def _simulated(self, errors: Floats, ahead: Floats) -> Floats:
-        windows, paths = self._windows(np.full(errors.shape[1], len(self.x))), errors.copy()
+        windows = self._windows(np.full(errors.shape[1], len(self.x)))
+        paths = errors.copy()
         if np.isnan(windows[0, np.negative(self.lags)]).any():
             raise bad_call("The forecasts need values that are missing.", "apply `na_interp()`.")
         for values, row in zip(paths, ahead, strict=True):

@@ -66,7 +66,8 @@ class NnetarModel(LaggedModel):
 
     @property
     def model(self) -> list[Network]:
-        layers, size = (int(self.engine.inputs[0]), self.size, 1), self.engine.sizes[0]
+        layers = (int(self.engine.inputs[0]), self.size, 1)
+        size = self.engine.sizes[0]
         return [Network(layers, row.copy()) for row in self.engine.weights.values.reshape(-1, size)]
 
     @cached_property
@@ -118,7 +119,8 @@ class NnetarModel(LaggedModel):
         errors = errors[~np.isnan(errors)]
         count = whole_number("npaths", count, most=MOST_VALUES // horizon.steps)
         if bootstrap and innov is None:
-            innov, bootstrap = sample(errors - errors.mean(), horizon.steps * count, True), False
+            innov = sample(errors - errors.mean(), horizon.steps * count, True)
+            bootstrap = False
         variance = errors.var(ddof=1) if errors.size > 1 else np.nan
         engine = replace(
             self._tested_engine if widened else self.engine, sigma2=np.array([variance])

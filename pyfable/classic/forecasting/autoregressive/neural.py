@@ -115,7 +115,8 @@ def _starting_weights(training: Training, given: ArrayLike | None) -> Callable[[
     def weights(count: int) -> Floats:
         if given is None or not count:
             return runif(count, -training.rang, training.rang)
-        values, needed = numbers_in(given, "`Wts`").ravel(), count // training.n_networks
+        values = numbers_in(given, "`Wts`").ravel()
+        needed = count // training.n_networks
         if values.size != needed or not np.isfinite(values).all():
             raise bad_call(f"`Wts` needs {needed} finite values, and has {values.size}.")
         return np.tile(values, training.n_networks)

@@ -230,7 +230,8 @@ class EtsModel(FittedModel):
             The transformation to undo, and whether to give means rather than medians; by
             default, the model's.
         """
-        steps, levels = horizon_of(h, Ts([], frequency=self.m)), levels_of(level, fan)
+        steps = horizon_of(h, Ts([], frequency=self.m))
+        levels = levels_of(level, fan)
         lambda_ = self.lambda_ if lambda_ is None else lambda_
         biasadj = (self.biasadj if biasadj is None else biasadj) and lambda_ is not None
         engine = self.engine
@@ -319,7 +320,10 @@ def _error_free(engine: EtsFit, rows: Floats, steps: int) -> Floats:
     if not engine.matches_r("forecast.damped_steps"):
         return paths(rows)
     # R damps by phi + phi + phi**2 + ..., as if the first step left the slope as it was.
-    later, level, slope, phi = rows.copy(), rows[:, LEVEL], rows[:, SLOPE], rows[:, PHI]
+    later = rows.copy()
+    level = rows[:, LEVEL]
+    slope = rows[:, SLOPE]
+    phi = rows[:, PHI]
     exponential = NAMES[engine.form[0]][1][0] == "M"
     later[:, LEVEL] = level * slope**phi if exponential else level + phi * slope
     later[:, SEASONS:] = np.roll(rows[:, SEASONS:], -1, axis=1)

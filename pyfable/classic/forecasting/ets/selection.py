@@ -138,7 +138,8 @@ def ets(
 
 
 def _estimated(z: Ts, plan: Plan) -> EtsFit:
-    y, interpolates = z.panel(), plan.rules.counts_nulls and plan.period > 1
+    y = z.panel()
+    interpolates = plan.rules.counts_nulls and plan.period > 1
     return EtsFit.of(
         y, plan, estimate(y, plan, filled=na_interp(z).panel() if interpolates else None)
     )

@@ -27,7 +27,8 @@ def fit_simply(
     `trend` and `season` are "N", "A" or "M". As in Holt's method, `beta` weighs the level's latest
     change, so that the state space model's is ``alpha * beta``.
     """
-    z, period = on_model_scale(x, lambda_), x.period if season != "N" else 1
+    z = on_model_scale(x, lambda_)
+    period = x.period if season != "N" else 1
     if trend != "N" and given.get("phi") not in (None, 1):
         trend += "d"
     relative = season == "M" or (season == "N" and trend[0] == "M")
@@ -60,7 +61,8 @@ def fit_simply(
         return filtered(points).sums[:, SQUARES]
 
     def searched_from(start: Floats) -> Floats:
-        magnitude, size = np.nanmax(np.abs(values), keepdims=True), np.array([values.size])
+        magnitude = np.nanmax(np.abs(values), keepdims=True)
+        size = np.array([values.size])
         return least_squares(
             lambda points, _: squared_errors(points[0])[None], start[None], magnitude, size
         )[0]

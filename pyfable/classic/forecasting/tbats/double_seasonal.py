@@ -100,7 +100,8 @@ def dshw(
     >>> dshw(pf.datasets.air_passengers(), 4, 12, h=3).mean.values.round()
     array([450., 425., 479.])
     """
-    x, given = as_observed(y), [alpha, beta, gamma, omega, phi if armethod else 0]
+    x = as_observed(y)
+    given = [alpha, beta, gamma, omega, phi if armethod else 0]
     if model is not None:
         require_result_of("dshw", model, DshwForecast)
         period1, period2, lambda_ = model.period1, model.period2, model.model.lambda_
@@ -120,7 +121,8 @@ def dshw(
         )
 
     fit = DoubleSeasonal.of(z, short, long, _fixed_parameters(given))
-    mean, errors = fit.forecast(horizon_of(2 * long if h is None else h, x)), fit.residuals
+    mean = fit.forecast(horizon_of(2 * long if h is None else h, x))
+    errors = fit.residuals
     if not np.isfinite(mean).all():
         raise bad_call("`dshw` has no finite fit to this series: its level passes through zero.")
     fitted = z - errors

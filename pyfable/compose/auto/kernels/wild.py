@@ -78,12 +78,14 @@ def find_wild_values(
     for i in range(offsets.size - 1):
         length = offsets[i + 1] - offsets[i]
         rows, changes, peaks = np.empty(length, np.int64), np.empty(length), np.empty(length)
-        count, moves = _observed_rows(values, offsets[i], offsets[i + 1], rows), 0
+        count = _observed_rows(values, offsets[i], offsets[i + 1], rows)
+        moves = 0
         if count <= LEAST_CHANGES:
             continue
         for k in range(count):
             # An end has its one neighbour on both sides.
-            before, after = values[rows[abs(k - 1)]], values[rows[count - 1 - abs(count - 2 - k)]]
+            before = values[rows[abs(k - 1)]]
+            after = values[rows[count - 1 - abs(count - 2 - k)]]
             peaks[k] = _prominence(before, values[rows[k]], after)
             changes[moves] = abs(values[rows[k]] - before)
             moves += k > 0 and (changes[moves] > 0 or not is_sparse[i])
@@ -111,7 +113,9 @@ def find_shifts(values: Floats, offsets: Ints, cycles: Floats, lifts: Floats) ->
     """Add to `lifts` what brings each value to the level that its series has since shifted to."""
     for i in range(offsets.size - 1):
         length = offsets[i + 1] - offsets[i]
-        rows, jumps, changes = np.empty(length, np.int64), np.zeros(length), np.zeros(length)
+        rows = np.empty(length, np.int64)
+        jumps = np.zeros(length)
+        changes = np.zeros(length)
         count = _observed_rows(values, offsets[i], offsets[i + 1], rows)
         if count <= LEAST_CHANGES:
             continue

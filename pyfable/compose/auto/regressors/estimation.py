@@ -81,7 +81,8 @@ def _regress(
         columns[j] = np.nan_to_num((column - y.spread(centres[:, j])) / y.spread(widths[:, j]))
     predictors, columns[-1] = columns[:-1].copy(), np.where(np.isfinite(response), response, 0)
 
-    coefficients, squares = np.zeros((len(y), len(x))), np.full(len(y), np.inf)
+    coefficients = np.zeros((len(y), len(x)))
+    squares = np.full(len(y), np.inf)
     regress_on_level(columns, y.offsets, phases, coefficients, squares)
     rest = response - _combined(y, predictors, coefficients)
     for j in np.flatnonzero(is_doubtful).tolist():

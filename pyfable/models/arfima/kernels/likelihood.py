@@ -32,10 +32,13 @@ def estimate(
     """Fill a row of `out` and of `coefficients` for each series whose p and q are not negative."""
     search = np.empty(brent.STATE_SIZE)
     for i in range(len(orders)):
-        x, p, q = values[offsets[i] : offsets[i + 1]], orders[i, 0], orders[i, 1]
+        x = values[offsets[i] : offsets[i + 1]]
+        p = orders[i, 0]
+        q = orders[i, 1]
         if p < 0:
             continue
-        problem, work = squares.allocate(x.size, p, q), Work(np.empty(x.size), np.empty(MEMORY))
+        problem = squares.allocate(x.size, p, q)
+        work = Work(np.empty(x.size), np.empty(MEMORY))
         brent.begin(search, limits[0], limits[1], _TOLERANCE)
         going = True
         while going:
@@ -82,7 +85,8 @@ def _whiten(x: Floats, d: float, y: Floats, work: Work) -> tuple[float, float]:
             for j in range(1, t // 2 + 1):
                 far, near = used[j], used[t - j]
                 used[j], used[t - j] = far - partial * near, near - partial * far
-            variance, unexplained = variance * (1 - partial**2), unexplained * (1 - partial)
+            variance = variance * (1 - partial**2)
+            unexplained = unexplained * (1 - partial)
         y[t] = (x[t] - lagged_product(x[:t], used, 0)) / np.sqrt(variance)
         ones[t] = unexplained / np.sqrt(variance)
         log_variances += np.log(variance)

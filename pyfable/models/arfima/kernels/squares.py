@@ -74,7 +74,9 @@ def _error_norm(problem: Squares, coefficients: Floats, errors: Floats) -> float
 
 @hot
 def _linearise(problem: Squares) -> None:
-    errors, q, skipped = problem.errors, problem.q, problem.y.size - problem.errors.size
+    errors = problem.errors
+    q = problem.q
+    skipped = problem.y.size - problem.errors.size
     for j in range(problem.coefficients.size):
         row = problem.jacobian[j]
         for t in range(row.size):
@@ -160,17 +162,17 @@ def minimise(problem: Squares) -> float:
         for j in range(x.size):
             trial[j] = x[j] - step[j]
             explained += step[j] * lagged_product(problem.normal[j], step, 0) / norm**2
-        new_norm, penalty = (
-            _error_norm(problem, trial, problem.trial_errors),
-            damping * (length / norm) ** 2,
-        )
+        new_norm = _error_norm(problem, trial, problem.trial_errors)
+        penalty = damping * (length / norm) ** 2
         is_wild = not 0.1 * new_norm < norm
-        gain, promised = -1.0 if is_wild else 1 - (new_norm / norm) ** 2, explained + 2 * penalty
+        gain = -1.0 if is_wild else 1 - (new_norm / norm) ** 2
+        promised = explained + 2 * penalty
         ratio = gain / promised if promised else 0.0
         if ratio <= 0.25:
             descent = explained + penalty
             shrinkage = 0.1 if is_wild else max(0.5 * descent / (descent - 0.5 * min(gain, 0)), 0.1)
-            radius, damping = shrinkage * min(radius, 10 * length), damping / shrinkage
+            radius = shrinkage * min(radius, 10 * length)
+            damping = damping / shrinkage
         elif damping == 0 or ratio >= 0.75:
             radius, damping = 2 * length, damping / 2
         has_moved = ratio >= 1e-4

@@ -104,7 +104,8 @@ def estimate(systems: Systems, orders: Ints, constants: Bools, out: Estimates) -
 @routine
 def _allocate(systems: Systems, i: int) -> Factor:
     width, responses = systems.fixed.shape[1:]
-    depths, run = np.empty(systems.stops[i] - systems.starts[i], np.int64), 0
+    depths = np.empty(systems.stops[i] - systems.starts[i], np.int64)
+    run = 0
     for t in range(depths.size):
         seen = known = True
         for k in range(responses):
@@ -127,7 +128,8 @@ def _allocate(systems: Systems, i: int) -> Factor:
 
 @hot
 def _begin(systems: Systems, i: int, factor: Factor, order: int, constant: bool) -> None:
-    responses, first_lag = len(systems.responses), 1 + len(systems.regressors)
+    responses = len(systems.responses)
+    first_lag = 1 + len(systems.regressors)
     factor.triangle[:], factor.products[:], factor.sizes[:], factor.held[:] = 0.0, 0.0, 0.0, 0.0
     count = 0
     for column in range(not constant, first_lag + responses * order):

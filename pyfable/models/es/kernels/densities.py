@@ -59,7 +59,8 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
     Under intermittent demand the scale is a mean over all periods, and each period without demand
     adds the distribution's entropy.
     """
-    law, relative = method.distribution, row(space.jobs, ERROR) == MULTIPLICATIVE
+    law = method.distribution
+    relative = row(space.jobs, ERROR) == MULTIPLICATIVE
     zero, one = broadcast(0.0, WIDTH), broadcast(1.0, WIDTH)
     shape = one * (1.0 if law == LAPLACE else 0.5 if law == S_LAW else 2.0)
     if law == GENERALISED:
@@ -69,7 +70,9 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
     ratios = fits = idle_fits = (one, zero)
     negative = idle_negative = one < 0.0
     for t in range(longest_of(space)):
-        value, fitted, effect = row(space.y, t), row(space.fitted, t), effect_at(space, method, t)
+        value = row(space.y, t)
+        fitted = row(space.fitted, t)
+        effect = effect_at(space, method, t)
         observed = is_observed(value)
         error = select(observed, value - fitted, 0.0)
         whole = select(relative, fitted, fitted + effect)
@@ -98,10 +101,8 @@ def score_density(space: Workspace, method: Method, scores: Floats) -> None:
             spread = fma(error, error, spread)
         if method.intermittent:
             idle = value == NO_DEMAND
-            zeros, idle_negative = (
-                zeros + select(idle, 1.0, 0.0),
-                idle_negative | idle & (whole <= 0.0),
-            )
+            zeros = zeros + select(idle, 1.0, 0.0)
+            idle_negative = idle_negative | idle & (whole <= 0.0)
             idle_fits = times(idle_fits, select(idle, whole, 1.0))
             idle_effects += select(idle & relative, effect, 0.0)
 
@@ -225,11 +226,14 @@ def _log_less_digamma(k: float) -> float:
 def score_occurrence(space: Workspace, scores: Floats, impossible: float) -> None:
     """Minus the Bernoulli log-likelihood, which is `impossible` if a sure thing did not happen."""
     one = broadcast(1.0, WIDTH)
-    product, outside, refuted = (one, broadcast(0.0, WIDTH)), one < 0.0, one < 0.0
+    product = (one, broadcast(0.0, WIDTH))
+    outside = one < 0.0
+    refuted = one < 0.0
     for t in range(longest_of(space)):
         value, chance = row(space.y, t), row(space.fitted, t)
         likelihood = select(value == 1.0, chance, select(value == 0.0, 1.0 - chance, 1.0))
         outside = outside | ~((likelihood >= 0.0) & (likelihood <= 1.0))
-        product, refuted = times(product, likelihood), refuted | (likelihood == 0.0)
+        product = times(product, likelihood)
+        refuted = refuted | (likelihood == 0.0)
     loss = select(refuted, impossible, -log_of(product))
     store(scores, LOSS * WIDTH, select(outside, np.nan, loss))

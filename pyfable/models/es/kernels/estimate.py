@@ -94,7 +94,8 @@ def estimate(values: Floats, extras: Extras | None, jobs: Jobs, method: Method) 
         longest, most = max(longest, jobs.lengths[job]), max(most, size)
 
     multistep = method.loss >= MSEH
-    space, order = new_workspace(longest, method, multistep), _search_order(method, entries)
+    space = new_workspace(longest, method, multistep)
+    order = _search_order(method, entries)
     errors = np.zeros((method.horizon, WIDTH))
     moments = np.zeros((method.horizon * (method.horizon if method.loss == GPL else 1), WIDTH))
     scores = np.zeros((SCORES, WIDTH))
@@ -283,7 +284,8 @@ def _penalty(point: Floats, jobs: Jobs, job: int, method: Method) -> float:
     # The spectral radius of the discount matrix, for level with trend and for season separately.
     radius = abs(1 - alpha)
     if jobs.forms[job, TREND] != NONE:
-        half_trace, determinant = (1 - alpha + phi * (1 - beta)) / 2, phi * (1 - alpha)
+        half_trace = (1 - alpha + phi * (1 - beta)) / 2
+        determinant = phi * (1 - alpha)
         gap = half_trace * half_trace - determinant
         radius = abs(half_trace) + math.sqrt(gap) if gap >= 0 else math.sqrt(determinant)
     radius = max(radius, abs(1 - least), abs(1 - most))

@@ -274,10 +274,8 @@ def _update(
         alpha = select(model.slips_mna, alpha * (1.0 - step.season / step.fitted), alpha)
         gamma = select(model.slips_mna, gamma * (own / step.fitted), gamma)
         own = select(model.slips_sign, abs(own), own)
-    states, smoothing = (
-        (step.level, own, step.growth, step.base),
-        (alpha, model.smoothing[1], gamma),
-    )
+    states = (step.level, own, step.growth, step.base)
+    smoothing = (alpha, model.smoothing[1], gamma)
     return correct(states, step.error, step.relative_error, smoothing, model.products)
 
 

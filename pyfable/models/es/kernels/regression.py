@@ -55,7 +55,9 @@ def impute(values: Floats, starts: Ints, lengths: Ints, period: int) -> None:
             continue
         degree = min(max(y.size // 10, 1), 5)
         width = 1 + degree + waves
-        terms, columns, at = np.zeros((width, y.size)), np.zeros((width + 1, count)), 0
+        terms = np.zeros((width, y.size))
+        columns = np.zeros((width + 1, count))
+        at = 0
         for t in range(y.size):
             for j in range(width):
                 angle = math.pi * ((t + 1) * (j - degree) % (2 * period)) / period

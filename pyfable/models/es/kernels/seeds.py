@@ -69,7 +69,9 @@ def seed(
         seeds[point.size - 1] = 2.0
 
     if method.link >= DIRECT:
-        error, trend, season = ADDITIVE, min(trend, ADDITIVE), min(season, ADDITIVE)
+        error = ADDITIVE
+        trend = min(trend, ADDITIVE)
+        season = min(season, ADDITIVE)
 
     logs = scratch[_LOGS, : y.size]
     log_season = season != NONE and MULTIPLICATIVE in (error, season)
@@ -157,7 +159,9 @@ def _line(y: Floats) -> tuple[float, float, float]:
     for t in range(y.size):
         if not math.isnan(y[t]):
             first = first if count else y[t]
-            count, total, positions = count + 1, total + (y[t] - first), positions + t
+            count = count + 1
+            total = total + (y[t] - first)
+            positions = positions + t
     mean, centre = first + total / count, positions / count
     spread = covariation = 0.0
     for t in range(y.size):
@@ -200,7 +204,10 @@ def stepped_line(y: Floats, block: int, cycle: int, line: Floats, scratch: Float
 
     `scratch` has three rows, each with room for those blocks.
     """
-    groups, counts, totals, positions = -(-cycle // block), scratch[0], scratch[1], scratch[2]
+    groups = -(-cycle // block)
+    counts = scratch[0]
+    totals = scratch[1]
+    positions = scratch[2]
     for group in range(groups):
         counts[group] = totals[group] = positions[group] = 0.0
     for t in range(y.size):

@@ -94,7 +94,8 @@ def vacate(space: Workspace, lane: int) -> None:
 @hot
 def remove_regression(space: Workspace, method: Method) -> None:
     """Subtract x'b from the values, or under a multiplicative error divide them by exp(x'b)."""
-    relative, first = row(space.jobs, ERROR) == MULTIPLICATIVE, coefficients_at(method)
+    relative = row(space.jobs, ERROR) == MULTIPLICATIVE
+    first = coefficients_at(method)
     for t in range(longest_of(space)):
         at, effect = t * (2 + method.regressors), broadcast(0.0, WIDTH)
         for j in range(method.regressors):

@@ -48,7 +48,8 @@ def _roots_inside(alpha: Lanes, beta: Lanes, gamma: Lanes, phi: Lanes, period: i
     j margins, so they lie on a line; and they stay on a line at every step down.
     """
     degree, middle = period + 1, alpha + beta - alpha * phi
-    lowest, second = phi * (1.0 - alpha - gamma), (middle + gamma - 1.0) * (1 + ROOT_MARGIN)
+    lowest = phi * (1.0 - alpha - gamma)
+    second = (middle + gamma - 1.0) * (1 + ROOT_MARGIN)
     next_highest = (alpha + beta - phi) * (1 + period * ROOT_MARGIN)
     highest = broadcast(1 + degree * ROOT_MARGIN, REGISTER)
     # The line's value at the third coefficient, and its rise from one to the next.

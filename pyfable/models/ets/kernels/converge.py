@@ -117,7 +117,9 @@ def _lay_out(
     changes, sizes, last = 0.0, 0.0, series[0]
     for value in series:
         if not np.isnan(value):
-            changes, sizes, last = changes + abs(value - last), sizes + abs(value), value
+            changes = changes + abs(value - last)
+            sizes = sizes + abs(value)
+            last = value
     change = (changes if changes > 0 else max(sizes, 1.0)) / series.size
     count = 0
     for k in range(space.shape[1]):

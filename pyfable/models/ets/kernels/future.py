@@ -108,7 +108,8 @@ def _proportional_moments(
     f = (1.0, reach, 0.0, row[PHI])
     g = (row[ALPHA], row[ALPHA] * reach, row[BETA], row[BETA] * reach)
     for slot in range(min(period, mu.size)):
-        level, slope = row[LEVEL] * row[SEASONS + slot], row[SLOPE] * row[SEASONS + slot]
+        level = row[LEVEL] * row[SEASONS + slot]
+        slope = row[SLOPE] * row[SEASONS + slot]
         covariance = (0.0, 0.0, 0.0, 0.0)
         for h in range(mu.size):
             gamma = 0.0
@@ -163,7 +164,8 @@ def simulate(
 @hot
 def _advance_paths(form: Ints, row: Floats, states: Any, draws: Floats, out: Floats) -> None:
     levels, slopes, seasons = states
-    products, smoothing = products_of(form), (row[ALPHA], row[BETA], row[GAMMA])
+    products = products_of(form)
+    smoothing = (row[ALPHA], row[BETA], row[GAMMA])
     for path in range(draws.size):
         level, season = levels[path], seasons[path]
         growth, base, prediction = predict(level, slopes[path], season, row[PHI], products)

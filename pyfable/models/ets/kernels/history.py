@@ -41,7 +41,8 @@ def run_models(
     MULTI_STEP on, one horizon's mean squared error. `history` fills as many rows as it has; if
     it has any, the costly LOG_PREDICTIONS are left out.
     """
-    period, horizons = parameters.shape[1] - SEASONS, sums.shape[1] - MULTI_STEP
+    period = parameters.shape[1] - SEASONS
+    horizons = sums.shape[1] - MULTI_STEP
     seasons, counts = np.empty(period), np.empty(horizons)
     for i in range(len(spans)):
         row, products = parameters[i], products_of(forms[i])

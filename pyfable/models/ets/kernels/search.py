@@ -205,7 +205,9 @@ def _out_of_bounds(block: Floats, bounded: Ints, rules: Rules, parts: int) -> in
     alphas = betas = gammas = phis = 0
     for part in range(parts):
         alpha, beta = get(block, ALPHA, part), get(block, BETA, part)
-        gamma, phi, first = get(block, GAMMA, part), get(block, PHI, part), part * REGISTER
+        gamma = get(block, GAMMA, part)
+        phi = get(block, PHI, part)
+        first = part * REGISTER
         alphas |= bits((alpha < lower[ALPHA]) | (alpha > upper[ALPHA])) << first
         betas |= bits((beta < lower[BETA]) | (beta > upper[BETA]) | (beta > alpha)) << first
         too_high = (gamma > upper[GAMMA]) | (gamma > 1 - alpha)

@@ -113,7 +113,8 @@ def _line_through_observed(y: Floats) -> tuple[float, float]:
     for t in range(y.size):
         if not np.isnan(y[t]):
             count, step = count + 1, t + 1 - mean_time
-            mean_time, mean = mean_time + step / count, mean + (y[t] - mean) / count
+            mean_time = mean_time + step / count
+            mean = mean + (y[t] - mean) / count
             squares += step * (t + 1 - mean_time)
             products += step * (y[t] - mean)
     slope = products / squares

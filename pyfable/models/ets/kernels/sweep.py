@@ -81,7 +81,9 @@ def extent_of(traits: Floats, period: int) -> Extent:
     for i in range(WIDTH):
         own_length = int(traits[LENGTH * WIDTH + i])
         if own_length > 0:
-            length, busy, parts = max(length, own_length), busy + 1, i // REGISTER + 1
+            length = max(length, own_length)
+            busy = busy + 1
+            parts = i // REGISTER + 1
             relative += traits[RELATIVE * WIDTH + i] > 0
             proportional += traits[PROPORTIONAL * WIDTH + i] > 0
             seasonal += traits[SEASONAL * WIDTH + i] > 0
@@ -195,7 +197,8 @@ def _step(
         proportional = get(traits, PROPORTIONAL, part) > 0.0
     else:
         known = broadcast(kind, REGISTER)
-        relative, proportional = known >= ALL_RELATIVE, known == ALL_PROPORTIONAL
+        relative = known >= ALL_RELATIVE
+        proportional = known == ALL_PROPORTIONAL
     exponential = get(traits, EXPONENTIAL, part) > 0.0
     products = exponential, proportional, unusual is not None and bits(exponential) != 0
 

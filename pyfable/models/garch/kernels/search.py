@@ -81,13 +81,13 @@ def _curvature(lower: Floats, x: Floats, half: Floats, image: Floats) -> float:
 def _minimise(sample: Sample, x: Floats, control: Control) -> float:
     vectors, lower = np.zeros((_VECTORS, x.size)), np.eye(x.size)
     half = vectors[_HALF]
-    gradient, step, change, image = (
-        vectors[_GRADIENT],
-        vectors[_STEP],
-        vectors[_CHANGE],
-        vectors[_IMAGE],
-    )
-    value, radius, budget = objective(sample, x), 1.0, 2 * control.maxiter - 1
+    gradient = vectors[_GRADIENT]
+    step = vectors[_STEP]
+    change = vectors[_CHANGE]
+    image = vectors[_IMAGE]
+    value = objective(sample, x)
+    radius = 1.0
+    budget = 2 * control.maxiter - 1
     differentiate(sample, x, gradient)
     for _ in range(control.maxiter):
         solve(lower, gradient, vectors[_NEWTON])
@@ -179,7 +179,10 @@ def _iterate(
     """
     origin, step = vectors[_ORIGIN], vectors[_STEP]
     _copy(x, origin)
-    value, kept, growth, movement = before, Step(0.0, 0.0, 0.0, False), 0, 0.0
+    value = before
+    kept = Step(0.0, 0.0, 0.0, False)
+    growth = 0
+    movement = 0.0
     while budget > 0:
         tried = _dogleg(vectors, bend, radius, step)
         size, budget = _move(x, origin, step), budget - 1

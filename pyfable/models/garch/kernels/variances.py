@@ -56,7 +56,8 @@ def sample_of(errors: Floats, p: int, q: int, converge: bool) -> Sample:
         squares[t] = errors[t] ** 2
         if not np.isnan(errors[t]):
             total, count = total + squares[t], count + 1
-    h, scores = np.full(squares.size, total / count), np.zeros((1 + p + q, errors.size))
+    h = np.full(squares.size, total / count)
+    scores = np.zeros((1 + p + q, errors.size))
     return Sample(squares, h, scores, np.empty(1 + p + q), q, converge)
 
 
@@ -81,13 +82,11 @@ def objective(sample: Sample, x: Floats) -> float:
 @hot
 def score(sample: Sample) -> None:
     """Each row's part of the gradient, at the coefficients of the last `objective`."""
-    squares, h, slopes, coefficients, q = (
-        sample.squares,
-        sample.h,
-        sample.scores,
-        sample.coefficients,
-        sample.q,
-    )
+    squares = sample.squares
+    h = sample.h
+    slopes = sample.scores
+    coefficients = sample.coefficients
+    q = sample.q
     first, (count, n) = _reach(coefficients, q), slopes.shape
     slopes[:, :first] = 0.0
     # tseries has the starting variances rise with a0, though they are fixed.

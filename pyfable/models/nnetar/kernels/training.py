@@ -123,7 +123,8 @@ def _learn_curvature(
         image[k] = lagged_product(inverse[k], change, 0)
     stretch = 1 + lagged_product(image, change, 0) / curvature
     for k in range(weights.size):
-        by_move, by_image = (stretch * move[k] - image[k]) / curvature, -move[k] / curvature
+        by_move = (stretch * move[k] - image[k]) / curvature
+        by_image = -move[k] / curvature
         row, total = inverse[k], broadcast(0.0, 8)
         for j in range(0, row.size, 8):
             cells = fma(

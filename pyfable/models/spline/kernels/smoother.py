@@ -20,7 +20,8 @@ def smooth_each(
     length, count = basis.first.size, len(basis.roughness)
     work, search = np.empty((3, count + BANDS, BANDS)), np.empty(brent.STATE_SIZE)
     for i in range(starts.size):
-        y, out = values[starts[i] : starts[i] + length], smooth[starts[i] : starts[i] + length]
+        y = values[starts[i] : starts[i] + length]
+        out = smooth[starts[i] : starts[i] + length]
         gram, moments, observed = _normal_equations(y, basis)
         if not np.isnan(penalties[i]):
             _fit(gram, moments, basis, penalties[i], work, out)
@@ -30,7 +31,8 @@ def smooth_each(
         going = True
         while going:
             penalties[i] = unit * 256 ** (3 * brent.trial(search) - 1)
-            freedom, squares = _fit(gram, moments, basis, penalties[i], work, out), 0.0
+            freedom = _fit(gram, moments, basis, penalties[i], work, out)
+            squares = 0.0
             for t in range(length):
                 squares += 0.0 if np.isnan(y[t]) else (y[t] - out[t]) ** 2
             going = brent.advance(search, squares / observed / (1 - freedom / observed) ** 2)
@@ -39,7 +41,9 @@ def smooth_each(
 @routine
 def _normal_equations(y: Floats, basis: Basis) -> tuple[Floats, Floats, int]:
     """The bands of B'B, and B'y, over the observed periods; and their number."""
-    gram, moments, observed = np.zeros(basis.roughness.shape), np.zeros(len(basis.roughness)), 0
+    gram = np.zeros(basis.roughness.shape)
+    moments = np.zeros(len(basis.roughness))
+    observed = 0
     for t in range(y.size):
         if not np.isnan(y[t]):
             observed += 1

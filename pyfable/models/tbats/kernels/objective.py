@@ -83,7 +83,9 @@ def load_job(
         value = np.log(y[t]) if form[BOX_COX] else y[t]
         objective.y[t * WIDTH + lane] = space.z[t * WIDTH + lane] = value
         if not np.isnan(value):
-            observed, total, magnitude = observed + 1, total + value, max(magnitude, abs(y[t]))
+            observed = observed + 1
+            total = total + value
+            magnitude = max(magnitude, abs(y[t]))
     objective.lengths[lane] = y.size
     objective.totals[OBSERVED * WIDTH + lane] = observed
     objective.totals[LOG_SUM * WIDTH + lane] = total

@@ -30,7 +30,9 @@ def regress_seeds(
     """
     seeds = np.zeros(free.shape)
     for job in range(len(spans)):
-        y, rows, count = values[spans[job, 0] : spans[job, 1]], np.empty(free.shape[1], np.int64), 0
+        y = values[spans[job, 0] : spans[job, 1]]
+        rows = np.empty(free.shape[1], np.int64)
+        count = 0
         for row in range(free.shape[1]):
             rows[count] = row
             count += free[job, row]

@@ -59,10 +59,15 @@ def search_simplex(
 ) -> None:
     """Run the jobs in `queue`, whose forms fit in `room` and whose series in `length`."""
     spans, forms, parameters, seeds, dimensions, free, units, penalties, deviances, converged = jobs
-    objective, contours = new_objective(seasons, room, length), new_contours(WIDTH, seasons)
+    objective = new_objective(seasons, room, length)
+    contours = new_contours(WIDTH, seasons)
     share = nelder_mead.work_size(free.shape[1])
-    work, start, scores = np.zeros(WIDTH * share), np.empty(free.shape[1]), np.zeros(WIDTH)
-    owners, points, taken = np.full(WIDTH, IDLE), np.zeros(WIDTH, np.int64), 0
+    work = np.zeros(WIDTH * share)
+    start = np.empty(free.shape[1])
+    scores = np.zeros(WIDTH)
+    owners = np.full(WIDTH, IDLE)
+    points = np.zeros(WIDTH, np.int64)
+    taken = 0
 
     while True:
         busy = reassigned = False
@@ -109,14 +114,13 @@ def search_alpha(
     values: Floats, jobs: Jobs, queue: Ints, seasons: Seasons, lambda_range: tuple[float, float]
 ) -> None:
     """Run jobs whose only parameter is alpha, for which R uses BFGS. Lanes hold its trials."""
-    contour, admissible = new_contours(1, seasons)[0], np.empty(WIDTH, np.bool_)
+    contour = new_contours(1, seasons)[0]
+    admissible = np.empty(WIDTH, np.bool_)
     for job in queue:
         y = values[jobs.spans[job, 0] : jobs.spans[job, 1]]
         form, row, unit = jobs.forms[job], jobs.parameters[job], jobs.units[job, 0]
-        objective, points = (
-            new_objective(seasons, form, y.size),
-            trace_contour(contour, seasons, form),
-        )
+        objective = new_objective(seasons, form, y.size)
+        points = trace_contour(contour, seasons, form)
         for lane in range(WIDTH):
             load_job(objective, lane, y, form, row[LAMBDA], jobs.seeds[job])
         search = bfgs.begin(np.full(1, row[ALPHA] / unit), BFGS_ITERATIONS, bfgs.RELATIVE_TOLERANCE)

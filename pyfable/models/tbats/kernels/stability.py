@@ -91,7 +91,8 @@ def _value(contour: Floats, point: int) -> complex:
 
 @hot
 def _tabulate(contour: Floats, point: int, angle: float, seasons: Seasons, form: Ints) -> None:
-    z, count = RADIUS * complex(np.cos(angle), np.sin(angle)), seasons.periods.size
+    z = RADIUS * complex(np.cos(angle), np.sin(angle))
+    count = seasons.periods.size
     contour[ANGLE, point] = angle
     _write(contour, INVERSE, point, _reciprocal(z))
     _write(contour, LEVEL_RESPONSE, point, _reciprocal(z - 1))
@@ -120,7 +121,9 @@ def _pair(contour: Floats, row: int, point: int) -> tuple[Any, Any]:
 @inlined
 def _evaluate(contour: Floats, point: int, parameters: Floats) -> None:
     """Fill in f at eight points."""
-    alpha, phi, pull = parameters[ALPHA], parameters[PHI], parameters[BETA] * parameters[PHI]
+    alpha = parameters[ALPHA]
+    phi = parameters[PHI]
+    pull = parameters[BETA] * parameters[PHI]
     level_x, level_y = _pair(contour, LEVEL_RESPONSE, point)
     x, y = fma(alpha, level_x, 1.0), alpha * level_y
     for gain in range(parameters.size - GAMMAS):
@@ -128,7 +131,9 @@ def _evaluate(contour: Floats, point: int, parameters: Floats) -> None:
         x = fma(parameters[GAMMAS + gain], response_x, x)
         y = fma(parameters[GAMMAS + gain], response_y, y)
     inverse_x, inverse_y = _pair(contour, INVERSE, point)
-    u, v, cell = 1.0 - phi * inverse_x, -phi * inverse_y, VALUE * MOST_POINTS + point
+    u = 1.0 - phi * inverse_x
+    v = -phi * inverse_y
+    cell = VALUE * MOST_POINTS + point
     store(contour, cell, fma(pull, level_x, u * x - v * y))
     store(contour, cell + MOST_POINTS, fma(pull, level_y, u * y + v * x))
 

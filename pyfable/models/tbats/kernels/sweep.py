@@ -177,7 +177,10 @@ def sweep(space: Space, first: int, stop: int) -> Lanes:
     seasons, room, reach, starts, rotations, parameters, states, gains, z, shocks, fitted = space
     count = seasons.periods.size
     rotating, indexed = (0, count) if seasons.indexed else (count, 0)
-    p, q, ar_row, ma_row = reach[AR_ORDER], reach[MA_ORDER], starts[count], starts[count + 1]
+    p = reach[AR_ORDER]
+    q = reach[MA_ORDER]
+    ar_row = starts[count]
+    ma_row = starts[count + 1]
     alpha, phi, beta = get(parameters, ALPHA), get(parameters, PHI), get(parameters, BETA)
     level, slope = get(states, LEVEL), get(states, SLOPE)
     season = total_gain = expected = squares = every(0.0)

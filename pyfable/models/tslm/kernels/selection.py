@@ -124,7 +124,8 @@ def _score(
         if not afresh:
             continue
         trail.chosen[term], rank = chosen[term], trail.ranks[term]
-        residuals, leverages = trail.residuals[term + 1], trail.leverages[term + 1]
+        residuals = trail.residuals[term + 1]
+        leverages = trail.leverages[term + 1]
         for at in range(n):
             residuals[at], leverages[at] = trail.residuals[term, at], trail.leverages[term, at]
         for j in range(menu.bounds[term], menu.bounds[term + 1]):

@@ -20,7 +20,8 @@ FRACDIFF_TOLERANCE = brent.TOLERANCE + 3 * 2.0**-26
 @kernel
 def spectral_entropies(values: Floats, offsets: Ints) -> Floats:
     """The entropy, in base n, of the spectrum of each complete series' Burg autoregression."""
-    out, work = np.full(offsets.size - 1, np.nan), np.empty((2, longest_of(offsets)))
+    out = np.full(offsets.size - 1, np.nan)
+    work = np.empty((2, longest_of(offsets)))
     ar = np.empty((MAX_ORDER, MAX_ORDER))
     for i in range(offsets.size - 1):
         n = offsets[i + 1] - offsets[i]
@@ -30,7 +31,8 @@ def spectral_entropies(values: Floats, offsets: Ints) -> Floats:
         last, total, entropy = (n + 1) // 2, 0.0, 0.0
         spectrum = work[0, : last + 1]
         for k in range(last + 1):
-            turn, response = complex(np.cos(np.pi * k / last), np.sin(np.pi * k / last)), 0j
+            turn = complex(np.cos(np.pi * k / last), np.sin(np.pi * k / last))
+            response = 0j
             for lag in range(order, 0, -1):
                 response = (response + ar[order, lag]) * turn
             spectrum[k] = 1 / ((1 - response.real) ** 2 + response.imag**2)
@@ -66,7 +68,8 @@ def _burg(x: Floats, forward: Floats, backward: Floats, ar: Floats) -> int:
 @kernel
 def fractional_orders(values: Floats, offsets: Ints) -> Floats:
     """The d of an ARFIMA(0, d, 0) model of each complete series, between 0 and 0.5."""
-    out, search = np.full(offsets.size - 1, np.nan), np.empty(brent.STATE_SIZE)
+    out = np.full(offsets.size - 1, np.nan)
+    search = np.empty(brent.STATE_SIZE)
     weights = np.empty(EXACT_LAGS)
     for i in range(offsets.size - 1):
         x = values[offsets[i] : offsets[i + 1]]
@@ -101,7 +104,8 @@ def _deviance(x: Floats, d: float, weights: Floats) -> float:
                 weight = weights[EXACT_LAGS - lag] = weight * (lag - 1 - d) / lag
                 unweighted -= weight
         near = min(t, EXACT_LAGS)
-        error, load = x[t] - lagged_product(x[t - near : t], weights[:near], 0), unweighted
+        error = x[t] - lagged_product(x[t - near : t], weights[:near], 0)
+        load = unweighted
         if t > EXACT_LAGS:
             distant += x[t - EXACT_LAGS - 1]
             tail = EXACT_LAGS * weights[0] * (1 - (EXACT_LAGS / (t + 1)) ** d) / d
@@ -116,7 +120,8 @@ def _deviance(x: Floats, d: float, weights: Floats) -> float:
 @kernel
 def lagged_r_squared(values: Floats, offsets: Ints, lags: int) -> Floats:
     """The share of each series' variance that its last `lags` values explain, on complete rows."""
-    out, cells = np.full(offsets.size - 1, np.nan), np.empty((lags + 2) * longest_of(offsets))
+    out = np.full(offsets.size - 1, np.nan)
+    cells = np.empty((lags + 2) * longest_of(offsets))
     triangle, coefficients = np.empty((lags + 1, lags + 2)), np.empty(lags + 1)
     ends = np.empty(longest_of(offsets), np.int64)
     for i in range(offsets.size - 1):

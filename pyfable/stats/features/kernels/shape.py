@@ -14,7 +14,8 @@ def describe_shape(trend: Floats, season: Floats, remainder: Floats, offsets: In
     Spikiness is the variance of the remainder's leave-one-out variances. Linearity and curvature
     are the trend's coefficients on orthonormal polynomials of time.
     """
-    out, work = np.full((5, offsets.size - 1), np.nan), np.empty(longest_of(offsets))
+    out = np.full((5, offsets.size - 1), np.nan)
+    work = np.empty(longest_of(offsets))
     for i in range(offsets.size - 1):
         start, stop = offsets[i], offsets[i + 1]
         n, squares = stop - start, work[: stop - start]

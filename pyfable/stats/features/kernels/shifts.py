@@ -17,7 +17,8 @@ LIFT = 100.0
 @kernel
 def largest_shifts(values: Floats, offsets: Ints, size: int, of_variance: bool) -> Floats:
     """Rows of the largest change in a trailing window's mean or variance, and its place."""
-    out, rolling = np.full((2, offsets.size - 1), np.nan), np.empty(longest_of(offsets))
+    out = np.full((2, offsets.size - 1), np.nan)
+    rolling = np.empty(longest_of(offsets))
     for i in range(offsets.size - 1):
         x = values[offsets[i] : offsets[i + 1]]
         for t in range(x.size):
@@ -42,7 +43,8 @@ def largest_divergences(
 
     Each density is a Gaussian kernel estimate, on a grid from `low` to `high`.
     """
-    out, work = np.full((2, offsets.size - 1), np.nan), np.empty((5, longest_of(offsets)))
+    out = np.full((2, offsets.size - 1), np.nan)
+    work = np.empty((5, longest_of(offsets)))
     for i in range(offsets.size - 1):
         x, width = values[offsets[i] : offsets[i + 1]], bandwidths[i]
         if x.size <= 2 * size or not width > 0:

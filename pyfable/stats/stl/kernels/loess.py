@@ -78,7 +78,9 @@ def _write_coefficients(
         w = 1 - u * u * u
         w = select(abs(d) <= 0.001 * reach, 1.0, w * w * w)
         w = select(abs(d) <= 0.999 * reach, w * load(sample, WEIGHT * columns + left + j, 8), 0.0)
-        total, sum_d, sum_dd = total + w, fma(w, d, sum_d), fma(w * d, d, sum_dd)
+        total = total + w
+        sum_d = fma(w, d, sum_d)
+        sum_dd = fma(w * d, d, sum_dd)
         store(out, start + j, w)
     share = 1 / sum_of(total)
     centre = sum_of(sum_d) * share

@@ -45,14 +45,17 @@ def _running_line(time: Floats, y: Floats, span: float, fit: Floats, error: Floa
             if held == size:
                 x, value = time[taken - size], y[taken - size]
                 pull = held * (x - mean_x) / (held - 1)
-                spread, cross = spread - pull * (x - mean_x), cross - pull * (value - mean_y)
+                spread = spread - pull * (x - mean_x)
+                cross = cross - pull * (value - mean_y)
                 mean_x = (held * mean_x - x) / (held - 1)
                 mean_y = (held * mean_y - value) / (held - 1)
                 held -= 1
             x, value = time[taken], y[taken]
-            mean_x, mean_y = (held * mean_x + x) / (held + 1), (held * mean_y + value) / (held + 1)
+            mean_x = (held * mean_x + x) / (held + 1)
+            mean_y = (held * mean_y + value) / (held + 1)
             pull = (held + 1) * (x - mean_x) / held if held else 0.0
-            spread, cross = spread + pull * (x - mean_x), cross + pull * (value - mean_y)
+            spread = spread + pull * (x - mean_x)
+            cross = cross + pull * (value - mean_y)
             taken, held = taken + 1, held + 1
         distance = time[j] - mean_x
         fit[j] = cross / spread * distance + mean_y if n > 1 else mean_y
