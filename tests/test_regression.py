@@ -310,3 +310,16 @@ def test_an_exact_fit_forecasts_without_intervals(capsys):
     assert fit.tidy()["std.error"].null_count() == 2
     fit.report()
     assert "trend()" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("family", [pf.TSLM, pf.ADAM, pf.AR])
+def test_xreg_lists_predictors_in_any_model_that_takes_them(family):
+    data = pf.datasets.us_change()
+    listed = data.model(m=family("Consumption ~ xreg(Income, Savings)"))
+    summed = data.model(m=family("Consumption ~ Income + Savings"))
+    assert listed.tidy().equals(summed.tidy())
+
+
+def test_a_regression_refuses_to_fix_coefficients_in_xreg():
+    with pytest.raises(ValueError, match="can hold predictors only"):
+        pf.datasets.us_change().model(pf.TSLM("Consumption ~ xreg(Income, fixed = list(a = 1))"))

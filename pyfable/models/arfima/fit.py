@@ -19,6 +19,7 @@ from pyfable.models.arima.fit import ArimaFit
 from pyfable.models.coefficients import t_tests
 from pyfable.models.contract import SERIES, InnovationsFit, Update
 from pyfable.models.transform import missed_trend
+from pyfable.stats.series import moments
 
 
 def observed_part(differences: Panel, y: Panel) -> Panel:
@@ -45,7 +46,7 @@ class ArfimaFit(InnovationsFit):
         status = np.where(status == OK, arma.status, status)
         usable = y.only(status == OK)
         found = memory.estimate_memory(usable, arma.arma_orders[:, :2], limits)
-        mean = memory.centre_of(y)
+        mean = moments(y).mean
         status = np.where((status == OK) & np.isnan(found.d), TOO_SHORT, status)
         differences = memory.centred_differences(usable, mean, found.d)
         arma = arma.refit(observed_part(differences, y), context, Update.REESTIMATE)

@@ -48,10 +48,6 @@ def screen(y: Panel, least: int = LEAST_OBSERVATIONS) -> Ints:
     return np.select(problems, [NO_DATA, TOO_SHORT, TOO_LONG], OK)
 
 
-def centre_of(y: Panel) -> Floats:
-    return moments(y).mean
-
-
 def estimate_memory(y: Panel, orders: Ints, limits: tuple[float, float]) -> Memory:
     """Estimate d beside each series' p and q, with straight lines across its nulls."""
     extents, (_, mean, sd) = extents_of(y), moments(y)

@@ -18,6 +18,7 @@ from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.design.terms import function_of
 from pyfable.models.registry import register
+from pyfable.stats.series import moments
 
 # The first estimate of d, which the orders are chosen for, is made beside an AR(2).
 FIRST_ORDERS = (2, 0)
@@ -81,7 +82,7 @@ class Arfima(Model):
         status = memory.screen(y)
         usable = y.only(status == OK)
         d = memory.estimate_memory(usable, np.tile(FIRST_ORDERS, (len(y), 1)), self.d_range).d
-        differences = memory.centred_differences(usable, memory.centre_of(y), d)
+        differences = memory.centred_differences(usable, moments(y).mean, d)
         arma = self.arma.fit(observed_part(differences, y), context)
         return ArfimaFit.estimated(y, context, status, arma, self.d_range)
 

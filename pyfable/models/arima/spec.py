@@ -11,8 +11,7 @@ import numpy as np
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, listing, one_of, warn, whole_number
-from pyfable.core.formula.expressions import constant as value_of
-from pyfable.core.formula.syntax import Call, Node
+from pyfable.core.formula.syntax import Node
 from pyfable.core.panel import Panel
 from pyfable.core.state import record
 from pyfable.core.status import OK
@@ -39,6 +38,7 @@ from pyfable.models.arima.task import Regressors, Task, arma_terms, check_reach,
 from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.design import Design, Terms
+from pyfable.models.design.terms import without_fixed
 from pyfable.models.registry import register
 from pyfable.stats.unitroot import STRONG_SEASON, kpss_test, strength_test
 
@@ -291,16 +291,8 @@ def _build(predictors: tuple[Node, ...] = (), **keywords: Any) -> Arima:
         given = triple(names, keywords.pop(names, (None, None, None)))
         for name, orders in zip(names, given, strict=True):
             _set_once(keywords, name, orders)
-    pins = [keywords.pop(name, ()) for name in ("fixed", "fixed in pdq()", "fixed in PDQ()")]
-    summands: list[Node] = []
-    for term in predictors:
-        if isinstance(term, Call) and term.function == "xreg":
-            if any(name != "fixed" for name, _ in term.keywords):
-                raise bad_call(f"`{term}` can hold predictors and `fixed = list(...)` only.")
-            summands += term.args
-            pins += [value_of(node) for _, node in term.keywords]
-        else:
-            summands.append(term)
+    summands, pins = without_fixed(predictors)
+    pins += [keywords.pop(name, ()) for name in ("fixed", "fixed in pdq()", "fixed in PDQ()")]
     terms = Terms.of(summands)
     _set_once(keywords, "constant", terms.intercept)
     fixed: dict[str, Any] = {}

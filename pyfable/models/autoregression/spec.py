@@ -10,7 +10,6 @@ import numpy as np
 from pyfable.core.arrays import Floats
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, finite_number, listing, one_of
-from pyfable.core.formula.expressions import constant as value_of
 from pyfable.core.formula.syntax import Call, Name, Node, names_in
 from pyfable.core.keys import stable_hashes
 from pyfable.core.memory import require_memory
@@ -30,6 +29,7 @@ from pyfable.models.contract import Model
 from pyfable.models.definition import Definition, Family, Formula, Special
 from pyfable.models.design import Design, Terms
 from pyfable.models.design.columns import design_of, past_columns
+from pyfable.models.design.terms import without_fixed
 from pyfable.models.registry import register
 
 
@@ -215,15 +215,8 @@ class Autoregression(Model):
 def _build(
     as_var: bool, highest: int, predictors: Sequence[Node] = (), **keywords: Any
 ) -> Autoregression:
-    pins, summands = [keywords.pop("fixed", {})], list[Node]()
-    for term in predictors:
-        if isinstance(term, Call) and term.function == "xreg":
-            if any(as_var or name != "fixed" for name, _ in term.keywords):
-                raise bad_call(f"`{term}` can hold predictors and, for AR, `fixed = list(...)`.")
-            summands += term.args
-            pins += [value_of(node) for _, node in term.keywords]
-        else:
-            summands.append(term)
+    summands, pins = (predictors, []) if as_var else without_fixed(predictors)
+    pins.insert(0, keywords.pop("fixed", {}))
     if not all(isinstance(pin, Mapping) or pin == () for pin in pins):
         raise bad_call('`fixed` must name its coefficients, as in {"ar2": 0}.')
     fixed = {str(name): value for pin in pins for name, value in dict(pin).items()}

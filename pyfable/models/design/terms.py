@@ -1,7 +1,7 @@
 """The algebra of a formula's right side: sums, removals, interactions and the intercept."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self
+from typing import Any, Self
 
 from pyfable.core.errors import bad_call, whole_number
 from pyfable.core.formula.expressions import constant
@@ -100,6 +100,20 @@ class Terms:
         return max((lag for node in self.variables for _, lag in inputs_of(node)), default=0)
 
 
+def without_fixed(summands: Iterable[Node]) -> tuple[list[Node], list[Any]]:
+    """The summands, and the coefficients that any ``xreg(x, fixed = list(...))`` fixes."""
+    plain, pins = list[Node](), []
+    for node in summands:
+        if isinstance(node, Call) and node.function == "xreg":
+            if any(name != "fixed" for name, _ in node.keywords):
+                raise bad_call(f"`{node}` can hold predictors and `fixed = list(...)` only.")
+            pins += [constant(value) for _, value in node.keywords]
+            plain += node.args
+        else:
+            plain.append(node)
+    return plain, pins
+
+
 class _Expansion:
     def __init__(self) -> None:
         self.seen: dict[Node, None] = {}  # in order of first mention, which orders a term's name
@@ -117,6 +131,10 @@ class _Expansion:
     def expand(self, node: Node, adding: bool) -> list[Term]:
         if isinstance(node, Literal):
             return self.set_intercept(node, adding)
+        if isinstance(node, Call) and node.function == "xreg":
+            if node.keywords:
+                raise bad_call(f"In this model, `{node}` can hold predictors only.")
+            return self.total(node.args, adding)
         if isinstance(node, Name) or node.function not in ("+", "-", "*", ":", "/", "^", "%in%"):
             return self.variable(node)
         if node.function == "+":

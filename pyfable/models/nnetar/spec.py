@@ -9,7 +9,7 @@ import numpy as np
 from pyfable.core.arrays import Ints
 from pyfable.core.context import Context
 from pyfable.core.errors import bad_call, warn, whole_number
-from pyfable.core.formula.syntax import Call, Node
+from pyfable.core.formula.syntax import Node
 from pyfable.core.panel import Panel
 from pyfable.core.state import record
 from pyfable.core.status import NO_DATA, OK, TOO_SHORT
@@ -158,13 +158,8 @@ def linear_orders(y: Panel, period: float) -> Ints:
 
 
 def _build(predictors: Sequence[Node] = (), **keywords: Any) -> Nnetar:
-    summands = [
-        inner
-        for term in predictors
-        for inner in (term.args if isinstance(term, Call) and term.function == "xreg" else [term])
-    ]
     how = {one.name: keywords.pop(one.name) for one in fields(Training) if one.name in keywords}
-    return Nnetar(terms=Terms.of(summands), training=Training(**how), **keywords)
+    return Nnetar(terms=Terms.of(predictors), training=Training(**how), **keywords)
 
 
 _FAMILY = Family("NNETAR", _build, {"AR": Special({n: n for n in ("p", "P", "period")})}, True)

@@ -26,6 +26,7 @@ from pyfable.core.status import OK
 from pyfable.models.arfima import memory
 from pyfable.models.arfima.fit import ArfimaFit, observed_part
 from pyfable.models.arfima.model import FIRST_ORDERS
+from pyfable.stats.series import moments
 
 NOT_FITTED = "The ARFIMA model cannot be fitted"
 
@@ -72,7 +73,7 @@ class ArfimaModel(FittedModel):
     @cached_property
     def engine(self) -> ArfimaFit:
         y, d = on_model_scale(self.x, self.lambda_).panel(), np.array([self.d])
-        mean = memory.centre_of(y)
+        mean = moments(y).mean
         differences = memory.centred_differences(y, mean, d)
         order, fixed = (self.ar.size, 0, self.ma.size), [*self.ar, *-self.ma]
         arma = Arima(observed_part(differences, y).values, order, include_mean=False, fixed=fixed)
@@ -213,7 +214,7 @@ def _estimates(
         found = memory.estimate_memory(y, np.array([orders]), limits)
         if np.isnan(found.d[0]):
             raise bad_call(f"{NOT_FITTED}: the series is too short for the orders {orders}.")
-        values = memory.centred_differences(y, memory.centre_of(y), found.d)
+        values = memory.centred_differences(y, moments(y).mean, found.d)
         return found, z.like(observed_part(values, y).values)
 
     search: dict[str, Any] = {"max_P": 0, "max_Q": 0, "stationary": True, "allowmean": False}
