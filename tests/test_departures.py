@@ -99,6 +99,7 @@ def test_only_glance_names_a_departure_in_the_amse():
     data = pf.tsibble(classic.data("WWWusage"))
     fit = data.model(pf.ETS(error="A", trend="Ad"))
     assert "ets.damped_amse" in repr(fit.glance())
+    assert fit.departures()["departure"].to_list() == ["ets.damped_amse"]
     assert "match_r" not in repr(fit) + repr(fit.tidy()) + repr(fit.augment())
 
 

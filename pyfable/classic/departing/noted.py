@@ -7,10 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from pyfable.classic.departing.search import causes, unit_root_of
+from pyfable.classic.departing.search import (
+    causes,
+    has_loose_estimates,
+    is_moved_by_rounding,
+    unit_root_of,
+)
 from pyfable.classic.random_stream import undisturbed
 from pyfable.classic.series import Ts
 from pyfable.compose.departing import TOLERANCE, experiment, relative_changes
+from pyfable.compose.rounding import ROUNDING
 from pyfable.core.arrays import Floats
 from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, MatchR, notice
 
@@ -39,7 +45,7 @@ class Rerun:
     def _at(self, origin: int, errors: Ts) -> list[str] | None:
         """None if the function gives other forecasts each time, so that nothing can be told."""
         recorded = np.atleast_1d(errors.values[origin - 1])
-        recognised: list[str] = []
+        forecasts: list[Any] = []
 
         def under(match_r: MatchR) -> Floats:
             again = np.full(recorded.size, np.nan)
@@ -49,7 +55,7 @@ class Rerun:
                     own = self.errors_of(forecast, origin)
                 except Exception:  # the function is the user's, and a printout must not fail
                     return again
-            recognised.extend(unit_root_of(forecast))
+            forecasts.append(forecast)
             again[: own.size] = own
             return again
 
@@ -57,9 +63,15 @@ class Rerun:
             return bool(relative_changes(ours, theirs) > TOLERANCE)
 
         names = causes(recorded, self.match_r, under, differ)
+        if (
+            not names
+            and any(map(has_loose_estimates, forecasts[:1]))
+            and is_moved_by_rounding(lambda: under(self.match_r), differ)
+        ):
+            names = [ROUNDING]
         if names and differ(under(self.match_r), under(self.match_r)):
             return None
-        return names or recognised[:1]
+        return names or [name for one in forecasts for name in unit_root_of(one)][:1]
 
 
 class NotedTs(Ts):

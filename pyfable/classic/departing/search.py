@@ -1,6 +1,6 @@
 """Comparing a result with what its call gives when departures are reproduced."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,9 @@ from pyfable.compose.departing import (
     relative_changes,
     unreproduced,
 )
+from pyfable.compose.rounding import ROUNDING, movements
 from pyfable.core.departures import MatchR
+from pyfable.models.arima.nudging import TRIALS, nudging
 from pyfable.models.contract import Fit
 
 
@@ -25,12 +27,47 @@ def departures_of(result: Replayable) -> tuple[str, ...]:
     names, replay = unit_root_of(result), result.replay
     if replay is not None and replay.match_r is not True:
         names += causes(result, replay.match_r, partial(_under, replay=replay), _differ)
+    if has_loose_estimates(result) and (
+        # Forecasts often stay when coefficients move. Tests and errors magnify the movement.
+        not (replay and isinstance(result, Forecast))
+        or is_moved_by_rounding(partial(_under, replay.match_r, replay), _differ)
+    ):
+        names.append(ROUNDING)
     return tuple(names)
 
 
+def _engine_of(result: Any) -> Any:
+    return getattr(result, "engine", getattr(getattr(result, "model", None), "engine", None))
+
+
+def _engines_behind(result: Any) -> Iterator[Fit]:
+    """The result's own fit, and those of the results that its call was given."""
+    if isinstance(engine := _engine_of(result), Fit):
+        yield engine
+    if isinstance(result, Replayable) and result.replay:
+        for given in (*result.replay.args, *result.replay.options.values()):
+            if isinstance(given, Replayable):
+                yield from _engines_behind(given)
+
+
+def has_loose_estimates(result: Any) -> bool:
+    """Whether it rests on coefficients that rounding decides."""
+    distinct = {id(engine): engine for engine in _engines_behind(result)}
+    return any(movements(engine).any() for engine in distinct.values())
+
+
+def is_moved_by_rounding(again: Callable[[], Any], differ: Callable[[Any, Any], bool]) -> bool:
+    ours = again()
+    for trial in TRIALS:
+        with nudging(trial):
+            if differ(ours, again()):
+                return True
+    return False
+
+
 def unit_root_of(result: Any) -> list[str]:
-    """The one departure of classic results that cannot be reproduced, if it is recognised."""
-    engine = getattr(result, "engine", getattr(getattr(result, "model", None), "engine", None))
+    """The departure of R's root finder, which cannot be reproduced, if it is recognised."""
+    engine = _engine_of(result)
     found = unreproduced(engine) if isinstance(engine, Fit) else ()
     return [name for name, series, _ in found if series.any() and name == "ets.unit_root"]
 

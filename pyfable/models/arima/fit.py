@@ -314,12 +314,20 @@ class ArimaFit(InnovationsFit):
         extended = replace(fit, estimated=self.estimated)
         return replace(extended, sigma2=fit.sigma2 * fit.freedom / extended.freedom)
 
-    def refit_with(self, y: Panel, x: Regressors, reestimate: bool) -> "ArimaFit":
-        held, rows = self.fixed if reestimate else self.coefficients, np.arange(len(y))
+    def _task(self, y: Panel, x: Regressors, held: Floats) -> Task:
+        """Each series' own model, with the coefficients that are `held`."""
+        rows = np.arange(len(y))
         ends = rows + (self.status == OK)
         scopes = scopes_of(self.d, self.D, self.arma_orders, rows, ends)
         candidates = np.column_stack([self.arma_orders, self.has_constant])
-        task = Task(y, x, candidates, scopes, held, self.search, None, self.covariance.ndim == 3)
+        return Task(y, x, candidates, scopes, held, self.search, None, self.covariance.ndim == 3)
+
+    def reestimated(self) -> Results:
+        """The bare estimates of the same models from the same data, with only their variances."""
+        return self._task(self.y, self.x, self.fixed)._replace(keep_covariance=False).run()
+
+    def refit_with(self, y: Panel, x: Regressors, reestimate: bool) -> "ArimaFit":
+        task = self._task(y, x, self.fixed if reestimate else self.coefficients)
         fit = ArimaFit.of(task, task.run())
         return replace(
             fit,

@@ -10,6 +10,7 @@ from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import Ragged, record, shared
 from pyfable.models.arima.kernels.search import Results, search_each
+from pyfable.models.arima.nudging import as_seen
 from pyfable.models.arima.plan import (
     COLLINEAR,
     EXHAUSTIVE,
@@ -91,6 +92,7 @@ class Task(NamedTuple):
         return results
 
     def _search(self, y: Panel) -> Results:
+        y, regressors = as_seen(y, self.x.values)
         width = self.fixed.shape[-1]
         fixed = np.broadcast_to(self.fixed, (len(y), width))
         counts = self.scopes["end_row"] - self.scopes["first_row"]
@@ -114,7 +116,7 @@ class Task(NamedTuple):
                 np.full((count, longest_trace, 7), np.nan),
             )
             offsets, scopes = y.offsets[start : stop + 1] - first, self.scopes[start:stop]
-            values, x = y.values[first:last], self.x.values[first:last]
+            values, x = y.values[first:last], regressors[first:last]
             search_each(values, offsets, x, self.candidates, scopes, givens, plan, out)
             if self.keep_covariance:
                 return out

@@ -16,6 +16,7 @@ from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, MatchR
 from pyfable.core.options import settings
 from pyfable.core.status import OK
 from pyfable.models.contract import SERIES, Model
+from pyfable.tidy.analysis import rounding
 from pyfable.tidy.analysis.departures import (
     SCHEMA,
     Answers,
@@ -29,7 +30,7 @@ from pyfable.tidy.stacking import per_model, stack
 
 
 def of_backtest(backtest: Backtest) -> pl.DataFrame:
-    """The departures from R that changed the forecasts' means or bounds, as for a mable.
+    """The departures from R that changed the forecasts or their scores, as for a mable.
 
     The columns are the keys, ``.model``, ``.origin``, ``departure`` and ``effect``.
 
@@ -47,19 +48,18 @@ def of_backtest(backtest: Backtest) -> pl.DataFrame:
     return stack(backtest.data.key_data(), tables)
 
 
-def line_for_backtest(backtest: Backtest, bounds: bool = True) -> list[str]:
-    """Without `bounds`, it is for a printout that rests on the means alone."""
+def line_for_backtest(backtest: Backtest, bounds: bool = True, scores: bool = False) -> list[str]:
     if "_departures" not in vars(backtest):
         forecaster, windows = backtest.trials.forecaster, backtest.trials.windows
         tables, is_partial = [], False
         for number in range(len(backtest.models)):
             some = _affordable(forecaster, number, windows)
-            tables.append(_table(forecaster, number, windows.take(some)))
+            tables.append(_table(forecaster, number, windows.take(some), is_brief=True))
             is_partial |= some.size < len(windows) and is_from_r(_base(forecaster, number))
         is_partial &= forecaster.settings.match_r is not True
         vars(backtest)["_departures"] = pl.concat(tables), is_partial
     found, is_partial = vars(backtest)["_departures"]
-    return line_naming(concerning(found, bounds), is_partial, " at its latest origins")
+    return line_naming(concerning(found, bounds, scores), is_partial, " at its latest origins")
 
 
 def _base(forecaster: Forecaster, number: int) -> Model:
@@ -80,25 +80,30 @@ def _affordable(forecaster: Forecaster, number: int, windows: Windows) -> Ints:
     return np.sort(order[cost <= ROWS_FOR_A_PRINTOUT])
 
 
-def _table(forecaster: Forecaster, number: int, windows: Windows) -> pl.DataFrame:
+def _table(
+    forecaster: Forecaster, number: int, windows: Windows, is_brief: bool = False
+) -> pl.DataFrame:
     """For one model, with the windows' places as its series."""
     rows = [pl.DataFrame(schema=SCHEMA)]
     if len(windows) and is_from_r(_base(forecaster, number)):
         for batch in forecaster.batches(windows):
-            for name, places, effects in _found(forecaster, number, windows.take(batch)):
+            for name, places, effects in _found(forecaster, number, windows.take(batch), is_brief):
                 table = pl.DataFrame({SERIES: batch[places]})
                 rows.append(table.with_columns(departure=pl.lit(name), effect=effects))
     return pl.concat(rows).sort(SERIES, maintain_order=True)
 
 
 def _found(
-    forecaster: Forecaster, number: int, windows: Windows
+    forecaster: Forecaster, number: int, windows: Windows, is_brief: bool
 ) -> Iterator[tuple[str, Ints, pl.Series | pl.Expr]]:
     own, places = forecaster.settings.match_r, np.arange(len(windows))
     with experiment(own):
         fit = BatchFits(replace(forecaster, settings=settings()), windows).forecast(number)[0]
     for name, affected, effect in unreproduced(fit):
         yield name, places[affected], pl.lit(effect)
+    yield from rounding.found_in(
+        fit, places, lambda some: _answers(forecaster, number, windows.take(some), own), is_brief
+    )
     if own is not True:
         yield from causes(places, own, partial(_answers, forecaster, number, windows))
 

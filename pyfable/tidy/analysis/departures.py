@@ -24,6 +24,7 @@ from pyfable.core.arrays import Bools, Floats, Ints, places_within
 from pyfable.core.departures import ROWS_FOR_A_PRINTOUT, SECONDS_FOR_A_PRINTOUT, MatchR, notice
 from pyfable.core.runner import OverBudgetError, costing_at_most
 from pyfable.models.contract import SERIES, Model
+from pyfable.tidy.analysis import rounding
 from pyfable.tidy.fable.fable import Asked, Fable
 from pyfable.tidy.keys import find_series
 from pyfable.tidy.mable.column import ModelColumn, context_of
@@ -35,10 +36,12 @@ from pyfable.tidy.table import MODEL
 # What a printout of models alone rests on: their fitted values, and these of their statistics.
 Showing = Literal["history", "estimates", "statistics"]
 _ESTIMATES = ("sigma2", "log_lik", "AICc")
-_STATISTICS = {"history": (), "estimates": _ESTIMATES, "statistics": (*_ESTIMATES, "AMSE", "CV")}
+_GLANCE = (*_ESTIMATES, "AMSE", "CV")
+_STATISTICS = {"history": (), "estimates": _ESTIMATES, "statistics": _GLANCE, "all": _GLANCE}
 _OF_FORECASTS = ("tidy.trailing_nulls", "tidy.box_cox_bounds")
-# Which numbers are compared. None stands for the estimates and two cycles of forecasts.
-_Compared = Asked | Showing | None
+# Which numbers are compared. None stands for the estimates and two cycles of forecasts, and "all"
+# adds the other statistics.
+_Compared = Asked | Showing | Literal["all"] | None
 _ROWS_OF_A_SLOW_MODEL = 300
 SCHEMA = {SERIES: pl.Int64, "departure": pl.String, "effect": pl.String}
 
@@ -55,12 +58,12 @@ def of_mable(mable: Mable) -> pl.DataFrame:
     ('ets', 'ets.damped_moments', "R's means differ by up to 0.12%")
     """
     everything = np.arange(mable.data.n_keys)
-    return _table(mable, dict.fromkeys(mable.models, everything), None)
+    return _table(mable, dict.fromkeys(mable.models, everything), "all")
 
 
 def of_fable(fable: Fable) -> pl.DataFrame:
     """The departures from R that changed these forecasts' means or bounds, as for a mable."""
-    return _table(fable.mable.fitted_mable, _series_of(fable), fable.asked_for)
+    return concerning(_table(fable.mable.fitted_mable, _series_of(fable), fable.asked_for))
 
 
 def line_for_mable(mable: Mable, showing: Showing | None = None) -> list[str]:
@@ -72,16 +75,23 @@ def line_for_mable(mable: Mable, showing: Showing | None = None) -> list[str]:
     return line_naming(found, is_partial)
 
 
-def line_for_fable(fable: Fable, bounds: bool = True) -> list[str]:
-    """Without `bounds`, it is for a printout that rests on the means alone."""
+def line_for_fable(fable: Fable, bounds: bool = True, scores: bool = False) -> list[str]:
     found, is_partial = _for_printout(
         fable, fable.mable.fitted_mable, _series_of(fable), fable.asked_for
     )
-    return line_naming(concerning(found, bounds), is_partial)
+    return line_naming(concerning(found, bounds, scores), is_partial)
 
 
-def concerning(found: pl.DataFrame, bounds: bool) -> pl.DataFrame:
-    return found.filter(bounds | ~pl.col("effect").str.contains("bounds"))
+def concerning(found: pl.DataFrame, bounds: bool = True, scores: bool = False) -> pl.DataFrame:
+    """What touches forecasts' means, their `bounds`, and their `scores`.
+
+    Scores rest on small differences, so they show a change of coefficients that forecasts hide.
+    """
+    effect = pl.last()
+    return found.filter(
+        bounds | ~effect.str.contains("bounds"),
+        scores | ~effect.str.starts_with(rounding.OF_COEFFICIENTS),
+    )
 
 
 def line_naming(
@@ -125,16 +135,18 @@ def _in_first_rows(
         cost = lengths.sum() if _needs_all(column) else np.cumsum(lengths[series])
         firsts[model] = series[np.broadcast_to(cost <= rows, series.shape)]
         is_partial |= firsts[model].size < series.size and _can_depart(column)
-    found = _table(mable, firsts, asked)[:, -2:]
+    found = _table(mable, firsts, asked, is_brief=True)[:, -2:]
     return found.rename(lambda column: column.removeprefix(".")), is_partial
 
 
-def _table(mable: Mable, wanted: Mapping[str, Ints], asked: _Compared) -> pl.DataFrame:
+def _table(
+    mable: Mable, wanted: Mapping[str, Ints], asked: _Compared, is_brief: bool = False
+) -> pl.DataFrame:
     tables = {}
     for name, series in wanted.items():
         rows = [pl.DataFrame(schema=SCHEMA)]
         if series.size and is_from_r(mable.models[name].model):
-            for departure, places, effects in _search(mable.select(name), series, asked):
+            for departure, places, effects in _search(mable.select(name), series, asked, is_brief):
                 table = pl.DataFrame({SERIES: places}).with_columns(
                     departure=pl.lit(departure), effect=effects
                 )
@@ -156,13 +168,15 @@ def _needs_all(column: ModelColumn) -> bool:
 
 
 def _search(
-    mable: Mable, series: Ints, asked: _Compared
+    mable: Mable, series: Ints, asked: _Compared, is_brief: bool
 ) -> Iterator[tuple[str, Ints, pl.Series | pl.Expr]]:
     """For a mable of one model: each departure, its series, and what it did to each."""
     (column,) = mable.models.values()
-    for name, affected, effect in unreproduced(column.fit.take(series)):
+    fit, own, every = column.fit.take(series), column.fit.match_r, Watched()
+    for name, affected, effect in unreproduced(fit):
         yield name, series[affected], pl.lit(effect)
-    own, every = column.fit.match_r, Watched()
+    again = partial(Answers.refitted, mable, match_r=own, asked=asked)
+    yield from rounding.found_in(fit, series, again if isinstance(asked, Asked) else None, is_brief)
     if own is True:
         return
     matched = Answers.refitted(mable, series, every, asked)
@@ -222,9 +236,10 @@ class Answers(NamedTuple):
     def of(cls, mable: Mable, asked: _Compared) -> Answers:
         ((name, column),) = mable.models.items()
         fit, found = column.fit, {}
-        can_forecast = column.model.model.forecasts and (asked or not column.model.regressors)
-        if can_forecast and not isinstance(asked, str):
-            h, new_data, settings = asked or Asked(None, None, {})
+        is_fable = isinstance(asked, Asked)
+        can_forecast = is_fable or (asked in (None, "all") and not column.model.regressors)
+        if column.model.model.forecasts and can_forecast:
+            h, new_data, settings = asked if isinstance(asked, Asked) else Asked(None, None, {})
             fable = mable.forecast(h, new_data, **settings)
             rows, lengths = fable.to_tsibble(), np.zeros(len(fit.y), np.int64)
             series = find_series(rows.key_data(), rows.n_keys, mable.data.key_data(), "forecasts")

@@ -168,7 +168,7 @@ def forecast_accuracy(
     )
     table = score_table(beside(groups, score_columns("Test", score(outcomes, wanted))))
     return table.ending_with(
-        partial(fable.departures_line, bounds=not set(wanted) <= set(MEASURES))
+        partial(fable.departures_line, bounds=not set(wanted) <= set(MEASURES), scores=True)
     )
 
 

@@ -154,7 +154,7 @@ class Backtest(Forecasts):
         names = pl.Series(MODEL, self.models).gather(model)
         rows = beside(groups[group].with_columns(names), table[model * groups.height + group])
         return score_table(rows).ending_with(
-            partial(self.departures_line, bounds=not set(wanted) <= set(MEASURES))
+            partial(self.departures_line, bounds=not set(wanted) <= set(MEASURES), scores=True)
         )
 
     def best(self, measure: str = "RMSE") -> Mable:
