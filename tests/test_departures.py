@@ -250,3 +250,9 @@ def test_both_kinds_of_backtest_say_when_their_means_changed():
     with pf.options(match_r=True):
         tested = data.cross_validate(model, h=4, origins=2)
     assert "match_r" not in repr(tested) + repr(tested.hilo())
+
+
+def test_cross_validation_of_auto_arima_starts_from_one_value_as_in_r():
+    y = classic.data("austa")[:6]
+    errors = classic.tsCV(y, lambda x, h: classic.forecast(classic.auto_arima(x), h=h))
+    assert errors.values[0] == pytest.approx(y.values[1] - y.values[0])

@@ -145,7 +145,13 @@ def auto_arima(
     scopes = scopes_of(np.array([d]), np.array([D]), np.array(search.widths), 0, len(table))
     free = np.full(p + q + P + Q + len(regressors.names) + 1, np.nan)
     task = Task(z, regressors, table, scopes, free, search, keep_covariance=True, trace=bool(trace))
-    results = task.run()
+    # As in R, a lone value counts as a constant series. `tsCV` starts from one.
+    if len(z[0]) == 1 and has_constant and d + D == 0 and not regressors.names:
+        twice = Panel.of([np.repeat(z[0], 2)])
+        results = task._replace(y=twice, x=Regressors.none(twice.offsets)).run()
+        results.outcomes["observations"] = 1
+    else:
+        results = task.run()
     fit = fitted_or_raise(ArimaFit.of(task, results), NOT_FITTED)
     model = ArimaModel(engine=fit, x=x, lambda_=power, biasadj=biasadj)
     if trace:
