@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pyfable as pf
-from pyfable import classic as c
+from pyfable import classic, classic as c
 
 T = np.arange(1, 33)
 Y = c.ts(100 + (37 * T * T % 101 - 50) / 10 + np.tile([20, -10, -25, 15], 8), frequency=4)
@@ -157,3 +157,11 @@ def test_each_of_several_series_takes_its_own_pen():
     figure = c.plot(c.ts_union(a=Y, b=2 * Y), plot_type="s", col=["red", "blue"], lty=(1, 2))
     pens = [(line.get_color(), line.get_linestyle()) for line in figure.axes[0].lines]
     assert pens == [("red", "-"), ("blue", "--")]
+
+
+def test_rs_other_names_give_the_same_results():
+    y = classic.data("Nile")
+    fit = classic.Arima(y, (1, 0, 0))
+    assert dict(classic.coefficients(fit)) == dict(classic.coef(fit))
+    np.testing.assert_allclose(classic.fitted_values(fit) + classic.resid(fit), y)
+    assert classic.cbind(a=y, b=y).shape == (100, 2)

@@ -68,8 +68,10 @@ from .generics import (
     BICc as BICc,
     accuracy as accuracy,
     coef as coef,
+    coefficients as coefficients,
     confint as confint,
     fitted as fitted,
+    fitted_values as fitted_values,
     forecast as forecast,
     lines as lines,
     logLik as logLik,
@@ -77,6 +79,7 @@ from .generics import (
     nparam as nparam,
     plot as plot,
     predict as predict,
+    resid as resid,
     residuals as residuals,
     sigma as sigma,
     simulate as simulate,
@@ -145,6 +148,7 @@ from .stats.moving_averages import filter as filter, ma as ma, rollmean as rollm
 from .stats.periodicity import findfrequency as findfrequency
 from .stats.reshaping import aggregate as aggregate, subset as subset
 from .stats.time_tools import (
+    cbind as cbind,
     cycle as cycle,
     diff as diff,
     diffinv as diffinv,

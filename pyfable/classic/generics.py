@@ -106,6 +106,10 @@ def coef(object: Any) -> Any:
     return _part(object, "coef", "coef", "coefficients", "par")
 
 
+# R's other names for them.
+coefficients, fitted_values, resid = coef, fitted, residuals
+
+
 def simulate(object: Any, *args: Any, **options: Any) -> Any:
     """Draw a sample path from a fitted model. R equivalent: ``stats::simulate``."""
     return takes_prefixes(_part(object, "simulate"))(*args, **options)

@@ -228,6 +228,9 @@ def ts_union(*unnamed: Series, **named: Series) -> Ts:
     return columns[0].like(values, list(series), begin)
 
 
+cbind = ts_union
+
+
 def ts_intersect(*unnamed: Series, **named: Series) -> Ts:
     """Series as named columns, over the times that all cover. R equivalent: ``ts.intersect``."""
     return overlap(ts_union(*unnamed, **named), *map(as_ts, (*unnamed, *named.values())))[0]

@@ -70,7 +70,8 @@ def choose_differences(
             out[:, at] = (survives(some, *order, period) | ~needed).all(axis=1)
         return out
 
-    everyone, choices = np.arange(len(errors)), sorted({D for _, D in pairs})
+    everyone = np.arange(len(errors))
+    choices = sorted({D for _, D in pairs})
     seasonal = np.full(len(errors), choices[0])
     if len(choices) > 1:
         usable = allowed([(0, D) for D in choices], everyone)
@@ -83,7 +84,8 @@ def choose_differences(
 
     ordinary = np.empty(len(errors), np.int64)
     for D in np.unique(seasonal).tolist():
-        series, choices = everyone[seasonal == D], sorted(d for d, other in pairs if other == D)
+        series = everyone[seasonal == D]
+        choices = sorted(d for d, other in pairs if other == D)
         ordinary[series] = choices[0]
         if len(choices) > 1:
             usable = allowed([(d, D) for d in choices], series)
@@ -97,7 +99,8 @@ def _testable(y: Panel, too_short: int) -> Panel:
     if not np.isnan(y.values).any():
         return y
     extents = extents_of(y)
-    run, span = np.array(find_longest_runs(y.values, y.offsets)), (extents.first, extents.stop)
+    run = np.array(find_longest_runs(y.values, y.offsets))
+    span = (extents.first, extents.stop)
     is_enough = (run[1] - run[0] > too_short) | matches_r("arima.tested_run")
     starts, stops = np.where(is_enough, run, span)
     return cut(y.values, starts, stops)

@@ -104,7 +104,9 @@ class ArimaFit(InnovationsFit):
         return replace(fit, status=status, sigma2=np.where(status == OK, sigma2, np.nan))
 
     def is_consistent(self) -> bool:
-        widths, regressors, fitted = self.search.widths, len(self.x.names), self.status == OK
+        widths = self.search.widths
+        regressors = len(self.x.names)
+        fitted = self.status == OK
         blocks = np.split(~np.isnan(self.coefficients), np.cumsum(widths), axis=1)[: len(widths)]
         present = np.column_stack([block.sum(axis=1) for block in blocks])
         return (
@@ -192,7 +194,9 @@ class ArimaFit(InnovationsFit):
 
     def filter(self, steps: int = 0, lead: int = history.RESIDUALS) -> Filtered:
         """See `history.filter_each`."""
-        errors, arma, offsets = self.regression_residuals(), self.arma(), self.y.offsets
+        errors = self.regression_residuals()
+        arma = self.arma()
+        offsets = self.y.offsets
         orders = self.orders
 
         def run(start: int, stop: int) -> tuple[Floats, ...]:
@@ -290,7 +294,8 @@ class ArimaFit(InnovationsFit):
         )
 
     def glance(self) -> Mapping[str, Floats]:
-        deviance, past_pole = -2 * self.log_likelihood, self.matches_r("arima.aicc")
+        deviance = -2 * self.log_likelihood
+        past_pole = self.matches_r("arima.aicc")
         criteria = information_criteria(deviance, self.estimated + 1.0, self.counted, past_pole)
         # A perfect fit is the best there is, however few its observations.
         criteria["AICc"] = np.where(np.isfinite(deviance), criteria["AICc"], deviance)

@@ -72,7 +72,8 @@ def coefficients(fit: ArimaFit) -> pl.DataFrame:
     estimates, errors = _estimates(fit)
     present = ~np.isnan(estimates)
     series, term = np.nonzero(present)
-    terms, freedom = _terms(fit, series, term), fit.observations[series].astype(np.float64)
+    terms = _terms(fit, series, term)
+    freedom = fit.observations[series].astype(np.float64)
     return t_tests(series, terms, estimates[present], errors[present], freedom)
 
 

@@ -115,7 +115,8 @@ class Task(NamedTuple):
                 np.zeros((count, width, width)),
                 np.full((count, longest_trace, 7), np.nan),
             )
-            offsets, scopes = y.offsets[start : stop + 1] - first, self.scopes[start:stop]
+            offsets = y.offsets[start : stop + 1] - first
+            scopes = self.scopes[start:stop]
             values, x = y.values[first:last], regressors[first:last]
             search_each(values, offsets, x, self.candidates, scopes, givens, plan, out)
             if self.keep_covariance:

@@ -172,7 +172,9 @@ def _search(
 ) -> Iterator[tuple[str, Ints, pl.Series | pl.Expr]]:
     """For a mable of one model: each departure, its series, and what it did to each."""
     (column,) = mable.models.values()
-    fit, own, every = column.fit.take(series), column.fit.match_r, Watched()
+    fit = column.fit.take(series)
+    own = column.fit.match_r
+    every = Watched()
     for name, affected, effect in unreproduced(fit):
         yield name, series[affected], pl.lit(effect)
     again = partial(Answers.refitted, mable, match_r=own, asked=asked)
@@ -193,7 +195,8 @@ def causes(
     """As `_search`, for answers that were made under `own`, and that `under` makes again."""
     every = Watched()
     ours, matched = under(own), under(every)
-    unexplained, candidates = ours.differences(matched)[0], every.consulted(own)
+    unexplained = ours.differences(matched)[0]
+    candidates = every.consulted(own)
     for name in candidates if unexplained.any() else ():
         changed, effects = ours.differences(under(adding(name, own)))
         unexplained &= ~changed
@@ -219,7 +222,8 @@ class Answers(NamedTuple):
     @classmethod
     def refitted(cls, mable: Mable, series: Ints, match_r: MatchR, asked: _Compared) -> Answers:
         ((name, column),) = mable.models.items()
-        part, model = mable if _needs_all(column) else _part(mable, series), column.model
+        part = mable if _needs_all(column) else _part(mable, series)
+        model = column.model
         y = part.models[name].fit.y
         context = context_of(part.data, (*model.regressors, *model.transformation.columns))
         with experiment(match_r):
@@ -275,7 +279,8 @@ class Answers(NamedTuple):
 def _by_series(values: Floats, lengths: Ints) -> Floats:
     """A row for each series: its values, or for a long one the sums of up to 200 stretches."""
     width = min(int(lengths.max(initial=1)), 200)
-    series, places = np.repeat(np.arange(lengths.size), lengths), places_within(lengths)
+    series = np.repeat(np.arange(lengths.size), lengths)
+    places = places_within(lengths)
     cells = series * width + places * width // np.maximum(lengths, width)[series]
     known = ~np.isnan(values)
     sums, counts = (

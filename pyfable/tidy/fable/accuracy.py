@@ -121,7 +121,9 @@ def forecast_accuracy(
     >>> fc.accuracy(a10, measures=["MAE", "MASE"]).columns
     ['.model', '.type', 'MAE', 'MASE']
     """
-    wanted, rows, training = chosen_measures(measures), fable.to_tsibble(), fable.mable.data
+    wanted = chosen_measures(measures)
+    rows = fable.to_tsibble()
+    training = fable.mable.data
     data = aligned(training, fable.mable.comparable(data), "data")
     if not len(data):
         raise bad_call("The data has no rows to compare the forecasts with.")

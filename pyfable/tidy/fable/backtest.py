@@ -73,7 +73,9 @@ class Backtest(Forecasts):
     @cached_property
     def _positions(self) -> Ints:
         """Each row's place in (models, windows, steps)."""
-        windows, cells, count = self.trials.windows, self._tested_cells(), len(self.models)
+        windows = self.trials.windows
+        cells = self._tested_cells()
+        count = len(self.models)
         sizes = np.bincount(windows.series[cells // windows.steps])
         starts = offsets_from(sizes)[:-1]
         own = cells[ranges(np.repeat(starts, count), np.repeat(sizes, count))]
@@ -140,7 +142,9 @@ class Backtest(Forecasts):
             Score the models of a group only where all of them have a forecast, so that none gains
             by failing at a hard origin. One with no forecast at all in the group is null there.
         """
-        wanted, count, cells = chosen_measures(measures), len(self.models), self._tested_cells()
+        wanted = chosen_measures(measures)
+        count = len(self.models)
+        cells = self._tested_cells()
         columns = grouping(self.key if by is None else by, self.columns[:-2])
         # Every model has the same groups, so the first model's serve for all.
         groups, order, offsets = find_groups(self._table(cells, columns), columns)
@@ -183,7 +187,8 @@ class Backtest(Forecasts):
             lengths = np.minimum(data.lengths, size)
             rows = ranges(data.offsets[1:] - lengths, lengths)
             data = data.with_frame(data.to_polars()[rows], offsets_from(lengths))
-        y, model = response_panel(data, self.response_expression), Prepared(rivals)
+        y = response_panel(data, self.response_expression)
+        model = Prepared(rivals)
         with using_match_r(self.trials.forecaster.settings.match_r):
             winners = rivals.fit_winners(y, context_of(data, rivals.regressors), self.trials)
             fit = PreparedFit(y, winners.status, model.transformation, winners)
@@ -195,10 +200,12 @@ class Backtest(Forecasts):
 
         The origin is null for a series that has none.
         """
-        windows, times = self.trials.windows, self.data[self.data.index].alias(ORIGIN)
+        windows = self.trials.windows
+        times = self.data[self.data.index].alias(ORIGIN)
         short = np.flatnonzero(np.bincount(windows.series, minlength=self.data.n_keys) == 0)
         reasons = pl.Series("reason", [NO_ORIGIN]).new_from_index(0, short.size)
-        untested, tables = per_model(short, times.clear(short.size), reasons), {}
+        untested = per_model(short, times.clear(short.size), reasons)
+        tables = {}
         for name, failed in zip(self.models, self.trials.failures, strict=True):
             at = failed["window"].to_numpy()
             own = per_model(windows.series[at], times[windows.stops[at] - 1], failed["reason"])
@@ -238,6 +245,7 @@ class Backtest(Forecasts):
     departures_line = backtest_departures.line_for_backtest
 
     def _preview(self) -> Mapping[str, Shown]:
-        rows, interval = self._table(self._positions[:SHOWN_ROWS], self.columns), self.data.interval
+        rows = self._table(self._positions[:SHOWN_ROWS], self.columns)
+        interval = self.data.interval
         origins = preview(rows.select(ORIGIN), ORIGIN, interval)
         return preview(rows, self.data.index, interval) | origins

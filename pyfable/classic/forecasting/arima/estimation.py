@@ -156,7 +156,8 @@ def Arima(
         include_drift = include_mean and (include_drift or differences == 1)
     if include_drift and differences > 1:
         warn("No drift was fitted, because two or more differences remove it.")
-    regressors, has_trend = training_regressors(xreg, len(x)), include_drift and not differences
+    regressors = training_regressors(xreg, len(x))
+    has_trend = include_drift and not differences
     if has_trend:
         regressors = with_drift(regressors, 1)
     constant = include_drift and differences == 1 if differences else include_mean
@@ -236,7 +237,8 @@ def _estimate(
     **options: Any,
 ) -> ArimaFit:
     *widths, d, D, period = orders
-    search, arma = search_of(period, widths, method, **options), arma_terms(tuple(widths))
+    search = search_of(period, widths, method, **options)
+    arma = arma_terms(tuple(widths))
     places = dict(zip(arma, range(len(arma)), strict=True))
     if constant:
         places["drift" if d + D else "intercept"] = -1

@@ -121,7 +121,8 @@ class ArimaModel(FittedModel):
     @property
     def method(self) -> str:
         name = tables.order_text(*self.engine.orders[0].tolist())
-        has_constant, differenced = self.engine.has_constant[0], sum(self.arma[5:]) > 0
+        has_constant = self.engine.has_constant[0]
+        differenced = sum(self.arma[5:]) > 0
         if self.regressor_names:
             return f"Regression with {name} errors"
         if self.trend_from is not None or (has_constant and differenced):
@@ -293,7 +294,8 @@ class ArimaModel(FittedModel):
         return f"\nCoefficients:\n{table}\n"
 
     def __repr__(self) -> str:
-        sigma2, loglik = format_number(self.sigma2, 4), tables.two_decimals(self.loglik)
+        sigma2 = format_number(self.sigma2, 4)
+        loglik = tables.two_decimals(self.loglik)
         if self.from_stats:
             fit = f"part log likelihood = {loglik}"
             if self.aic is not None:

@@ -105,7 +105,8 @@ def auto_arima(
     """
     x = as_observed(y)
     power, period = resolve_lambda(lambda_, x), x.period if seasonal else 1
-    values, regressors = on_model_scale(x, power).values, training_regressors(xreg, len(x))
+    values = on_model_scale(x, power).values
+    regressors = training_regressors(xreg, len(x))
     observed = np.flatnonzero(~np.isnan(values))
     z, regressors = _last_rows(values, regressors, len(x) - observed[0])
 

@@ -76,7 +76,8 @@ def _is_singular_in_r(hessian: Floats, scales: Floats, value: float) -> bool:
     R's outer step can also be too short to move the objective's `value` by its last digit. The
     curvature is then zero or not by the luck of rounding, and this gives the likelier outcome.
     """
-    k, last_digit = scales.size, _EPSILON * 2.0 ** np.floor(np.log2(abs(value)))
+    k = scales.size
+    last_digit = _EPSILON * 2.0 ** np.floor(np.log2(abs(value)))
     for i in range(k):
         if 4 * DIFFERENCE_STEP**2 * abs(hessian[i, i]) / scales[i] < last_digit / 2:
             return True

@@ -87,7 +87,8 @@ def explained_by_gaps(space: Workspace, order: Order, gaps: Ints) -> tuple[Lanes
         row = space.covariance + j * width
         pivot, with_series = get(cells, row + j), get(cells, row + gaps.size)
         inverse = 1.0 / pivot
-        squares, logs = fma(with_series * inverse, with_series, squares), logs + log(pivot)
+        squares = fma(with_series * inverse, with_series, squares)
+        logs = logs + log(pivot)
         for i in range(j + 1, gaps.size):
             later = space.covariance + i * width
             put(cells, space.shocks + i, get(cells, later + j))

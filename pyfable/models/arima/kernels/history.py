@@ -122,11 +122,13 @@ def filter_each(
     RESIDUALS, the first result is instead each value's forecast from `lead` rows before it or, if
     SMOOTHED, each gap's estimate from the whole series.
     """
-    out, squares = np.full(values.size, np.nan), np.zeros((centred.size, 2))
+    out = np.full(values.size, np.nan)
+    squares = np.zeros((centred.size, 2))
     mean, variance = np.full((centred.size, steps), np.nan), np.full((centred.size, steps), np.nan)
     for i in range(centred.size):
         start = offsets[i] + _first_observed(values[offsets[i] : offsets[i + 1]])
-        errors, order = values[start : offsets[i + 1]].copy(), _order(orders, i)
+        errors = values[start : offsets[i + 1]].copy()
+        order = _order(orders, i)
         n = errors.size
         if n == 0:
             continue
@@ -162,9 +164,11 @@ def conditional_residuals(
     out = np.full(values.size, np.nan)
     for i in range(offsets.size - 1):
         start = offsets[i] + _first_observed(values[offsets[i] : offsets[i + 1]])
-        errors, order = values[start : offsets[i + 1]].copy(), _order(orders, i)
+        errors = values[start : offsets[i + 1]].copy()
+        order = _order(orders, i)
         coefficients = arma[arma_offsets[i] : arma_offsets[i + 1]]
-        space, lost = _loaded(order, coefficients, errors.size, False), lost_rows(order)
+        space = _loaded(order, coefficients, errors.size, False)
+        lost = lost_rows(order)
         difference(errors, order)
         for t in range(errors.size):
             put(space.cells, space.errors + t, every(errors[t]))
@@ -184,7 +188,8 @@ def respond(shocks: Floats, orders: Ints, arma: Floats, arma_offsets: Ints) -> F
     for i in range(shocks.shape[0]):
         order = _order(orders, i)
         coefficients = arma[arma_offsets[i] : arma_offsets[i + 1]]
-        space, reach = _loaded(order, coefficients, 0, False), state_count(order)
+        space = _loaded(order, coefficients, 0, False)
+        reach = state_count(order)
         expand(space, order)
         integrate(space.cells, space.ar, reach + 1, order)
         for t in range(shocks.shape[1]):

@@ -56,8 +56,11 @@ def _start(space: Workspace, order: Order) -> None:
         put(cells, _row(space, size) + i, every(0.0))
     # The stationary covariance is the one that a missing observation leaves as it is.
     for i in range(size - 1, -1, -1):
-        row, below, theta = _row(space, i), _row(space, i + 1) + 1, get(cells, space.ma + i)
-        g, c = get(cells, change + i) * precision, -get(cells, gain + i) * precision
+        row = _row(space, i)
+        below = _row(space, i + 1) + 1
+        theta = get(cells, space.ma + i)
+        g = get(cells, change + i) * precision
+        c = -get(cells, gain + i) * precision
         for j in range(i + 1):
             total = fma(theta, get(cells, space.ma + j), get(cells, below + j))
             total = fma(g, get(cells, change + j), fma(c, get(cells, gain + j), total))

@@ -75,7 +75,8 @@ def regression_errors(space: Workspace, order: Order, table: Floats) -> None:
         for t in range(count):
             put(cells, space.errors + t, fma(slope, table[1, t], table[0, t]))
     for row in range(2 - table.shape[0] % 2, table.shape[0], 2):
-        slope, next_slope = -get(cells, slopes + row), -get(cells, slopes + row + 1)
+        slope = -get(cells, slopes + row)
+        next_slope = -get(cells, slopes + row + 1)
         for t in range(count):
             error = fma(slope, table[row, t], get(cells, space.errors + t))
             put(cells, space.errors + t, fma(next_slope, table[row + 1, t], error))
@@ -123,7 +124,9 @@ def conditional_with_gaps(
     squares, count, sound_from = every(0.0), 0.0, first
     ar_degree, ma_degree = degrees(order)
     for t in range(lost_rows(order), stop):
-        value, shock, expected = get(cells, space.errors + t), every(0.0), every(0.0)
+        value = get(cells, space.errors + t)
+        shock = every(0.0)
+        expected = every(0.0)
         if t >= first:
             expected = lagged_sum(cells, space.ma, space.shocks + t, t - first, ma, seasonal_ma)
             expected -= lagged_sum(cells, space.ar, space.errors + t, t, ar, seasonal_ar)

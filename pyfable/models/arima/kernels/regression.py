@@ -113,7 +113,8 @@ def _principal_axes(table: Floats) -> Floats:
                 shared = products[i, j]
                 if not abs(shared) > 1e-13 * np.sqrt(abs(products[i, i] * products[j, j])):
                     continue
-                turned, angle = True, np.arctan(2 * shared / (products[i, i] - products[j, j])) / 2
+                turned = True
+                angle = np.arctan(2 * shared / (products[i, i] - products[j, j])) / 2
                 cos, sin = np.cos(angle), np.sin(angle)
                 for n in range(k):
                     x, y = products[n, i], products[n, j]

@@ -73,7 +73,8 @@ def _score(fit: Estimate, design: Design, rows: int, plan: Plan) -> float:
 
 @routine
 def _options_within(candidates: Ints, scope: Any) -> Ints:
-    options, count = np.empty((scope.end_row - scope.first_row, 5), np.int64), 0
+    options = np.empty((scope.end_row - scope.first_row, 5), np.int64)
+    count = 0
     for row in range(scope.first_row, scope.end_row):
         allowed = True
         for column in range(5):
@@ -87,7 +88,9 @@ def _options_within(candidates: Ints, scope: Any) -> Ints:
 def _places(option: Ints, design: Design, plan: Plan) -> Ints:
     """Where a model's coefficients lie in the layout that all share."""
     arma = option[0] + option[1] + option[2] + option[3]
-    places, count, first = np.empty(arma + design.columns.size, np.int64), 0, 0
+    places = np.empty(arma + design.columns.size, np.int64)
+    count = 0
+    first = 0
     for part in range(4):
         for j in range(option[part]):
             places[count + j] = first + j
@@ -167,7 +170,8 @@ def _record(
     outcome.converged, out.log_likelihood[i] = fit.converged, _log_likelihood(fit, design)
     for j in range(_arma_width(plan), coefficients.size - 1 + option[CONSTANT]):
         coefficients[j] = given[0, j]
-    arma, places = arma_count(fit.objective.order), _places(option, design, plan)
+    arma = arma_count(fit.objective.order)
+    places = _places(option, design, plan)
     for j in range(places.size):
         total = fit.coefficients[j] if j < arma else 0.0
         for axis in range(0 if j < arma else design.columns.size):
@@ -194,7 +198,8 @@ def search_each(
     calls compiles the likelihood once more.
     """
     for i in range(offsets.size - 1):
-        y, x = values[offsets[i] : offsets[i + 1]], regressors[offsets[i] : offsets[i + 1]]
+        y = values[offsets[i] : offsets[i + 1]]
+        x = regressors[offsets[i] : offsets[i + 1]]
         scope, given, outcome = scopes[i], givens[i], out.outcomes[i]
         d, D = scope.d, scope.D
         options, outcome.status = _options_within(candidates, scope), ORDERS_TOO_HIGH
@@ -205,7 +210,8 @@ def search_each(
         options = _only_perfect(options, designs, likes_constant)
         alone = options.shape[0] == 1
         method = _first_method(designs[0], y.size, alone, plan)
-        opening, scores = openings(options, plan), np.full(options.shape[0], np.nan)
+        opening = openings(options, plan)
+        scores = np.full(options.shape[0], np.nan)
         position = np.array([opening[0], options[opening[0], CONSTANT], 0])
         least, refining = np.nan, False
 
