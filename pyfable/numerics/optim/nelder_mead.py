@@ -113,8 +113,8 @@ def tell(search: Search, work: Floats, value: float) -> int:
     work[slot] = value if accepted else work[slot]
     # Arithmetic, since the processor could not predict a branch.
     kept_row = worst_row - at(accepted) * (worst_row - trial_row)
-    search.lowest = value if leads else search.lowest
-    search.best = search.worst if leads else search.best
+    search.best += at(leads) * (search.worst - search.best)
+    search.lowest = min(value, search.lowest)
 
     if search.phase == REFLECTED:
         # Expand after a new best; otherwise contract, even if the reflection was accepted.

@@ -1,28 +1,20 @@
 """Which lanes' parameters give a model that can be forecast with."""
 
 from pyfable.core.arrays import Floats
-from pyfable.models.ets.kernels.blocks import SEASONAL, get
+from pyfable.models.ets.kernels.blocks import SEASONAL, WIDTH, get_row
 from pyfable.models.ets.layout import ALPHA, BETA, GAMMA, PHI
 from pyfable.numerics.jit import hot, inlined
-from pyfable.numerics.lanes import REGISTER, Lanes, Mask, bits, broadcast, fma, select
+from pyfable.numerics.lanes import Lanes, Mask, bits, broadcast, fma, select
 
 ROOT_MARGIN = 1e-10  # how far outside the unit circle a root may lie
 
 
 @hot
-def admissible(block: Floats, traits: Floats, period: int, parts: int) -> int:
+def admissible(block: Floats, traits: Floats, period: int) -> int:
     """A bit for each lane whose model forgets its distant past (Hyndman et al. 2008, 10.2)."""
-    lanes = 0
-    for part in range(parts):
-        lanes |= bits(_is_admissible(block, traits, period, part)) << part * REGISTER
-    return lanes
-
-
-@inlined
-def _is_admissible(block: Floats, traits: Floats, period: int, part: int) -> Mask:
-    alpha, beta = get(block, ALPHA, part), get(block, BETA, part)
-    gamma, phi = get(block, GAMMA, part), get(block, PHI, part)
-    seasonal, undamping = get(traits, SEASONAL, part) > 0.0, 1.0 / phi
+    alpha, beta = get_row(block, ALPHA), get_row(block, BETA)
+    gamma, phi = get_row(block, GAMMA), get_row(block, PHI)
+    seasonal, undamping = get_row(traits, SEASONAL) > 0.0, 1.0 / phi
     plain = (alpha >= 1.0 - undamping) & (alpha <= 1.0 + undamping)
     plain = plain & (beta >= alpha * (phi - 1.0)) & (beta <= (1.0 + phi) * (2.0 - alpha))
     cyclic = (
@@ -37,7 +29,7 @@ def _is_admissible(block: Floats, traits: Floats, period: int, part: int) -> Mas
     trending = seasonal & ((beta != 0.0) | (phi != 1.0))
     if bits(trending):
         cyclic = cyclic & (~trending | _roots_inside(alpha, beta, gamma, phi, period))
-    return (phi >= 0.0) & (phi <= 1 + 1e-8) & ((seasonal & cyclic) | (~seasonal & plain))
+    return bits((phi >= 0.0) & (phi <= 1 + 1e-8) & ((seasonal & cyclic) | (~seasonal & plain)))
 
 
 @inlined
@@ -51,7 +43,7 @@ def _roots_inside(alpha: Lanes, beta: Lanes, gamma: Lanes, phi: Lanes, period: i
     lowest = phi * (1.0 - alpha - gamma)
     second = (middle + gamma - 1.0) * (1 + ROOT_MARGIN)
     next_highest = (alpha + beta - phi) * (1 + period * ROOT_MARGIN)
-    highest = broadcast(1 + degree * ROOT_MARGIN, REGISTER)
+    highest = broadcast(1 + degree * ROOT_MARGIN, WIDTH)
     # The line's value at the third coefficient, and its rise from one to the next.
     third, rise = middle * (1 + 2 * ROOT_MARGIN), middle * ROOT_MARGIN
 

@@ -2,7 +2,8 @@
 
 A block is a flat array of rows, each with one number per lane. There are four: the parameters, in
 their usual order; the traits, which say what each lane's job is; the observations, with NaN where
-a lane has none; and the sweep's sums. A row is read in four parts, each of one register.
+a lane has none; and the sweep's sums. A row has four parts, each of one register. It is read
+whole where registers allow, so that the parts' chains of arithmetic overlap.
 """
 
 from typing import Any, NamedTuple
@@ -59,6 +60,16 @@ def get(block: Floats, row: int, part: int) -> Lanes:
 @inlined
 def put(block: Floats, row: int, part: int, lanes: Lanes) -> None:
     store(block, row * WIDTH + part * REGISTER, lanes)
+
+
+@inlined
+def get_row(block: Floats, row: int) -> Lanes:
+    return load(block, row * WIDTH, WIDTH)
+
+
+@inlined
+def put_row(block: Floats, row: int, lanes: Lanes) -> None:
+    store(block, row * WIDTH, lanes)
 
 
 @hot

@@ -186,7 +186,7 @@ def _evaluate(problem: Any, points: Floats, count: int, constrained: bool) -> No
     for i in range(WIDTH):
         allowed |= _expand(problem, points[min(i, count - 1)], block, i, WIDTH) << i
     if constrained and rules.admissible:
-        allowed &= admissible(block, traits, period, extent.parts)
+        allowed &= admissible(block, traits, period)
     score(blocks, extent, rules, unusual)
     for i in range(count):
         if (constrained and not allowed >> i & 1) or np.isnan(scores[i]):

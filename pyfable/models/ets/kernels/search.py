@@ -18,10 +18,10 @@ from pyfable.models.ets.kernels.blocks import (
     Rules,
     aligned,
     clear_lane,
-    get,
+    get_row,
     load_series,
     new_blocks,
-    put,
+    put_row,
 )
 from pyfable.models.ets.kernels.sweep import Extent, extent_of, is_unusual, score
 from pyfable.models.ets.layout import (
@@ -141,14 +141,14 @@ def _search(
             i, rest = _first_and_rest(rest)
             reflected |= (searches[i].phase == REFLECTED) << i
             _place_trial(lanes[i], work, block, i)
-        waiting &= _out_of_bounds(block, bounded, rules, extent.parts)
+        waiting &= _out_of_bounds(block, bounded, rules)
 
         if waiting:
             store(scores, 0, broadcast(np.inf, WIDTH))
         else:
             refused = _place_seasons(work, seasons, block, traits, extent)
             if rules.admissible:
-                refused |= ~admissible(block, traits, period, extent.parts)
+                refused |= ~admissible(block, traits, period)
             score(blocks, extent, rules, unusual)
             refused &= busy
             while refused:
@@ -200,19 +200,14 @@ def _place_trial(lane: Any, work: Floats, block: Floats, i: int) -> None:
 
 
 @inlined
-def _out_of_bounds(block: Floats, bounded: Ints, rules: Rules, parts: int) -> int:
+def _out_of_bounds(block: Floats, bounded: Ints, rules: Rules) -> int:
     lower, upper = rules.lower, rules.upper
-    alphas = betas = gammas = phis = 0
-    for part in range(parts):
-        alpha, beta = get(block, ALPHA, part), get(block, BETA, part)
-        gamma = get(block, GAMMA, part)
-        phi = get(block, PHI, part)
-        first = part * REGISTER
-        alphas |= bits((alpha < lower[ALPHA]) | (alpha > upper[ALPHA])) << first
-        betas |= bits((beta < lower[BETA]) | (beta > upper[BETA]) | (beta > alpha)) << first
-        too_high = (gamma > upper[GAMMA]) | (gamma > 1 - alpha)
-        gammas |= bits((gamma < lower[GAMMA]) | too_high) << first
-        phis |= bits((phi < lower[PHI]) | (phi > upper[PHI])) << first
+    alpha, beta = get_row(block, ALPHA), get_row(block, BETA)
+    gamma, phi = get_row(block, GAMMA), get_row(block, PHI)
+    alphas = bits((alpha < lower[ALPHA]) | (alpha > upper[ALPHA]))
+    betas = bits((beta < lower[BETA]) | (beta > upper[BETA]) | (beta > alpha))
+    gammas = bits((gamma < lower[GAMMA]) | (gamma > upper[GAMMA]) | (gamma > 1 - alpha))
+    phis = bits((phi < lower[PHI]) | (phi > upper[PHI]))
     outside = alphas & bounded[ALPHA] | betas & bounded[BETA]
     return outside | gammas & bounded[GAMMA] | phis & bounded[PHI]
 
@@ -225,22 +220,22 @@ def _place_seasons(
 
     R searches over the states from the last used back to the second; the first completes the sum.
     """
-    period, negative = extent.period, 0
-    for part in range(extent.parts if period > 1 else 0):
-        first = part * REGISTER
+    period = extent.period
+    if period == 1:
+        return 0
+    for first in range(0, extent.parts * REGISTER, REGISTER):
         # The squares start from the second state, so the last spills into spare rows above.
         for back in range(period - 1 - REGISTER, -REGISTER, -REGISTER):
             row = SEASONS + period - 1 - back
             transpose(work, seasons[first:], back, block, row * WIDTH + first, -WIDTH)
-        total = lowest = broadcast(0.0, REGISTER)
-        for row in range(SEASONS + period - 1, SEASONS, -1):
-            season = get(block, row, part)
-            total, lowest = total + season, select(season < lowest, season, lowest)
-        proportional = get(traits, PROPORTIONAL, part)
-        remainder = period * proportional - total
-        put(block, SEASONS, part, remainder)
-        negative |= bits((proportional > 0.0) & ~((lowest >= 0.0) & (remainder >= 0.0))) << first
-    return negative
+    total = lowest = broadcast(0.0, WIDTH)
+    for row in range(SEASONS + period - 1, SEASONS, -1):
+        season = get_row(block, row)
+        total, lowest = total + season, select(season < lowest, season, lowest)
+    proportional = get_row(traits, PROPORTIONAL)
+    remainder = period * proportional - total
+    put_row(block, SEASONS, remainder)
+    return bits((proportional > 0.0) & ~((lowest >= 0.0) & (remainder >= 0.0)))
 
 
 @hot

@@ -24,7 +24,9 @@ from pyfable.models.ets.kernels.blocks import (
     WIDTH,
     Rules,
     get,
+    get_row,
     put,
+    put_row,
 )
 from pyfable.models.ets.kernels.equations import correct, first_damping_power, predict
 from pyfable.models.ets.layout import (
@@ -114,19 +116,18 @@ def score(blocks: Any, extent: Extent, rules: Rules, unusual: bool | None) -> No
     else:
         _sweep(blocks, extent, rules, ALL_PROPORTIONAL, unusual)
 
-    for part in range(extent.parts):
-        loss, observed = get(sums, LOSS, part), get(traits, OBSERVED, part)
-        relative = get(traits, RELATIVE, part) > 0.0
-        if rules.criterion == LIKELIHOOD:
-            loss = observed * log(loss)
-            if bits(relative):
-                log_product = log(abs(get(sums, PRODUCT, part)))
-                log_product = fma(get(sums, EXPONENT, part), LOG_TWO, log_product)
-                loss += select(relative, 2 * log_product, 0.0)
-        elif rules.criterion != AMSE:
-            loss = loss / observed
-        put(sums, LOSS, part, loss)
-        put(block, SEASONS, part, broadcast(0.0, REGISTER))
+    loss, observed = get_row(sums, LOSS), get_row(traits, OBSERVED)
+    relative = get_row(traits, RELATIVE) > 0.0
+    if rules.criterion == LIKELIHOOD:
+        loss = observed * log(loss)
+        if bits(relative):
+            log_product = log(abs(get_row(sums, PRODUCT)))
+            log_product = fma(get_row(sums, EXPONENT), LOG_TWO, log_product)
+            loss += select(relative, 2 * log_product, 0.0)
+    elif rules.criterion != AMSE:
+        loss = loss / observed
+    put_row(sums, LOSS, loss)
+    put_row(block, SEASONS, broadcast(0.0, WIDTH))
 
 
 @inlined
