@@ -11,7 +11,7 @@ from pyfable.core.runner import Result, run_in_chunks
 from pyfable.core.state import PerSeries, per_series, record
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
 from pyfable.models.ets.as_r import counted_extents, search_scales
-from pyfable.models.ets.forms import FORMS, HAS, SEASONAL, free_parameters
+from pyfable.models.ets.forms import FORMS, NAMES, free_parameters
 from pyfable.models.ets.kernels.blocks import LIKELIHOOD
 from pyfable.models.ets.kernels.converge import converge
 from pyfable.models.ets.kernels.history import run_models
@@ -38,6 +38,11 @@ from pyfable.numerics.extents import Extents, extents_of
 PERFECT_FIT = 1e-14
 # Sweeps are slower where two kinds of model meet, which happens once in each chunk.
 CHUNK_SECONDS = 0.6
+# Models of one kind need the same work in a sweep. The costlier kinds sort last.
+_KINDS = [
+    (trend[0] == "M", season != "N", (error, season).count("M"), "N" not in (trend, season))
+    for error, trend, season in NAMES
+]
 
 
 @record()
@@ -195,10 +200,9 @@ def _jobs(usable: Bools, plan: Plan, extents: Extents) -> tuple[Ints, Ints]:
     by turns, so that they are alike where two kinds meet.
     """
     series, candidate = np.nonzero(usable)
-    multiplies = FORMS == MULTIPLICATIVE
-    kind = 6 * multiplies[:, TREND] + 3 * SEASONAL + multiplies[:, ERROR] + multiplies[:, SEASON]
-    kind = 2 * kind + (SEASONAL & HAS[:, SLOPE])
-    turn = np.unique(-kind[plan.candidates], return_inverse=True)[1][candidate]
+    kinds = [_KINDS[model] for model in plan.candidates]
+    turns = sorted(set(kinds), reverse=True)
+    turn = np.array([turns.index(kind) for kind in kinds])[candidate]
     length = (extents.stop - extents.first)[series]
     order = np.lexsort((np.where(turn % 2, length, -length), turn))
     return series[order], candidate[order]

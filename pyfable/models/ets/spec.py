@@ -1,5 +1,6 @@
 """What to try, and within which limits."""
 
+import math
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -213,9 +214,7 @@ _WIDER_BOUNDS = 'change them, or allow any forecastable model with `bounds="admi
 
 
 def _is_number(value: Any) -> bool:
-    return (
-        isinstance(value, Real) and not isinstance(value, bool) and bool(np.isfinite(float(value)))
-    )
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _range(name: str, given: Any) -> Range:

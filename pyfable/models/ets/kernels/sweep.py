@@ -107,7 +107,7 @@ def score(blocks: Any, extent: Extent, rules: Rules, unusual: bool | None) -> No
     """
     block, traits, _, sums = blocks
     # A constant kind lets LLVM make a lean copy of the loop for it.
-    if unusual is not None or extent.kind == MIXED or extent.parts <= 2:
+    if unusual is not None or extent.kind == MIXED:
         _sweep(blocks, extent, rules, MIXED, unusual)
     elif extent.kind == ALL_ADDITIVE:
         _sweep(blocks, extent, rules, ALL_ADDITIVE, unusual)
