@@ -107,7 +107,9 @@ def coef(object: Any) -> Any:
 
 
 # R's other names for them.
-coefficients, fitted_values, resid = coef, fitted, residuals
+coefficients = coef
+fitted_values = fitted
+resid = residuals
 
 
 def simulate(object: Any, *args: Any, **options: Any) -> Any:
