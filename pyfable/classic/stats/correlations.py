@@ -264,4 +264,6 @@ def _drawn(result: Correlations, plot: bool, drawing: dict[str, Any]) -> Correla
     return result
 
 
-ggAcf, ggPacf, ggCcf = Acf, Pacf, Ccf
+ggAcf = Acf
+ggPacf = Pacf
+ggCcf = Ccf
