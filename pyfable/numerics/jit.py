@@ -34,6 +34,7 @@ _SUBJECTS = {
     "intermittent": "TSB, ADIDA and IMAPA",
     "kernels": "statistical tests",
     "matched": "non-negative distributions",
+    "wild": "the search for outliers",
 }
 
 

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyfable.compose.auto.kernels.wild import find_wild_values
 from pyfable.compose.auto.regressors.effects import Effects
 from pyfable.core.arrays import Bools, Ints, places_within
 from pyfable.core.panel import Panel
-from pyfable.core.runner import run_in_chunks
 from pyfable.models.matched.distribution import SPARSE_ZEROS, support_of
 from pyfable.models.matched.kernels import REAL
 from pyfable.numerics.extents import extents_of
+from pyfable.stats.wild.values import wild_values
 
 # Up to this share of lone negative values, or two, are taken for returns of goods; and up to
 # three times as many if they are whole numbers.
@@ -84,19 +83,6 @@ def _from_launch(y: Panel) -> Panel:
         is_late = (since / periods) ** sales.observed < UNLIKELY
     has_launch = (is_steady | is_late) & (sales.lowest > 0)
     return y.with_values(np.where(is_earlier & y.spread(has_launch), np.nan, y.values))
-
-
-def wild_values(y: Panel, is_sparse: Bools, cycles: tuple[float, ...]) -> Bools:
-    """Lone values that stand far out, and that no other season of the series repeats."""
-    wild = np.zeros(y.values.size, np.bool_)
-
-    def search_chunk(start: int, stop: int) -> None:
-        offsets = y.offsets[start : stop + 1]
-        periods = np.array(cycles, np.float64)
-        find_wild_values(y.values, offsets, is_sparse[start:stop], periods, wild)
-
-    run_in_chunks(search_chunk, 3e-8 * y.lengths.astype(float), "Cleaning")
-    return wild
 
 
 def tamed(

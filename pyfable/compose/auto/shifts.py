@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from pyfable.compose.auto.kernels.wild import find_shifts
 from pyfable.compose.auto.scales import factors_and_shifts, logged
 from pyfable.core.arrays import Bools, Floats
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import PerSeries, per_row, per_series, record
 from pyfable.numerics.extents import extents_of
+from pyfable.stats.wild.kernels import find_shifts
 
 # What came before a rise by more than this factor says nothing of what follows, as with a launch.
 GREATEST_RISE = 5.0

@@ -7,14 +7,16 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from pyfable.compose.auto.cleaning import cleaned, wild_values
+from pyfable.compose.auto.cleaning import cleaned
 from pyfable.compose.auto.rosters import Calendar
 from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, places_within
 from pyfable.core.context import Context
 from pyfable.core.panel import Panel
 from pyfable.core.time.interval import Interval
-from pyfable.models.matched.kernels import COUNT, REAL
+from pyfable.models.matched.kernels import REAL
+from pyfable.numerics.extents import extents_of
 from pyfable.stats.accuracy import volumes
+from pyfable.stats.wild.values import wild_values
 from pyfable.tidy.fable.accuracy import periods_in_a_year
 from pyfable.tidy.mable.column import response_panel
 from pyfable.tidy.mable.mable import Mable
@@ -23,7 +25,6 @@ from pyfable.tidy.tsibble.tsibble import Tsibble
 YEARS, LEAST_PERIODS = 5, 20
 # A series that is nearly all gaps gets no more than this many periods for each of its rows.
 PERIODS_PER_ROW = 10
-LOG_FLOOR = 0.05  # of the mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,17 +89,14 @@ class Recent:
 
     @cached_property
     def is_outlier(self) -> Bools:
-        """AUTO's wild values, and those of the logarithms, in which a stock-out stands out."""
-        y, support, is_sparse = self._cleaned
+        """AUTO's wild values, and large returns."""
+        y, _, is_sparse = self._cleaned
         cycles = Calendar.of(Context(self.interval.period, self.interval), None).periods
-        floor = LOG_FLOOR * y.means(y.values) + (support == COUNT)
-        logs = y.with_values(np.log1p(y.values / y.spread(floor)))
-        logs = logs.only(self.is_amount & ~is_sparse & (floor > 0))
         # The period of a launch is often a part of one.
-        is_later = ~np.isnan(self.lagged(y.values, 1))
+        is_first = np.arange(y.values.size) == y.spread(extents_of(y).first)
+        is_partial = is_first & (y.values < np.roll(y.values, -1))
         is_return = (self.y.values < 0) & np.isnan(y.values)  # and far below the series' level
-        of_logs = wild_values(logs, is_sparse, cycles) & is_later
-        return wild_values(y, is_sparse, cycles) | of_logs | is_return
+        return (wild_values(y, is_sparse, cycles) & ~is_partial) | is_return
 
     @cached_property
     def without_outliers(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Finding changes that are far too large for their series: lone wild values, and lasting shifts."""
+"""The searches for wild values and for shifts."""
 
 import numpy as np
 
@@ -6,8 +6,7 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.numerics.jit import hot, kernel
 
 LEAST_CHANGES = 8
-# A wild value stands out by this many times a large change of its series, and a shift by this.
-WILD, SHIFT = 4.0, 3.0
+SHIFT = 3.0  # times a large change of the series
 # Peaks of at least this share of each other's height are a habit of the series, not errors.
 KINDRED = 0.4
 # A last value under this share of the one before has lost a digit, or most of its period.
@@ -73,8 +72,15 @@ def _is_no_shift(values: Floats, rows: Ints) -> bool:
 
 @kernel
 def find_wild_values(
-    values: Floats, offsets: Ints, is_sparse: Bools, cycles: Floats, wild: Bools
+    values: Floats,
+    scaled: Floats,
+    offsets: Ints,
+    is_sparse: Bools,
+    cycles: Floats,
+    large_changes: float,
+    sides: Floats,
 ) -> None:
+    """Mark with 1 or -1 the peaks and dips of `scaled` that stand out by so many large changes."""
     for i in range(offsets.size - 1):
         length = offsets[i + 1] - offsets[i]
         rows, changes, peaks = np.empty(length, np.int64), np.empty(length), np.empty(length)
@@ -84,20 +90,21 @@ def find_wild_values(
             continue
         for k in range(count):
             # An end has its one neighbour on both sides.
-            before = values[rows[abs(k - 1)]]
-            after = values[rows[count - 1 - abs(count - 2 - k)]]
-            peaks[k] = _prominence(before, values[rows[k]], after)
-            changes[moves] = abs(values[rows[k]] - before)
+            before = scaled[rows[abs(k - 1)]]
+            after = scaled[rows[count - 1 - abs(count - 2 - k)]]
+            peaks[k] = _prominence(before, scaled[rows[k]], after)
+            changes[moves] = abs(scaled[rows[k]] - before)
             moves += k > 0 and (changes[moves] > 0 or not is_sparse[i])
         if moves < LEAST_CHANGES:
             continue
-        limit = WILD * _large_change(changes[:moves])
+        limit = large_changes * _large_change(changes[:moves])
         for k in range(count):
             if abs(peaks[k]) > limit and not _has_kin(peaks[:count], rows, k, cycles):
                 # The end beside a wild value only seems to stand out.
                 inner = 1 if k == 0 else count - 2 if k == count - 1 else k
                 is_lone = inner == k or abs(peaks[inner]) < KINDRED * abs(peaks[k])
-                wild[rows[k]] = is_lone and (k < count - 1 or _is_no_shift(values, rows[:count]))
+                if is_lone and (k < count - 1 or _is_no_shift(values, rows[:count])):
+                    sides[rows[k]] = 1.0 if peaks[k] > 0 else -1.0
 
 
 @hot

@@ -1,0 +1,1 @@
+"""Changes that are far too large for their series: lone wild values, and lasting shifts."""
