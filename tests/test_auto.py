@@ -202,6 +202,15 @@ def test_one_wild_value_sets_neither_the_level_nor_the_spread(wild, place):
     assert upper.max() < 130
 
 
+@pytest.mark.parametrize("share", [0, 0.1])
+@pytest.mark.parametrize("place", [59, 60])
+def test_a_stock_out_beside_a_strong_season_does_not_set_the_level(share, place):
+    season = 100 + 35 * np.sin(np.arange(72) * np.pi / 6 - 1)
+    y = season[:60] + 5 * normal(60)
+    found = means(series(replaced(y, place, share * y[place - 1]), "1mo"), pf.AUTO(), 12)
+    assert_allclose(found, season[60:], rtol=0.1)
+
+
 @pytest.mark.parametrize("every", ["1mo", "1w", None])
 @pytest.mark.parametrize("since", [2, 4, 20])
 @pytest.mark.parametrize("level", [30, 200, 2000])

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pyfable as pf
-from tests.recipes import keyed, noise, refusal, series
+from tests.recipes import keyed, noise, refusal, replaced, series
 
 RNG = np.random.default_rng(0)
 SEASON = 1 + 0.3 * np.sin(np.arange(72) * np.pi / 6)
@@ -57,6 +57,31 @@ def test_regressors_are_learnt_across_series():
     past, future = data.filter_index(end="2005 Dec"), data.filter_index(start="2006 Jan")
     forecast = past.model(pf.GLOBAL("log(y) ~ promo")).forecast(new_data=future)
     assert (forecast[".mean"] / future["y"] - 1).abs().mean() < 0.12
+
+
+@pytest.mark.parametrize("name", ["GLOBAL", "RNN"])
+def test_a_wild_value_counts_as_null(name):
+    if name == "RNN":
+        pytest.importorskip("torch")
+    clean, places, values = 100 * SEASON[:60] + 3 * noise(60), (30, 49, 59, 60), (np.nan, 0, 1e7)
+    dirty = {f"{at} {value}": replaced(clean, at, value) for at in places for value in values}
+    data = pf.bind_rows(shops(), keyed(dirty, "1mo"))
+    table = data.model(getattr(pf, name)()).forecast(h=12).hilo(95)
+    for at in places:
+        of_null, of_zero, of_huge = (
+            table.filter(k=f"{at} {value}").select(".mean", "95%_upper") for value in values
+        )
+        assert of_null[".mean"].mean() == pytest.approx(100, abs=5)
+        assert_allclose(of_zero, of_null, rtol=1e-5)
+        assert_allclose(of_huge, of_null, rtol=1e-5)
+
+
+@pytest.mark.parametrize("cause", ["promo", "spike('2003 Apr')"])
+def test_a_lone_peak_stays_if_a_predictor_can_explain_it(cause):
+    promo = pl.Series(np.tile(1.0 * (np.arange(60) == 27), 80))
+    data = shops().with_columns(promo=promo, y=pl.col("y") * (1 + 2 * promo))
+    fitted = data.model(pf.GLOBAL(f"log(y) ~ {cause}")).fitted()[".fitted"]
+    assert (fitted / data["y"]).filter(promo > 0).median() == pytest.approx(1, abs=0.25)
 
 
 def test_bad_calls(tmp_path):

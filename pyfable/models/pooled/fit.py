@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from pyfable.core.arrays import Floats, Ints, offsets_from, ranges
+from pyfable.core.arrays import Bools, Floats, Ints, offsets_from, ranges
 from pyfable.core.context import Context, Horizon
 from pyfable.core.distributions.covariances import independent, with_variances
 from pyfable.core.panel import Panel
@@ -20,7 +20,14 @@ from pyfable.models.matched.distribution import SPARSE_ZEROS, Matched, credible,
 from pyfable.models.matched.fit import MatchedFit
 from pyfable.models.matched.kernels import REAL
 from pyfable.models.pooled.learners import Learner, Trained
-from pyfable.models.pooled.windows import Habits, Predictors, Shape, Source, Windows
+from pyfable.models.pooled.windows import (
+    Habits,
+    Predictors,
+    Shape,
+    Source,
+    Windows,
+    without_wild_values,
+)
 from pyfable.numerics.extents import extents_of
 from pyfable.stats.series import bridged
 
@@ -32,6 +39,7 @@ HELD_OUT_SHARE = 0.15
 NO_WINDOWS = FIRST_MODEL_STATUS
 # A forecast stays within this many times the series' largest value.
 REACH = 1000
+EVER_CHANGING = ("trend", "season", "fourier", "trading_days")  # so they explain no lone value
 
 
 @record("pooled.fit")
@@ -67,7 +75,8 @@ class PooledFit(MatchedFit):
         support = np.full(len(y), REAL) if context.transformed else support_of(y)
         status = np.where(y.counts(y.values) > 0, OK, NO_DATA)
         fit = cls(y, status, model, name, shape, design, alphas, support)
-        source, extents = fit._source(), extents_of(y)
+        source = fit._source()
+        y, extents = source.y, extents_of(source.y)
         stops = np.where(fit._scales(source.habits) > 0, extents.stop - y.offsets[:-1], 0)
         earliest = source.firsts + max(shape.cycle, 3) - 1
         everything = _thinned(source, earliest, stops - 1)
@@ -97,24 +106,18 @@ class PooledFit(MatchedFit):
         return self.same_label(self.name)
 
     def _source(self, horizon: Horizon | None = None) -> Source:
-        y, predictors = self.y, None
+        y, predictors, causes = self.y, None, None
         if (design := self.design) is not None:
-            terms = [
-                [design.terms.variables[v] for v in design.terms.products[at]]
-                for at in design.assign
-            ]
-            is_calendar = np.array(
-                [all(function_of(v) in CALENDAR for v in term) for term in terms], bool
-            )
-            predictors = Predictors(design.matrix(), y.lengths, is_calendar)
+            predictors = Predictors(design.matrix(), y.lengths, _made_of(design, CALENDAR))
+            causes = replace(predictors, is_calendar=_made_of(design, EVER_CHANGING))
             if horizon is not None:
                 needed = np.repeat((self.status == OK)[:, None], design.width, axis=1)
                 future = design.future(horizon, needed)
                 predictors = replace(predictors, future=future, steps=horizon.steps)
+        y = without_wild_values(y, self.shape, causes and causes.without_calendar)
         firsts = extents_of(y).first - y.offsets[:-1]
-        return Source(
-            self.shape, bridged(y), firsts, Habits.of(y, self.shape.cycle), self.alphas, predictors
-        )
+        habits = Habits.of(y, self.shape.cycle)
+        return Source(self.shape, y, bridged(y), firsts, habits, self.alphas, predictors)
 
     def _scales(self, habits: Habits) -> Floats:
         """Each series' last. It is zero for one that never changed, which teaches nothing."""
@@ -136,9 +139,9 @@ class PooledFit(MatchedFit):
             fitted[origins + 1] = windows.restored(self.trained.predict(windows, 1))[:, 0]
         return fitted
 
-    def _means(self, horizon: Horizon) -> Floats:
+    def _means(self, source: Source, horizon: Horizon) -> Floats:
         """A window's worth at a time, from each series' last observation."""
-        y, source, extents = self.y, self._source(horizon), extents_of(self.y)
+        y, extents = source.y, extents_of(source.y)
         lengths = y.lengths + horizon.steps
         extended = Panel(np.full(lengths.sum(), np.nan), offsets_from(lengths))
         extended.values[ranges(extended.offsets[:-1], y.lengths)] = source.filled.values
@@ -156,26 +159,28 @@ class PooledFit(MatchedFit):
             origins[series] += counts
         return extended.values[extended.offsets[1:, None] - np.arange(horizon.steps, 0, -1)]
 
-    def _blocks(self, steps: int) -> tuple[Ints, Ints]:
+    def _blocks(self, y: Panel, steps: int) -> tuple[Ints, Ints]:
         """For each series and step: the whole windows before it, and its step in its own."""
-        skipped = self.y.offsets[1:] - extents_of(self.y).stop
+        skipped = y.offsets[1:] - extents_of(y).stop
         return np.divmod(skipped[:, None] + np.arange(steps), self.shape.steps)
 
     def forecast(self, horizon: Horizon) -> Matched:
         """Each window before a step's own passes on the error of its last step."""
-        means = self._means(horizon)
+        source = self._source(horizon)
+        means = self._means(source, horizon)
         if self.covariance is None or self.deviations is None:
             return Matched.of(means, means, self.support)
-        (before, step), variances = self._blocks(horizon.steps), np.diag(self.covariance)
-        units = (self._scales(Habits.of(self.y, self.shape.cycle)) * self.deviations)[:, None]
+        before, step = self._blocks(source.y, horizon.steps)
+        variances = np.diag(self.covariance)
+        units = (self._scales(source.habits) * self.deviations)[:, None]
         variance = (variances[step] + before * variances[-1]) * units**2
-        return Matched.of(means, credible(variance, means, self.y, self.support), self.support)
+        return Matched.of(means, credible(variance, means, source.y, self.support), self.support)
 
     def covariances(self, horizon: Horizon) -> Floats:
         variances = self.forecast(horizon).sigma2
         if self.covariance is None:
             return independent(variances)
-        before, step = self._blocks(horizon.steps)
+        before, step = self._blocks(self._source().y, horizon.steps)
         row, column = step[..., None], step[:, None]
         order = np.sign(before[..., None] - before[:, None])
         own = self.covariance[np.where(order > 0, -1, row), np.where(order < 0, -1, column)]
@@ -198,6 +203,15 @@ class PooledFit(MatchedFit):
         design = None if self.design is None else self.design.on(y, context)
         support = np.minimum(self.support, support_of(y))
         return replace(self, y=y, status=status, design=design, support=support)
+
+
+def _made_of(design: Design, functions: tuple[str, ...]) -> Bools:
+    """Which columns come from these functions alone."""
+    variables, products = design.terms.variables, design.terms.products
+    return np.array(
+        [all(function_of(variables[v]) in functions for v in products[at]) for at in design.assign],
+        bool,
+    )
 
 
 def _thinned(source: Source, starts: Ints, stops: Ints) -> Windows:

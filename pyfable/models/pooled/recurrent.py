@@ -24,7 +24,7 @@ from pyfable.models.matched.fit import MatchedFit
 from pyfable.models.matched.kernels import REAL
 from pyfable.models.pooled.fit import PooledFit
 from pyfable.models.pooled.network import Lstm, require_torch
-from pyfable.models.pooled.windows import Shape
+from pyfable.models.pooled.windows import Shape, without_wild_values
 from pyfable.models.registry import register
 
 LONGEST_SMOOTHED_SEASON = 48
@@ -89,7 +89,7 @@ class Recurrent(Model):
         if not self.hybrid:
             return PooledFit.learn(self, "RNN", y, context, shape, learner)
         cycle = shape.cycle if shape.cycle <= LONGEST_SMOOTHED_SEASON else 1
-        smoothed = Ets(trend=("N",)).fit(y, Context(cycle))
+        smoothed = Ets(trend=("N",)).fit(without_wild_values(y, shape), Context(cycle))
         alphas = np.nan_to_num(smoothed.parameters[:, ALPHA], nan=0.5)
         rest = PooledFit.learn(
             self,
@@ -152,10 +152,10 @@ class HybridFit(MatchedFit):
         factors, shifts = _against(smoothed.final[:, [LEVEL]], means, seasons[:, None])
         mean = rest.mu * factors + shifts
         # The seasons were fitted to the held-out values too, whose errors were too small for it.
-        cycles = self.y.counts(self.y.values) / smoothed.period
+        cycles = smoothed.y.counts(smoothed.y.values) / smoothed.period
         hidden = SEASONAL[smoothed.form] * 2 / np.maximum(cycles - 1, 1)
         variance = rest.sigma2 * factors**2 * (1 + hidden[:, None])
-        variance = credible(variance, mean, self.y, self.support)
+        variance = credible(variance, mean, smoothed.y, self.support)
         return Matched.of(mean, variance, self.support)
 
     def covariances(self, horizon: Horizon) -> Floats:
@@ -168,7 +168,7 @@ class HybridFit(MatchedFit):
     def refit(self, y: Panel, context: Context, update: Update) -> Fit:
         if update is Update.REESTIMATE:
             return self.rest.model.fit(y, context)
-        smoothed = self.smoothed.updated(y, context, update)
+        smoothed = self.smoothed.updated(without_wild_values(y, self.rest.shape), context, update)
         rest = self.rest.updated(_adjusted(smoothed), context, update)
         return HybridFit(y, rest.status, smoothed, rest, np.minimum(self.support, support_of(y)))
 

@@ -11,8 +11,10 @@ from pyfable.core.arrays import Bools, Floats, Ints, places_within, within
 from pyfable.core.panel import Panel
 from pyfable.core.state import record
 from pyfable.models.design import Matrix
+from pyfable.models.matched.distribution import SPARSE_ZEROS
 from pyfable.stats.accuracy import naive_errors
 from pyfable.stats.series import difference, drop_missing
+from pyfable.stats.wild.values import wild_values
 
 LONGEST_LAG = 700  # two weeks of half-hours
 
@@ -24,6 +26,7 @@ class Shape:
     cycle: int
     lags: tuple[int, ...]
     steps: int  # predicted at once; later steps come from windows over those predictions
+    periods: tuple[float, ...] = ()  # all the seasons, whose peaks are not to be taken for errors
 
     def is_consistent(self) -> bool:
         return within([self.cycle, self.steps], 1, LONGEST_LAG) and within(
@@ -39,7 +42,8 @@ class Shape:
         recent = 4 * cycle + 1 if cycle <= 7 else 3 * cycle + 1 if cycle <= 24 else cycle + 5
         steps = 2 * cycle if cycle <= 24 else min(cycle // 2, 48)
         far = {one // cycle * cycle - step for one in longer for step in range(steps + 1)}
-        return cls(cycle, tuple(sorted(set(range(recent)) | far)), steps)
+        lags = tuple(sorted(set(range(recent)) | far))
+        return cls(cycle, lags, steps, tuple(map(float, periods)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,26 @@ class Predictors:
             steps = np.minimum(places - lengths, self.steps - 1)[ahead]
             values[ahead] = self.future.values.T[self.future.starts[series[ahead]] + steps]
         return np.where(np.isfinite(values), values, np.nan)
+
+
+def without_wild_values(y: Panel, shape: Shape, causes: Predictors | None = None) -> Panel:
+    """One would set the scale and the centre of every window after it.
+
+    A value stays where one of the `causes`, such as a promotion or a holiday, has just changed.
+    """
+    is_sparse = y.sums(y.values == 0) > SPARSE_ZEROS * y.counts(y.values)
+    rows = np.flatnonzero(wild_values(y, is_sparse, shape.periods))
+    if not rows.size:
+        return y
+    if causes is not None:
+        series = y.series_at(rows)
+        places = rows - y.offsets[series]
+        # The first row has only the second to compare with.
+        changes = causes.at(series, places) - causes.at(series, np.abs(places - 1))
+        rows = rows[~np.any(np.abs(changes) > 0, axis=1)]
+    values = y.values.copy()
+    values[rows] = np.nan
+    return y.with_values(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +142,7 @@ class Source:
     """The series that windows are cut from."""
 
     shape: Shape
+    y: Panel  # with null for a wild value
     filled: Panel  # with no nulls between the first observation and the last
     firsts: Ints  # the place of each series' first observation
     habits: Habits
