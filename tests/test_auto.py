@@ -202,13 +202,36 @@ def test_one_wild_value_sets_neither_the_level_nor_the_spread(wild, place):
     assert upper.max() < 130
 
 
-@pytest.mark.parametrize("share", [0, 0.1])
-@pytest.mark.parametrize("place", [59, 60])
-def test_a_stock_out_beside_a_strong_season_does_not_set_the_level(share, place):
-    season = 100 + 35 * np.sin(np.arange(72) * np.pi / 6 - 1)
-    y = season[:60] + 5 * normal(60)
-    found = means(series(replaced(y, place, share * y[place - 1]), "1mo"), pf.AUTO(), 12)
-    assert_allclose(found, season[60:], rtol=0.1)
+STRONG_SEASON = 100 + 60 * np.sin(np.arange(72) * np.pi / 6 - 1)
+
+
+@pytest.mark.parametrize("factor", [0, 0.1, 4])
+@pytest.mark.parametrize("place", [49, 59, 60])
+def test_a_strong_season_does_not_hide_a_wild_value(factor, place):
+    y = STRONG_SEASON[:60] * (1 + 0.03 * normal(60))
+    found = means(series(replaced(y, place, factor * y[place - 1]), "1mo"), pf.AUTO(), 12)
+    assert_allclose(found, STRONG_SEASON[60:], rtol=0.1)
+
+
+@pytest.mark.parametrize("months", [2, 5])
+def test_a_stock_out_that_has_ended_counts_as_null(months):
+    y, is_out = STRONG_SEASON[:60] * (1 + 0.03 * normal(60)), np.arange(60) >= 58 - months
+    is_out[58:] = False
+    with_zeros, with_nulls = (series(np.where(is_out, fill, y), "1mo") for fill in (0, np.nan))
+    assert_allclose(means(with_zeros, pf.AUTO(), 12), means(with_nulls, pf.AUTO(), 12))
+
+
+@pytest.mark.parametrize("years", [2, 5])
+def test_a_closure_that_comes_every_year_is_no_stock_out(years):
+    is_open = ~np.isin(np.arange(12 * years + 12) % 12, [6, 7])
+    y = is_open[:-12] * (100 + 3 * normal(12 * years))
+    assert_allclose(means(series(y, "1mo"), pf.AUTO(), 12), 100 * is_open[-12:], atol=30)
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.6])
+def test_a_strong_season_does_not_hide_a_shift(factor):
+    y = STRONG_SEASON[:60] * (1 + 0.03 * normal(60)) * np.where(np.arange(60) < 57, 1, factor)
+    assert_allclose(means(series(y, "1mo"), pf.AUTO(), 12), factor * STRONG_SEASON[60:], rtol=0.1)
 
 
 @pytest.mark.parametrize("every", ["1mo", "1w", None])

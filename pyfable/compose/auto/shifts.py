@@ -14,6 +14,7 @@ from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import PerSeries, per_row, per_series, record
 from pyfable.numerics.extents import extents_of
 from pyfable.stats.wild.kernels import find_shifts
+from pyfable.stats.wild.values import without_season
 
 # What came before a rise by more than this factor says nothing of what follows, as with a launch.
 GREATEST_RISE = 5.0
@@ -28,7 +29,9 @@ class Shifts(PerSeries):
     @classmethod
     def find(cls, y: Panel, is_sparse: Bools, cycles: tuple[float, ...]) -> Self | None:
         multiplicative = extents_of(y).lowest > 0
-        values = logged(y.only(~is_sparse), multiplicative).values
+        scaled = logged(y.only(~is_sparse), multiplicative)
+        # Among days or hours less their season, any two days of holiday would pass for a shift.
+        values = without_season(scaled, cycles) if len(cycles) == 1 else scaled.values
         lifts = np.zeros(y.values.size)
 
         def search_chunk(start: int, stop: int) -> None:

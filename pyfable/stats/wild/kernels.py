@@ -6,10 +6,13 @@ from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.numerics.jit import hot, kernel
 
 LEAST_CHANGES = 8
+LEAST_CYCLES, MOST_CYCLES = 3, 7  # that say what change is usual at a point of the season
+CALMER = 0.8  # a season is removed if that leaves less than this share of a large change
 SHIFT = 3.0  # times a large change of the series
 # Peaks of at least this share of each other's height are a habit of the series, not errors.
 KINDRED = 0.4
-# A last value under this share of the one before has lost a digit, or most of its period.
+# A last value under this share of the one before has lost a digit, or most of its period. One as
+# far above has gained a digit.
 COLLAPSE = 0.3
 
 
@@ -61,13 +64,17 @@ def _has_kin(peaks: Floats, rows: Ints, at: int, cycles: Floats) -> bool:
 
 @hot
 def _is_no_shift(values: Floats, rows: Ints) -> bool:
-    """A last value may start a shift, unless it collapses or overshoots the whole range so far."""
-    last, lowest, highest, far_above = values[rows[-1]], np.inf, -np.inf, 0
+    """A last value may start a shift, unless it collapses, soars or overshoots the whole range."""
+    before, last = values[rows[-2]], values[rows[-1]]
+    lowest, highest, far_above, far_below = np.inf, -np.inf, 0, 0
     for row in rows[:-1]:
         lowest, highest = min(lowest, values[row]), max(highest, values[row])
-        far_above += COLLAPSE * values[row] > last
-    collapses = lowest >= 0 and last < COLLAPSE * values[rows[-2]] and far_above > rows.size / 4
-    return collapses or max(last - highest, lowest - last) > highest - lowest
+        far_above += last < COLLAPSE * values[row]
+        far_below += values[row] < COLLAPSE * last
+    collapses = last < COLLAPSE * before and far_above > rows.size / 4
+    soars = before < COLLAPSE * last and far_below > rows.size / 4
+    overshoots = max(last - highest, lowest - last) > highest - lowest
+    return overshoots or (lowest >= 0 and (collapses or soars))
 
 
 @kernel
@@ -78,9 +85,9 @@ def find_wild_values(
     is_sparse: Bools,
     cycles: Floats,
     large_changes: float,
-    sides: Floats,
+    wild: Bools,
 ) -> None:
-    """Mark with 1 or -1 the peaks and dips of `scaled` that stand out by so many large changes."""
+    """Mark the peaks and dips of `scaled` that stand out by so many large changes."""
     for i in range(offsets.size - 1):
         length = offsets[i + 1] - offsets[i]
         rows, changes, peaks = np.empty(length, np.int64), np.empty(length), np.empty(length)
@@ -103,8 +110,7 @@ def find_wild_values(
                 # The end beside a wild value only seems to stand out.
                 inner = 1 if k == 0 else count - 2 if k == count - 1 else k
                 is_lone = inner == k or abs(peaks[inner]) < KINDRED * abs(peaks[k])
-                if is_lone and (k < count - 1 or _is_no_shift(values, rows[:count])):
-                    sides[rows[k]] = 1.0 if peaks[k] > 0 else -1.0
+                wild[rows[k]] = is_lone and (k < count - 1 or _is_no_shift(values, rows[:count]))
 
 
 @hot
@@ -144,3 +150,43 @@ def find_shifts(values: Floats, offsets: Ints, cycles: Floats, lifts: Floats) ->
             for t in range(offsets[i], rows[k]):
                 lifts[t] += size
             previous = 0.0 if size == -previous else size
+
+
+@hot
+def _usual_change(series: Floats, t: int, cycle: int, changes: Floats) -> float:
+    """The median change at this point of the nearest other cycles, or zero if they are too few."""
+    count = 0
+    for distance in range(cycle, MOST_CYCLES * cycle + 1, cycle):
+        for other in (t - distance, t + distance):
+            change = series[other] - series[other - 1] if 0 < other < series.size else np.nan
+            if count < MOST_CYCLES and not np.isnan(change):
+                place = count
+                while place > 0 and changes[place - 1] > change:
+                    changes[place] = changes[place - 1]
+                    place -= 1
+                changes[place] = change
+                count += 1
+    return (changes[count // 2] + changes[(count - 1) // 2]) / 2 if count >= LEAST_CYCLES else 0.0
+
+
+@kernel
+def remove_seasons(values: Floats, offsets: Ints, cycle: int, adjusted: Floats) -> None:
+    """Take from each change what is usual for its season, in the series that this makes calmer.
+
+    A change has no say in its own season, so it cannot hide there.
+    """
+    scratch = np.empty(MOST_CYCLES)
+    for i in range(offsets.size - 1):
+        series = values[offsets[i] : offsets[i + 1]]
+        season, count = np.zeros(series.size), 0
+        changes, surprises = np.empty(series.size), np.empty(series.size)
+        for t in range(1, series.size):
+            change, usual = series[t] - series[t - 1], _usual_change(series, t, cycle, scratch)
+            season[t] = season[t - 1] + usual
+            changes[count], surprises[count] = abs(change), abs(change - usual)
+            count += not np.isnan(change)
+        if count < LEAST_CHANGES:
+            continue
+        if _large_change(surprises[:count]) < CALMER * _large_change(changes[:count]):
+            for t in range(series.size):
+                adjusted[offsets[i] + t] = series[t] - season[t]
