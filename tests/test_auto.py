@@ -202,6 +202,13 @@ def test_one_wild_value_sets_neither_the_level_nor_the_spread(wild, place):
     assert upper.max() < 130
 
 
+@pytest.mark.parametrize(("every", "length"), [("1d", 8), ("1h", 24), ("1h", 25), ("1mo", 13)])
+def test_a_series_of_one_cycle_has_intervals(every, length):
+    frame = frame_of(100 + 10 * normal(length), every, datetime(2001, 1, 1))
+    mean, lower, upper = bounds(pf.tsibble(frame, "t"), pf.AUTO(), 7)
+    assert np.all((lower < mean) & (mean < upper) & (upper < 300))
+
+
 STRONG_SEASON = 100 + 60 * np.sin(np.arange(72) * np.pi / 6 - 1)
 
 

@@ -92,6 +92,8 @@ class Team(Blend, MadeOfMembers):
         forecasts = [(self.members[k].forecast(horizon), used[:, [k]]) for k in numbers]
         means = [np.where(own, one.mean(), 0) for one, own in forecasts]
         variances = [np.where(own, one.variance(), 0) for one, own in forecasts]
+        # A seasonal member of one cycle has no errors to measure, so it borrows the first's spread.
+        variances = [np.where(np.isnan(own), forecasts[0][0].variance(), own) for own in variances]
         return self.pool(Forecasts(means, variances, [weights[:, k] for k in numbers]))
 
     @np.errstate(invalid="ignore")

@@ -12,6 +12,7 @@ from pyfable.core.errors import bad_call, warn
 from pyfable.core.keys import AGGREGATED, as_labels, describe_series
 from pyfable.core.panel import Panel
 from pyfable.core.state import record, shared
+from pyfable.core.wording import advice
 
 # Of the sum of the parts' absolute values.
 SUM_TOLERANCE = 1e-6
@@ -61,12 +62,15 @@ def find_branches(y: Panel, context: Context, warn_of_ended: bool = True) -> tup
     np.maximum.at(ends, group, last)
     if warn_of_ended and (ended := np.flatnonzero(last < ends[group])).size:
         first, label = ended[0], context.interval.label
+        remedy = advice(
+            python="call `.fill_gaps(full=True)` before `.model()`",
+            command="pass `--ends own --gaps missing`",
+        )
         warn(
             f"{ended.size:,} series end before the rest of their hierarchy (first: "
             f"{describe_series(context.key_table, first)}, at {label(last[first])}, not "
             f"{label(ends[group[first]])}). They count as discontinued: they add nothing to the "
-            "sums, and their reconciled forecasts are null. If they are only late, call "
-            "`.fill_gaps(full=True)` before `.model()`."
+            f"sums, and their reconciled forecasts are null. If they are only late, {remedy}."
         )
     current = np.flatnonzero(last == ends[group])
     current = current[np.argsort(group[current], kind="stable")]

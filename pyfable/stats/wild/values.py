@@ -52,7 +52,7 @@ def without_season(y: Panel, cycles: tuple[float, ...]) -> Floats:
         remove_seasons(y.values, y.offsets[start : stop + 1], cycle, adjusted)
 
     if cycle > 1:
-        run_in_chunks(adjust_chunk, 1e-7 * y.lengths, "Cleaning")
+        run_in_chunks(adjust_chunk, 1e-7 * y.lengths.astype(float), "Cleaning")
     return adjusted
 
 
@@ -65,5 +65,5 @@ def _standing_out(
         offsets = y.offsets[start : stop + 1]
         find_wild_values(y.values, scaled, offsets, is_sparse[start:stop], periods, limit, wild)
 
-    run_in_chunks(search_chunk, 3e-8 * y.lengths, "Cleaning")
+    run_in_chunks(search_chunk, 3e-8 * y.lengths.astype(float), "Cleaning")
     return wild
