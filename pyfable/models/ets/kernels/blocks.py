@@ -22,7 +22,8 @@ LIKELIHOOD, AMSE, MSE, SIGMA, MAE = range(5)
 # The rows of the traits. The last is followed by one row per horizon of the multi-step criterion.
 RELATIVE, EXPONENTIAL, PROPORTIONAL, SEASONAL, LENGTH, OBSERVED = range(6)
 # The rows of the sums. The product of the predictions is kept apart from its power of two.
-LOSS, PRODUCT, EXPONENT, _SUMS = range(4)
+# The last is scratch: beta, as it acts on a slope that is already damped.
+LOSS, PRODUCT, EXPONENT, DAMPED_BETA, _SUMS = range(5)
 
 
 class Rules(NamedTuple):

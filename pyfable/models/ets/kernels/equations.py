@@ -39,7 +39,8 @@ def predict(
         damped = select(damping == 1.0, slope, power(slope, damping))
         growth = select(exponential, select(slope < 0.0, np.nan, damped), growth)
         base = select(exponential, level * growth, base)
-    factor, term = select(proportional, season, 1.0), select(proportional, 0.0, season)
+    # Adding minus zero changes no number, so the compiler can drop it.
+    factor, term = select(proportional, season, 1.0), select(proportional, -0.0, season)
     return growth, base, fma(base, factor, term)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from pyfable.core.arrays import Floats, Ints
 from pyfable.models.ets.kernels.blocks import (
     AMSE,
+    DAMPED_BETA,
     EXPONENT,
     EXPONENTIAL,
     LENGTH,
@@ -137,7 +138,8 @@ def _sweep(blocks: Any, extent: Extent, rules: Rules, kind: int, unusual: bool |
     The four parts of a row take each step in turn: side by side, they would run out of registers.
     """
     length, period, _, parts = extent
-    a, b, c, d = _start(blocks, 0), _start(blocks, 1), _start(blocks, 2), _start(blocks, 3)
+    a, b = _start(blocks, 0, unusual), _start(blocks, 1, unusual)
+    c, d = _start(blocks, 2, unusual), _start(blocks, 3, unusual)
     slot = 0
     for first in range(0, length, STEPS_PER_FOLD):
         for t in range(first, min(first + STEPS_PER_FOLD, length)):
@@ -155,11 +157,27 @@ def _sweep(blocks: Any, extent: Extent, rules: Rules, kind: int, unusual: bool |
 
 
 @inlined
-def _start(blocks: Any, part: int) -> Running:
+def _dampings(blocks: Any, part: int, unusual: bool | None) -> tuple[Lanes, Lanes]:
+    """Phi in two factors: one for when the slope is updated, and one for when it is used.
+
+    Each step waits for the one before. Damping an additive slope as it is updated, not after,
+    takes a product out of that wait.
+    """
+    block, traits, _, _ = blocks
+    phi = get(block, PHI, part)
+    if unusual is None:
+        return phi, broadcast(1.0, REGISTER)
+    exponential = get(traits, EXPONENTIAL, part) > 0.0
+    return select(exponential, 1.0, phi), select(exponential, phi, 1.0)
+
+
+@inlined
+def _start(blocks: Any, part: int, unusual: bool | None) -> Running:
     block, _, _, sums = blocks
-    zero = broadcast(0.0, REGISTER)
+    zero, early = broadcast(0.0, REGISTER), _dampings(blocks, part, unusual)[0]
     put(sums, EXPONENT, part, zero)
-    return get(block, LEVEL, part), get(block, SLOPE, part), zero, zero + 1.0
+    put(sums, DAMPED_BETA, part, early * get(block, BETA, part))
+    return get(block, LEVEL, part), early * get(block, SLOPE, part), zero, zero + 1.0
 
 
 @inlined
@@ -188,7 +206,7 @@ def _step(
     unusual: bool | None,
 ) -> Running:
     """Predict one observation, add up the error, and correct the states."""
-    block, traits, y, _ = blocks
+    block, traits, y, sums = blocks
     level, slope, loss, product = running
     t, slot, _ = now
     actual, season = get(y, t, part), get(block, SEASONS + slot, part)
@@ -203,13 +221,13 @@ def _step(
     exponential = get(traits, EXPONENTIAL, part) > 0.0
     products = exponential, proportional, unusual is not None and bits(exponential) != 0
 
-    phi = get(block, PHI, part)
-    growth, base, prediction = predict(level, slope, season, phi, products)
+    early, late = _dampings(blocks, part, unusual)
+    growth, base, prediction = predict(level, slope, season, late, products)
     error = select(seen, actual - prediction, 0.0)
     relative_error = error / prediction
     counted = select(seen & relative, relative_error, error)
     if unusual is not None and rules.criterion == AMSE:
-        loss += _multi_step_loss(blocks, part, now, (level, slope, phi), products, rules)
+        loss += _multi_step_loss(blocks, part, now, (level, slope, late), products, rules)
     elif unusual is not None and rules.criterion == MAE:
         loss += abs(counted)
     else:
@@ -219,8 +237,8 @@ def _step(
     if kind != ALL_ADDITIVE:
         product = select(seen, product * prediction, product)
 
-    smoothing = get(block, ALPHA, part), get(block, BETA, part), get(block, GAMMA, part)
-    states = level, season, growth, base
+    smoothing = get(block, ALPHA, part), get(sums, DAMPED_BETA, part), get(block, GAMMA, part)
+    states = level, season, early * growth, base
     level, slope, season = correct(states, error, relative_error, smoothing, products)
     put(block, SEASONS + slot, part, season)
     return level, slope, loss, product
@@ -232,14 +250,14 @@ def _multi_step_loss(
 ) -> Lanes:
     """This time's share of the mean, over horizons, of the mean squared error."""
     block, traits, y, _ = blocks
-    (t, slot, period), (level, slope, phi) = now, states
-    loss, damping = broadcast(0.0, REGISTER), phi
-    power = first_damping_power(phi, rules.repeats_phi)
+    (t, slot, period), (level, slope, damping) = now, states
+    loss, phi = broadcast(0.0, REGISTER), get(block, PHI, part)
+    power = damping * first_damping_power(phi, rules.repeats_phi)
     for ahead in range(rules.horizons):
         season = get(block, SEASONS + (slot + ahead) % period, part)
         actual, count = get(y, t + ahead, part), get(traits, OBSERVED + ahead, part)
         error = actual - predict(level, slope, season, damping, products)[2]
         loss += select(actual == actual, error * error / count, 0.0)
-        power *= phi
         damping += power
+        power *= phi
     return loss / rules.horizons
