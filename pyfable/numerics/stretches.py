@@ -35,3 +35,12 @@ def bridge_gaps(x: Floats) -> None:
     if known >= 0:
         for gap in range(known + 1, x.size):
             x[gap] = x[known]
+
+
+@kernel
+def with_gaps_bridged(values: Floats, offsets: Ints) -> Floats:
+    """A copy of the values, after `bridge_gaps` on each series."""
+    bridged = values.copy()
+    for i in range(offsets.size - 1):
+        bridge_gaps(bridged[offsets[i] : offsets[i + 1]])
+    return bridged

@@ -33,6 +33,7 @@ from pyfable.models.ets.layout import (
 from pyfable.models.ets.spec import Plan
 from pyfable.numerics.criteria import R_NAMES, information_criteria
 from pyfable.numerics.extents import Extents, extents_of
+from pyfable.numerics.stretches import with_gaps_bridged
 
 # Errors this small, against the data's size, are rounding. Such fits tie, and the simplest wins.
 PERFECT_FIT = 1e-14
@@ -151,8 +152,9 @@ def try_candidates(
     right_sign = wanted & (~needs_positive | (extents.lowest[:, None] > 0))
     usable = right_sign & (extents.observed[:, None] > sizes + 1)
 
+    has_nulls = bool((extents.observed < y.lengths).any())
     # Without nulls the rule changes nothing, and the leaner sweeps serve.
-    counts_nulls = plan.rules.counts_nulls and bool(np.any(extents.observed < y.lengths))
+    counts_nulls = plan.rules.counts_nulls and has_nulls
     rules = plan.rules._replace(counts_nulls=counts_nulls)
     extents = counted_extents(y, counts_nulls) if counts_nulls else extents
     series, candidate = _jobs(usable, plan, extents)
@@ -162,7 +164,8 @@ def try_candidates(
     spans = np.column_stack([extents.first[series], extents.stop[series]])
     parameters = np.zeros((series.size, SEASONS + plan.period))
     parameters[:, :LEVEL] = plan.starts[candidate] if smoothing is None else smoothing[series]
-    start_states(values, spans, forms, True, parameters)
+    bridged = with_gaps_bridged(values, y.offsets) if has_nulls else values
+    start_states(bridged, spans, forms, parameters)
     if counts_nulls:
         for_seasons = None if filled is None else filled.values / y.spread(scale)
         _start_as_r(values, for_seasons, series, spans, forms, parameters)
@@ -218,11 +221,11 @@ def _start_as_r(
 ) -> None:
     """R's starts, whose NaNs rule candidates out. A series that R cannot start keeps its own."""
     starts = parameters.copy()
-    start_states(values, spans, forms, False, starts)
+    start_states(values, spans, forms, starts)
     if for_seasons is not None:
         seasonal = forms[:, SEASON] != NONE
         rows = parameters[seasonal]
-        start_states(for_seasons, spans[seasonal], forms[seasonal], False, rows)
+        start_states(for_seasons, spans[seasonal], forms[seasonal], rows)
         starts[seasonal] = rows
     in_r = np.isin(series, series[np.isfinite(starts).all(axis=1)])
     parameters[in_r] = starts[in_r]

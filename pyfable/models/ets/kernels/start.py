@@ -16,30 +16,52 @@ from pyfable.models.ets.layout import (
 )
 from pyfable.numerics.jit import hot, kernel, routine
 from pyfable.numerics.least_squares import fit_line, solve_least_squares
-from pyfable.numerics.stretches import bridge_gaps
 
+CYCLES_TO_AVERAGE = 3
 LEAST_FACTOR = 0.01  # for multiplicative seasons
 NEARLY_ZERO = 1e-8
 
 
-@kernel
-def start_states(
-    values: Floats, spans: Ints, forms: Ints, bridges: bool, parameters: Floats
-) -> None:
+def start_states(values: Floats, spans: Ints, forms: Ints, parameters: Floats) -> None:
     """Fill in the states of each job, whose series is ``values[spans[job, 0]:spans[job, 1]]``.
 
-    Unless it `bridges` them, nulls leave NaN among the states wherever they do in R.
+    Nulls leave NaN among the states wherever they do in R.
     """
+    period, lines = parameters.shape[1] - SEASONS, np.empty((len(spans), 2))
+    short = (forms[:, SEASON] != NONE) & (spans[:, 1] - spans[:, 0] < CYCLES_TO_AVERAGE * period)
+    if short.any():  # so that other data never wait for this kernel to compile
+        _fit_lines(values, spans, np.flatnonzero(short), period, lines)
+    _fill_states(values, spans, forms, lines, parameters)
+
+
+@kernel
+def _fit_lines(values: Floats, spans: Ints, jobs: Ints, period: int, lines: Floats) -> None:
+    """The intercept and slope of these jobs' series, fitted beside one harmonic."""
+    for job in jobs:
+        y = values[spans[job, 0] : spans[job, 1]]
+        columns, coefficients = np.empty((5, y.size)), np.empty(4)
+        for t in range(y.size):
+            angle = 2 * np.pi * (t + 1) / period
+            columns[0, t], columns[1, t], columns[2, t] = 1.0, t + 1.0, np.cos(angle)
+            columns[3, t], columns[4, t] = np.sin(angle) if period > 2 else 0.0, y[t]
+            for column in range(5 if np.isnan(y[t]) else 0):
+                columns[column, t] = 0.0
+        solve_least_squares(columns, np.empty((4, 5)), coefficients)
+        lines[job, 0], lines[job, 1] = coefficients[0], coefficients[1]
+
+
+@kernel
+def _fill_states(
+    values: Floats, spans: Ints, forms: Ints, lines: Floats, parameters: Floats
+) -> None:
     period = parameters.shape[1] - SEASONS
     for job in range(len(spans)):
         y, row = values[spans[job, 0] : spans[job, 1]].copy(), parameters[job]
-        if bridges:
-            bridge_gaps(y)
         seasonal = forms[job, SEASON] != NONE
         head = y[: max(10, 2 * period if seasonal else 0)]
         if seasonal:
             proportional = forms[job, SEASON] == MULTIPLICATIVE
-            pattern = _seasonal_pattern(y, period, proportional)
+            pattern = _seasonal_pattern(y, period, proportional, lines[job])
             _take_out_season(head, pattern, proportional, row)
             if _count_nulls(pattern[1:period]):
                 head[:] = np.nan
@@ -64,10 +86,10 @@ def _is_decomposable(y: Floats, period: int) -> bool:
 
 
 @routine
-def _seasonal_pattern(y: Floats, period: int, proportional: bool) -> Floats:
+def _seasonal_pattern(y: Floats, period: int, proportional: bool, line: Floats) -> Floats:
     """A seasonal effect for each observation."""
     pattern = np.empty(y.size)
-    if y.size >= 3 * period:
+    if y.size >= CYCLES_TO_AVERAGE * period:
         figure = np.empty(period)
         centred_average(y, period, pattern)
         seasonal_figure(y, pattern, proportional, figure)
@@ -76,18 +98,10 @@ def _seasonal_pattern(y: Floats, period: int, proportional: bool) -> Floats:
             pattern[t] = figure[t % period] if possible else np.nan
         return pattern
 
-    # Too few cycles to average: take all that a line leaves, fitted beside one harmonic.
-    columns, coefficients = np.empty((5, y.size)), np.empty(4)
+    # Too few cycles to average: take all that the line leaves.
     for t in range(y.size):
-        angle = 2 * np.pi * (t + 1) / period
-        columns[0, t], columns[1, t], columns[2, t] = 1.0, t + 1.0, np.cos(angle)
-        columns[3, t], columns[4, t] = np.sin(angle) if period > 2 else 0.0, y[t]
-        for column in range(5 if np.isnan(y[t]) else 0):
-            columns[column, t] = 0.0
-    solve_least_squares(columns, np.empty((4, 5)), coefficients)
-    for t in range(y.size):
-        line = coefficients[0] + coefficients[1] * (t + 1)
-        pattern[t] = y[t] / line if proportional else y[t] - line
+        trend = line[0] + line[1] * (t + 1)
+        pattern[t] = y[t] / trend if proportional else y[t] - trend
     return pattern
 
 
