@@ -160,8 +160,8 @@ def _within_series(pairs: Bools, offsets: Ints) -> Bools:
 
 
 def _offsets_if_sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> Ints | None:
-    times = frame[index]
-    steps_back = (times[1:] <= times[:-1]).to_numpy()
+    ticks = frame[index].to_physical().to_numpy()
+    steps_back = ticks[1:] <= ticks[:-1]
     # Shuffled rows or interleaved series: sorting is quicker than checking.
     if np.count_nonzero(steps_back) > 0.4 * frame.height:
         return None
