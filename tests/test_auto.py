@@ -251,6 +251,31 @@ def test_a_lasting_shift_is_followed(every, since, level):
     assert (fit.residuals()[".resid"] / y).abs().max() < 0.2
 
 
+def noisy_errors(every, period, length, factors):
+    """The log errors of AUTO's totals on 40 series with 15% noise, whose ends are `factors`."""
+    t, phases = np.arange(length + 6), np.linspace(0, 1, 40)[:, None]
+    level = np.concatenate([np.ones(length - len(factors)), factors, np.full(6, factors[-1])])
+    truth = 200 * level * (1 + 0.25 * np.sin(2 * np.pi * (t / period + phases)))
+    y = truth[:, :length] * (1 + 0.15 * normal((40, length)))
+    data = keyed({f"{k:02}": row for k, row in enumerate(y)}, every)
+    return np.log(means(data, pf.AUTO(), 6).reshape(40, 6).sum(1) / truth[:, length:].sum(1))
+
+
+@pytest.mark.parametrize(
+    ("every", "period", "length", "most"), [("1mo", 12, 60, 0.07), ("1w", 52, 165, 0.2)]
+)
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_noise_does_not_hide_a_lasting_shift(every, period, length, most, factor):
+    errors = noisy_errors(every, period, length, [factor] * 9)
+    assert np.median(np.abs(errors)) < most
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_a_step_that_has_just_been_undone_is_no_shift(factor):
+    errors = noisy_errors("1w", 52, 165, [factor] * 12 + [1, 1])
+    assert np.median(np.abs(errors)) < 0.2
+
+
 @pytest.mark.parametrize("ending", [[1000, 990, 101], [1000, 1000, 99, 102, 100], [0, 0, 0, 103]])
 def test_an_excursion_that_has_ended_is_forgotten(ending):
     assert_allclose(

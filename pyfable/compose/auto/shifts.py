@@ -13,11 +13,13 @@ from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import PerSeries, per_row, per_series, record
 from pyfable.numerics.extents import extents_of
-from pyfable.stats.wild.kernels import find_shifts
+from pyfable.stats.wild.kernels.shifts import find_jumps, find_steps
 from pyfable.stats.wild.values import without_season
 
 # What came before a rise by more than this factor says nothing of what follows, as with a launch.
 GREATEST_RISE = 5.0
+# Means of so many periods show the shifts that noise hides.
+WINDOWS = (4, 8, 12)
 
 
 @record("auto.shifts")
@@ -32,12 +34,16 @@ class Shifts(PerSeries):
         scaled = logged(y.only(~is_sparse), multiplicative)
         # Among days or hours less their season, any two days of holiday would pass for a shift.
         values = without_season(scaled, cycles) if len(cycles) == 1 else scaled.values
+        widths, cycle = WINDOWS if len(cycles) <= 1 else (), round(max(cycles, default=1))
         lifts = np.zeros(y.values.size)
 
         def search_chunk(start: int, stop: int) -> None:
-            find_shifts(values, y.offsets[start : stop + 1], np.array(cycles, np.float64), lifts)
+            offsets = y.offsets[start : stop + 1]
+            find_jumps(values, offsets, np.array(cycles, np.float64), lifts)
+            for width in widths:
+                find_steps(scaled.values, offsets, cycle, width, lifts)
 
-        run_in_chunks(search_chunk, 3e-8 * y.lengths.astype(float), "Cleaning")
+        run_in_chunks(search_chunk, 2e-7 * y.lengths.astype(float), "Cleaning")
         lifts[y.spread(multiplicative) & (lifts > np.log(GREATEST_RISE))] = np.nan
         return cls(y.with_values(lifts), multiplicative) if lifts.any() else None
 

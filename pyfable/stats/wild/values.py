@@ -6,7 +6,8 @@ from pyfable.core.arrays import Bools, Floats
 from pyfable.core.panel import Panel
 from pyfable.core.runner import run_in_chunks
 from pyfable.numerics.extents import extents_of
-from pyfable.stats.wild.kernels import find_wild_values, remove_seasons
+from pyfable.stats.wild.kernels.changes import remove_seasons
+from pyfable.stats.wild.kernels.peaks import find_wild_values
 
 # A wild value stands out by this many times a large change of its series, or of its logarithms.
 WILD, WILD_IN_LOGS = 4.0, 3.0

@@ -1,0 +1,1 @@
+"""The compiled searches for wild values and for shifts."""
