@@ -299,8 +299,8 @@ def _calendars(times: pl.Series) -> list[Interval]:
         return [clock for clock in clocks if reproduces(clock)]
     dates = days.ordinals(times)
     months = _converted(dates, "M8[D]", "M8[M]")
-    day = dates - _first_days(months) + 1
-    month_length = _first_days(months + 1) - _first_days(months)
+    first_days = _first_days(months)
+    day, month_length = dates - first_days + 1, _first_days(months + 1) - first_days
     # A lone date is a month only if it starts or ends one.
     for anchor in (31, int(day.max()) if np.ptp(dates) else 1):
         if np.array_equal(day, np.minimum(month_length, anchor)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyfable.core.arrays import Bools, Floats, Ints
 from pyfable.core.panel import Panel
-from pyfable.core.runner import Result, run_in_chunks
+from pyfable.core.runner import run_in_chunks
 from pyfable.core.state import PerSeries, per_series, record
 from pyfable.core.status import NO_DATA, NOT_ESTIMABLE, NOT_POSITIVE, OK, TOO_SHORT
 from pyfable.models.ets.as_r import counted_extents, search_scales
@@ -78,8 +78,10 @@ def estimate(
 
     Where nulls count as in R, seasonal models can start from a `filled` copy of the series.
     """
+    status, models = np.empty((2, len(y)), np.int64)
+    parameters = np.empty((len(y), SEASONS + plan.period))
 
-    def best_of_chunk(chunk: Ints) -> EtsEstimates:
+    def keep_best(chunk: Ints) -> None:
         trials = try_candidates(
             y.take(chunk),
             plan,
@@ -89,46 +91,45 @@ def estimate(
         )
         # An infinite criterion, from too few observations, still beats a failure.
         best = np.nan_to_num(trials.criterion, nan=np.inf).argmin(axis=1)
-        parameters = trials.parameters[np.arange(chunk.size), best]
-        return EtsEstimates(trials.status, plan.candidates[best], parameters)
+        status[chunk], models[chunk] = trials.status, plan.candidates[best]
+        parameters[chunk] = trials.parameters[np.arange(chunk.size), best]
 
-    chunks, places = _by_length(best_of_chunk, y, plan)
-    return EtsEstimates.join(chunks).take(places)
+    _by_length(keep_best, y, plan)
+    return EtsEstimates(status, models, parameters)
 
 
 def ranked(y: Panel, plan: Plan, count: int) -> tuple[list[EtsEstimates], Floats]:
     """Each series' best `count` candidates, and their Akaike weights as (series, count)."""
+    status, models = np.empty(len(y), np.int64), np.empty((len(y), count), np.int64)
+    parameters = np.empty((len(y), count, SEASONS + plan.period))
+    criteria = np.empty((len(y), count))
 
-    def best_of_chunk(chunk: Ints) -> tuple[Ints, Ints, Floats, Floats]:
-        status, criterion, parameters = try_candidates(y.take(chunk), plan)
-        criterion = np.nan_to_num(criterion, nan=np.inf)
-        order = np.argsort(criterion, axis=1, kind="stable")[:, :count]
+    def keep_best(chunk: Ints) -> None:
+        trials = try_candidates(y.take(chunk), plan)
+        criterion = np.nan_to_num(trials.criterion, nan=np.inf)
+        best = np.argsort(criterion, axis=1, kind="stable")[:, :count]
         series = np.arange(chunk.size)[:, None]
-        with np.errstate(invalid="ignore"):
-            weights = np.nan_to_num(
-                np.exp((criterion[series, order[:, :1]] - criterion[series, order]) / 2)
-            )
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        return status, plan.candidates[order], parameters[series, order], weights
+        status[chunk], models[chunk] = trials.status, plan.candidates[best]
+        parameters[chunk] = trials.parameters[series, best]
+        criteria[chunk] = criterion[series, best]
 
-    chunks, places = _by_length(best_of_chunk, y, plan)
-    status, models, parameters, weights = (
-        np.concatenate(part)[places] for part in zip(*chunks, strict=True)
-    )
+    _by_length(keep_best, y, plan)
+    with np.errstate(invalid="ignore"):
+        weights = np.nan_to_num(np.exp((criteria[:, :1] - criteria) / 2))
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
     return [EtsEstimates(status, models[:, k], parameters[:, k]) for k in range(count)], weights
 
 
-def _by_length(task: Callable[[Ints], Result], y: Panel, plan: Plan) -> tuple[list[Result], Ints]:
+def _by_length(task: Callable[[Ints], None], y: Panel, plan: Plan) -> None:
     """Run a task on chunks of series of like length, since a sweep lasts as long as its longest.
 
-    Returns the chunks' results, and each series' place among them.
+    Tasks write their results in place: memory that a thread has held is seldom given back.
     """
     order = np.argsort(y.lengths, kind="stable")
     seconds = seconds_to_try(y, plan)[order]
-    chunks = run_in_chunks(
+    run_in_chunks(
         lambda start, stop: task(order[start:stop]), seconds, "Fitting ETS", CHUNK_SECONDS
     )
-    return chunks, np.argsort(order)
 
 
 def seconds_to_try(y: Panel, plan: Plan) -> Floats:
