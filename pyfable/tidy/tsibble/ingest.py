@@ -141,7 +141,7 @@ def arrange(
     offsets = _offsets_if_sorted(frame, index, key)
     if offsets is None:
         frame, offsets = sorted_by_series(frame, index, key)
-        ticks = frame[index].to_physical().to_numpy()
+        ticks = _ticks(frame[index])
         _refuse_duplicates(frame, index, key, _within_series(ticks[1:] == ticks[:-1], offsets))
 
     if isinstance(interval, Interval):
@@ -153,6 +153,11 @@ def arrange(
     return frame, offsets, found
 
 
+def _ticks(times: pl.Series) -> Ints:
+    """An index's own integers. `to_physical` would start the query engine for them."""
+    return times.cast(pl.Int32 if times.dtype == pl.Date else pl.Int64).to_numpy()
+
+
 def _within_series(pairs: Bools, offsets: Ints) -> Bools:
     """Clear the comparisons of consecutive rows that span two series."""
     pairs[offsets[1:-1] - 1] = False
@@ -160,7 +165,7 @@ def _within_series(pairs: Bools, offsets: Ints) -> Bools:
 
 
 def _offsets_if_sorted(frame: pl.DataFrame, index: str, key: tuple[str, ...]) -> Ints | None:
-    ticks = frame[index].to_physical().to_numpy()
+    ticks = _ticks(frame[index])
     steps_back = ticks[1:] <= ticks[:-1]
     # Shuffled rows or interleaved series: sorting is quicker than checking.
     if np.count_nonzero(steps_back) > 0.4 * frame.height:
