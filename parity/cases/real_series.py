@@ -113,10 +113,10 @@ CASES = [
     forecasting("pi", drug_sales, "MEAN", "log(y + pi)"),
     forecasting("inv_box_cox", drug_sales, "MEAN", "inv_box_cox(y, 1.5)"),
     forecasting("cube root", gdp("Chile"), "MEAN", "y^(1/3)", tolerance=1e-4),
-    # Either side of the drifts near 1e9, such as Austria's, where rounding decides R's model.
+    # Drifts on either side of 1e9, above which R's Hessian can round to zero.
     *(
         forecasting(f"ARIMA of {country}'s GDP", gdp(country), "ARIMA", "y", ("arima.units",), 1e-4)
-        for country in ("Spain", "Fiji")
+        for country in ("Spain", "Austria", "Fiji")
     ),
     forecasting(
         "conditional squares, leading nulls",
